@@ -1,0 +1,1 @@
+"""Everything that Synthscope computes, stores and draws. Nothing here imports Streamlit."""

@@ -1,0 +1,1 @@
+"""What each command does, imported only once the arguments have parsed."""

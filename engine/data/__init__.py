@@ -1,0 +1,1 @@
+"""Where tables come from, what their columns are, and how they become numbers."""

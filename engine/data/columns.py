@@ -1,0 +1,62 @@
+"""Column kinds, and what is known about one column."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Kind(StrEnum):
+    CONTINUOUS = "continuous"
+    INTEGER = "integer"
+    BINARY = "binary"
+    ORDINAL = "ordinal"
+    NOMINAL = "nominal"
+    DATE = "date"
+    IDENTIFIER = "identifier"
+    TEXT = "text"
+    CONSTANT = "constant"
+    EMPTY = "empty"
+
+
+NUMBERS = frozenset({Kind.CONTINUOUS, Kind.INTEGER})
+CATEGORIES = frozenset({Kind.BINARY, Kind.ORDINAL, Kind.NOMINAL})
+MODELLED = NUMBERS | CATEGORIES | {Kind.DATE}
+
+
+class Column(BaseModel):
+    """One column of a dataset.
+
+    Inside the engine a table holds the used columns only, under these names: numbers (integers
+    too) as float64, categories as `pd.Categorical` over `levels`, dates as `datetime64[s]`.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    """Unique within the dataset."""
+    kind: Kind
+    header: str | None = None
+    """The name as typed, where that differs (a name used twice, or none at all)."""
+    levels: tuple[str, ...] = ()
+    """A category's labels in order, or a constant's one value. Empty for every other kind."""
+    decimals: int | None = None
+    """Decimal places of a continuous column; None for full precision."""
+    has_time: bool = False
+    """Whether a date has a time of day."""
+    left_out: bool = False
+    """Set aside by the user, whatever its kind."""
+    predictor: bool = True
+    """False where it gives the target away: it is synthesised, but classifiers do not see it."""
+
+    @property
+    def used(self) -> bool:
+        return self.kind in MODELLED and not self.left_out
+
+    @property
+    def is_category(self) -> bool:
+        return self.kind in CATEGORIES
+
+    @property
+    def precision(self) -> int | None:
+        """Decimal places of the column's numeric form; dates count whole days or seconds."""
+        return self.decimals if self.kind is Kind.CONTINUOUS else 0

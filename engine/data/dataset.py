@@ -1,0 +1,59 @@
+"""A real table, split and described, ready for generators and scores."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+from pydantic import BaseModel, ConfigDict
+
+from engine.data.columns import Column
+from engine.keys import derive_key
+
+
+class Schema(BaseModel):
+    """Everything about a dataset except its rows."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    columns: tuple[Column, ...]
+    """Every column in the user's order, those set aside included."""
+    target: str | None = None
+    """A used category column."""
+    positive: str | None = None
+    """The positive class of a binary target."""
+    true_predictors: tuple[str, ...] = ()
+    """The columns that made the target, known for simulated data alone."""
+    notes: tuple[str, ...] = ()
+    """What preparing the table changed or set aside, in sentences for the user."""
+
+    @property
+    def used(self) -> tuple[Column, ...]:
+        return tuple(column for column in self.columns if column.used)
+
+    @property
+    def predictors(self) -> tuple[Column, ...]:
+        return tuple(c for c in self.used if c.predictor and c.name != self.target)
+
+    def column(self, name: str) -> Column:
+        return {column.name: column for column in self.columns}[name]
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Generators see `train` alone. `test` has the same columns, and may have no rows."""
+
+    schema: Schema
+    train: pd.DataFrame
+    test: pd.DataFrame
+
+    @cached_property
+    def key(self) -> str:
+        return derive_key(self.schema.model_dump(), digest(self.train), digest(self.test))
+
+
+def digest(table: pd.DataFrame) -> str:
+    """A fingerprint of a table's values, in order."""
+    hashes = pd.util.hash_pandas_object(table, index=False)
+    return hashlib.sha256(hashes.to_numpy().tobytes()).hexdigest()

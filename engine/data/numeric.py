@@ -1,0 +1,100 @@
+"""Tables as matrices of floats, and back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from engine.data.columns import Column, Kind
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.intp]
+
+SECONDS_A_DAY = 86_400
+# Past this, multiplying by a power of ten is itself inexact and NumPy's rounding moves values.
+MOST_VECTORISED_DECIMALS = 11
+
+
+def to_numbers(values: pd.Series, column: Column) -> Floats:
+    """A category's codes, a date's days (or seconds) since 1970, a number itself; NaN for a gap."""
+    if column.is_category:
+        codes = values.cat.codes.to_numpy()
+        return np.where(codes < 0, np.nan, codes).astype(float)
+    if column.kind is Kind.DATE:
+        seconds = values.to_numpy("datetime64[s]").astype(np.int64)
+        return np.where(values.isna(), np.nan, seconds / _seconds_a_step(column))
+    return values.to_numpy(float)
+
+
+def from_numbers(numbers: Floats, column: Column) -> pd.Series:
+    """The inverse of `to_numbers`, rounding to the column's precision."""
+    numbers = round_to(numbers, column.precision)
+    if column.is_category:
+        codes = np.nan_to_num(numbers, nan=-1).astype(int)
+        return pd.Series(pd.Categorical.from_codes(codes, list(column.levels)))
+    if column.kind is Kind.DATE:
+        seconds = np.nan_to_num(numbers).astype(np.int64) * _seconds_a_step(column)
+        return pd.Series(seconds.astype("datetime64[s]")).mask(np.isnan(numbers))
+    return pd.Series(numbers)
+
+
+def to_matrix(table: pd.DataFrame, columns: Sequence[Column]) -> Floats:
+    """One column of `to_numbers` for each of `columns`."""
+    matrix = np.empty((len(table), len(columns)), order="F")
+    for index, column in enumerate(columns):
+        matrix[:, index] = to_numbers(table[column.name], column)
+    return matrix
+
+
+def from_matrix(matrix: Floats, columns: Sequence[Column]) -> pd.DataFrame:
+    return pd.DataFrame({c.name: from_numbers(matrix[:, i], c) for i, c in enumerate(columns)})
+
+
+@dataclass(frozen=True)
+class Variable:
+    """One column of a design matrix: a table's column, or one level of a nominal one."""
+
+    column: Column
+    level: str | None = None
+
+    @property
+    def label(self) -> str:
+        return self.column.name if self.level is None else f"{self.column.name} = {self.level}"
+
+
+def variables(columns: Sequence[Column]) -> list[Variable]:
+    """What each column of `to_design` stands for."""
+    return [
+        Variable(column, level)
+        for column in columns
+        for level in (column.levels if column.kind is Kind.NOMINAL else (None,))
+    ]
+
+
+def to_design(table: pd.DataFrame, columns: Sequence[Column]) -> Floats:
+    """As `to_matrix`, but a nominal column becomes an indicator for each level (NaN in a gap)."""
+    design = np.empty((len(table), len(variables(columns))), order="F")
+    start = 0
+    for column in columns:
+        block = to_numbers(table[column.name], column)[:, None]
+        if column.kind is Kind.NOMINAL:
+            block = np.where(np.isnan(block), np.nan, block == np.arange(len(column.levels)))
+        design[:, start : start + block.shape[1]] = block
+        start += block.shape[1]
+    return design
+
+
+def round_to(numbers: Floats, decimals: int | None) -> Floats:
+    """Round so that a value which already has that precision stays exactly as it is."""
+    if decimals is None:
+        return numbers
+    if decimals > MOST_VECTORISED_DECIMALS:
+        return np.array([round(number, decimals) for number in numbers.tolist()])
+    # Adding zero turns the -0.0 that rounding can leave into 0.0.
+    return np.round(numbers, decimals) + 0.0
+
+
+def _seconds_a_step(column: Column) -> int:
+    return 1 if column.has_time else SECONDS_A_DAY

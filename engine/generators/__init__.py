@@ -1,0 +1,1 @@
+"""The generators: one protocol, one registry, one file a family."""

@@ -1,0 +1,1 @@
+"""Who runs the tasks: the local runner and the cluster adapter."""

@@ -1,0 +1,1 @@
+"""What is done to a synthetic table before it may leave."""

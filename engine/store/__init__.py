@@ -1,0 +1,1 @@
+"""SQLite for runs and scores, Parquet for tables."""

@@ -1,0 +1,1 @@
+"""What to run, the tasks that run it, and what the results mean."""
