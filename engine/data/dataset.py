@@ -8,6 +8,7 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
 from engine.data.columns import Column
+from engine.data.numeric import Integers
 from engine.keys import derive_key
 
 
@@ -47,10 +48,16 @@ class Dataset:
     schema: Schema
     train: pd.DataFrame
     test: pd.DataFrame
+    patients: Integers | None = None
+    """Where an identifier repeats, a number for each training row that its patient's rows share.
+
+    The numbers count from 0 in order of appearance, so they say nothing of the identifiers.
+    """
 
     @cached_property
     def key(self) -> str:
-        return derive_key(self.schema.model_dump(), digest(self.train), digest(self.test))
+        patients = None if self.patients is None else self.patients.tolist()
+        return derive_key(self.schema.model_dump(), digest(self.train), digest(self.test), patients)
 
 
 def digest(table: pd.DataFrame) -> str:
