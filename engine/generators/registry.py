@@ -2,6 +2,7 @@
 
 from engine.errors import Refusal
 from engine.generators.entry import Generator, Setting, Size
+from engine.generators.r_setup import synthpop_remedy
 
 BATCH = 500
 
@@ -17,7 +18,7 @@ GENERATORS = {
             name="matched",
             summary="Our own: a model for each column, calibrated to the real correlations.",
             function="engine.generators.matched:fit",
-            colour="#0F8B8D",
+            colour="#057E92",
             seconds=lambda size: 0.2 + size.cells * 2e-5,
         ),
         Generator(
@@ -29,17 +30,92 @@ GENERATORS = {
             settings=(Setting("leaf", 5, "The fewest rows in a leaf.", minimum=2),),
         ),
         Generator(
+            name="synthpop",
+            summary="The R package itself: the same trees as cart, fitted anew for each replicate.",
+            function="engine.generators.synthpop:fit",
+            colour="#B7750B",
+            seconds=lambda size: 2 + size.replicates * size.cells * 3e-5,
+            remedy=synthpop_remedy,
+        ),
+        Generator(
             name="copula",
-            summary="SDV's Gaussian copula: a curve for each column, joined by one correlation matrix.",
+            summary="SDV's Gaussian copula: a curve for each column, joined by their correlations.",
             function="engine.generators.copula:fit",
             colour="#56B4E9",
-            seconds=lambda size: 1 + size.cells * 3e-5,
+            seconds=lambda size: 0.1 + size.columns * 0.008 + size.cells * 3e-6,
+        ),
+        Generator(
+            name="copulagan",
+            summary="SDV's CTGAN, after each number has been reshaped into a bell curve.",
+            function="engine.generators.networks:fit_copulagan",
+            colour="#6685FF",
+            seconds=lambda size: _network_seconds(size, 0.02),
+            takes_rungs=True,
+            trains=True,
+        ),
+        Generator(
+            name="ctgan",
+            summary="SDV's pair of networks: one invents rows, the other learns to spot them.",
+            function="engine.generators.networks:fit_ctgan",
+            colour="#D7A1B0",
+            seconds=lambda size: _network_seconds(size, 0.02),
+            takes_rungs=True,
+            trains=True,
+        ),
+        Generator(
+            name="tvae",
+            summary="SDV's autoencoder: a network that packs rows into a code and unpacks new ones.",
+            function="engine.generators.networks:fit_tvae",
+            colour="#A734C1",
+            seconds=lambda size: _network_seconds(size, 0.005),
+            takes_rungs=True,
+            trains=True,
+        ),
+        Generator(
+            name="tabula",
+            summary="A small language model that learns, from nothing, to write the rows as text.",
+            function="engine.generators.tabula:fit",
+            colour="#819C72",
+            seconds=lambda size: 5 + size.cells * 1e-3,
+            settings=(
+                Setting(
+                    "size",
+                    "compact",
+                    "distilgpt2 is the paper's architecture, and far slower.",
+                    choices=("compact", "distilgpt2"),
+                ),
+                Setting(
+                    "epochs",
+                    None,
+                    "Passes over the rows. Unset, it stops when held-out rows stop improving.",
+                    minimum=1,
+                ),
+            ),
+            trains=True,
+        ),
+        Generator(
+            name="great",
+            summary="A pretrained language model, tuned on the rows as sentences. Very slow.",
+            function="engine.generators.great:fit",
+            colour="#A94A25",
+            seconds=lambda size: (
+                10 + size.cells * (int(size.settings["epochs"] or 0) + size.replicates) * 0.035
+            ),
+            settings=(
+                Setting(
+                    "model", "distilbert/distilgpt2", "A Hugging Face model's name, or a folder."
+                ),
+                Setting("epochs", 10, "Passes over the rows.", minimum=1),
+                Setting("deadline", 3600, "The most seconds spent drawing one table.", minimum=1),
+            ),
+            trains=True,
+            reads_names=True,
         ),
         Generator(
             name="independent",
-            summary="Each column drawn alone. It loses every relationship, and shows what bad looks like.",
+            summary="Each column drawn alone. It loses every relationship: what bad looks like.",
             function="engine.generators.independent:fit",
-            colour="#8C8C8C",
+            colour="#666666",
             seconds=lambda size: size.cells * 1e-7,
         ),
     )
