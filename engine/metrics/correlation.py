@@ -1,0 +1,116 @@
+"""Correlation matrices, and how far one lies from another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from engine.data.columns import Column
+from engine.data.dataset import Schema
+from engine.data.numeric import Floats, to_design, variables
+
+FEWEST_PAIRED_ROWS = 5
+CELLS_A_BLOCK = 4_000_000
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A synthetic correlation matrix against the real one."""
+
+    distance: float
+    """The sum of squared differences over both triangles; 0 is a perfect match."""
+    rms: float | None
+    """The root mean square difference per pair, which compares across tables."""
+    agreement: float | None
+    """The cosine between the two vectors of feature–target correlations, from -1 to 1."""
+    slope: float | None
+    """Of the synthetic vector on the real one, through the origin; below 1 is shrinkage."""
+
+
+def correlation_matrix(table: pd.DataFrame, columns: Sequence[Column]) -> Floats:
+    """Pearson's r over `variables(columns)`, on pairwise complete rows.
+
+    NaN where a pair shares fewer than five rows or one of the two does not vary on them.
+    """
+    width = len(variables(columns))
+    step = max(CELLS_A_BLOCK // width, 1)
+    sums = np.zeros((4, width, width))
+    origin = np.full(width, np.nan)
+    for start in range(0, len(table), step):
+        design = to_design(table.iloc[start : start + step], columns)
+        origin = np.where(np.isnan(origin), _first_values(design), origin)
+        sums += _sums(design - origin)
+    return _pearson(sums)
+
+
+def compare(real: Floats, synthetic: Floats, schema: Schema) -> Comparison:
+    """Pairs that `real` lacks are left out; those that only `synthetic` lacks count as 0."""
+    known = ~np.isnan(real)
+    synthetic = np.nan_to_num(synthetic)
+    squares = np.where(known, real - synthetic, 0) ** 2
+    pairs = known & ~np.eye(len(real), dtype=bool)
+    rms = float(np.sqrt(squares[pairs].mean())) if pairs.any() else None
+    links = known & target_pairs(schema)
+    truth, copy = real[links], synthetic[links]
+    if not truth.any():
+        return Comparison(float(squares.sum()), rms, None, None)
+    lengths = np.linalg.norm(truth) * np.linalg.norm(copy)
+    agreement = float(truth @ copy / lengths) if lengths else 0.0
+    return Comparison(float(squares.sum()), rms, agreement, float(truth @ copy / (truth @ truth)))
+
+
+def target_pairs(schema: Schema) -> np.ndarray:
+    """A mask of the matrix: the rows of the features in the target's columns."""
+    is_target = np.array([v.column.name == schema.target for v in variables(schema.used)])
+    return np.outer(~is_target, is_target)
+
+
+def column_pairs(schema: Schema) -> np.ndarray:
+    """A mask of the matrix: pairs from two columns, not two levels of one."""
+    owners = np.array([v.column.name for v in variables(schema.used)])
+    return owners[:, None] != owners
+
+
+def resampled(train: pd.DataFrame, real: Floats, schema: Schema, seed: int) -> list[Comparison]:
+    """What noise alone does: bootstrap resamples of the training rows, compared with them.
+
+    From 200 resamples of a small table down to 20 of a large one.
+    """
+    rng = np.random.default_rng(seed)
+    rows, width = len(train), len(real)
+    count = int(np.clip(2e8 / (rows * width * (width + 20)), 20, 200))
+    draws = (rng.integers(rows, size=rows) for _ in range(count))
+    if rows * width > CELLS_A_BLOCK:
+        matrices = (correlation_matrix(train.iloc[draw], schema.used) for draw in draws)
+    else:
+        design = np.ascontiguousarray(to_design(train, schema.used))
+        design -= _first_values(design)
+        matrices = (_pearson(_sums(design[draw])) for draw in draws)
+    return [compare(real, matrix, schema) for matrix in matrices]
+
+
+def _first_values(design: Floats) -> Floats:
+    """Measuring from a value of the column keeps the sums small, and a constant exactly 0."""
+    return design[np.isnan(design).argmin(axis=0), np.arange(design.shape[1])]
+
+
+def _sums(design: Floats) -> Floats:
+    """For each pair (x, y), over the rows that have both: the count, Σx, Σx² and Σxy."""
+    present = ~np.isnan(design)
+    sums = np.empty((4, design.shape[1], design.shape[1]))
+    if present.all():
+        sums[3] = design.T @ design
+        sums[0], sums[1], sums[2] = len(design), design.sum(0)[:, None], sums[3].diagonal()[:, None]
+    else:
+        design, weights = np.where(present, design, 0), present.astype(float)
+        sums[:] = weights.T @ weights, design.T @ weights, design.T**2 @ weights, design.T @ design
+    return sums
+
+
+def _pearson(sums: Floats) -> Floats:
+    count, total, squares, products = sums
+    spread = count * squares - total**2
+    varies = (spread > 1e-12 * count * squares) & (count >= FEWEST_PAIRED_ROWS)
+    spread = np.where(varies, spread, np.nan)
+    return np.clip((count * products - total * total.T) / np.sqrt(spread * spread.T), -1, 1)
