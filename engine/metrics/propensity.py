@@ -66,7 +66,7 @@ def boosted_pmse(
             BOOSTING,
             fitting,
             num_boost_round=100,
-            evals=[(stopping, "held back")],
+            evals=[(stopping, "stopping")],
             early_stopping_rounds=8,
             verbose_eval=False,
         )
