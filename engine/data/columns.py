@@ -21,6 +21,10 @@ class Kind(StrEnum):
 NUMBERS = frozenset({Kind.CONTINUOUS, Kind.INTEGER})
 CATEGORIES = frozenset({Kind.BINARY, Kind.ORDINAL, Kind.NOMINAL})
 MODELLED = NUMBERS | CATEGORIES | {Kind.DATE}
+PRIVATE = frozenset({Kind.IDENTIFIER, Kind.TEXT})
+
+BLANK = "(blank)"
+"""The first level of a tick-box column, which files hold as an empty cell."""
 
 
 class Column(BaseModel):
@@ -47,10 +51,20 @@ class Column(BaseModel):
     """Set aside by the user, whatever its kind."""
     predictor: bool = True
     """False where it gives the target away: it is synthesised, but classifiers do not see it."""
+    missing_codes: tuple[str, ...] = ()
+    """Values that the file uses for a gap, beyond the usual spellings."""
+    pooled_into: str | None = None
+    """The level that takes every label not in `levels`, where rare ones were pooled."""
+    threshold: float | None = None
+    """Where a number was cut into this column's two levels; the second starts at it."""
 
     @property
     def used(self) -> bool:
         return self.kind in MODELLED and not self.left_out
+
+    @property
+    def name_as_typed(self) -> str:
+        return self.name if self.header is None else self.header
 
     @property
     def is_category(self) -> bool:

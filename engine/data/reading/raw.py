@@ -1,0 +1,82 @@
+"""A table as a file holds it, before any value is interpreted, and the limits on its size."""
+
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+from engine.data.numeric import Integers
+from engine.errors import Refusal
+
+MOST_ROWS = 1_000_000
+MOST_COLUMNS = 500
+MOST_BYTES = 200 * 2**20
+SPARE_ROWS = 1_000
+"""Allowed for titles and empty rows, where a file is measured before they are known."""
+FEWEST_PATIENTS = 5
+"""No label that fewer patients hold, and no smaller count, is ever stored."""
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file that exists in memory only."""
+
+    name: str
+    content: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Something that the user should know about how their table was read."""
+
+    note: str
+    """May be stored: it holds no value that could identify anyone, and no count under 5."""
+    detail: str = ""
+    """For the data's owner alone: lines and values."""
+    column: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.note} {self.detail}".strip()
+
+
+@dataclass(frozen=True, eq=False)
+class RawColumn:
+    header: str | None
+    """None in a file without a header."""
+    cells: pa.Array
+    """Text, float64 or timestamps in seconds."""
+    order: tuple[str, ...] = ()
+    """The labels in the file's own order, where it has one."""
+    ordinal: bool = False
+    """Whether the file says that this order is a ranking."""
+
+
+@dataclass(frozen=True, eq=False)
+class RawTable:
+    name: str
+    columns: tuple[RawColumn, ...]
+    lines: Integers
+    """Each row's number as a spreadsheet would show it."""
+    separator: str | None = None
+    sheets: tuple[str, ...] = ()
+    """A workbook's sheets that hold anything, the one that was read first."""
+    remarks: tuple[Remark, ...] = ()
+
+
+def check_size(*, rows: int = 0, columns: int = 0, size: int = 0) -> None:
+    if size > MOST_BYTES:
+        raise Refusal(
+            f"The table takes {size / 2**20:,.0f} MB unpacked, and the limit is "
+            f"{MOST_BYTES // 2**20} MB. Save fewer rows or columns."
+        )
+    if rows > MOST_ROWS:
+        raise Refusal(f"The table has more than {MOST_ROWS:,} rows. Save a sample of them.")
+    if columns > MOST_COLUMNS:
+        raise Refusal(
+            f"The table has {columns:,} columns, and the limit is {MOST_COLUMNS}. "
+            "Save only those that you need."
+        )
+
+
+def counted(count: int, noun: str) -> str:
+    """`12 rows`, or `fewer than 5 rows`."""
+    return f"{count:,} {noun}" if count >= FEWEST_PATIENTS else f"fewer than 5 {noun}"
