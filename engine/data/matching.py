@@ -1,0 +1,166 @@
+"""Which rows are equal, which are near, and how many patients stand behind them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from engine.data.columns import Column, Kind
+from engine.data.dataset import Dataset
+from engine.data.numeric import Floats, Integers
+
+Booleans = NDArray[np.bool_]
+Keys = NDArray[np.uint64]
+
+FEWEST_PATIENTS = 5
+"""Nothing that is shown or exported may point to fewer patients than this."""
+NEAR_COPY = 1 / 3
+"""A near-copy is at most this share as far from one real row as from any other."""
+
+MOST_INDICATORS = 24
+# No real value is this many standard deviations out; a synthetic one could overflow float32.
+FARTHEST = 1000.0
+CELLS_A_BLOCK = 1_000_000
+
+
+def patients_of(dataset: Dataset) -> Integers:
+    """Each training row's patient; a row is a patient unless the dataset says otherwise."""
+    return np.arange(len(dataset.train)) if dataset.patients is None else dataset.patients
+
+
+def count_patients(groups: Integers, patients: Integers, size: int = 0) -> Integers:
+    """The distinct patients in each of the groups 0, 1, ...; a negative group is skipped."""
+    span = int(patients.max(initial=0)) + 1
+    pairs = pd.unique((groups.astype(np.int64) * span + patients)[groups >= 0])
+    return np.bincount(pairs // span, minlength=size)
+
+
+def row_keys(numbers: Floats) -> Keys:
+    """A 64-bit hash of each row of `to_matrix`. A gap equals a gap."""
+    keys = np.zeros(len(numbers), dtype=np.uint64)
+    for values in numbers.T:
+        # One bit pattern for every NaN, and one for both zeros.
+        canonical = np.where(np.isnan(values), np.nan, values + 0.0)
+        keys = pd.util.hash_array(keys ^ canonical.view(np.uint64)) + np.uint64(1)
+    return keys
+
+
+def unique_keys(numbers: Floats, patients: Integers) -> Keys:
+    """The keys of the rows that one patient alone holds."""
+    groups, keys = pd.factorize(row_keys(numbers))
+    return keys[count_patients(groups, patients) == 1]
+
+
+class Space:
+    """Places the rows of `to_matrix` so that straight-line distance suits mixed columns.
+
+    Numbers, dates and ranks count in standard deviations of `real`. Two different categories
+    are 1 apart. A gap sits at its column's mean, 1 away from every value in a direction of its own.
+    """
+
+    def __init__(self, columns: Sequence[Column], real: Floats) -> None:
+        self._codes = {
+            index: _level_points(len(column.levels) + 1)
+            for index, column in enumerate(columns)
+            if column.kind is Kind.NOMINAL
+        }
+        self._scaled = [index for index in range(len(columns)) if index not in self._codes]
+        frame = pd.DataFrame(real[:, self._scaled])
+        spread = frame.std(ddof=0).to_numpy()
+        binary = np.array([columns[i].kind is Kind.BINARY for i in self._scaled], dtype=bool)
+        self._centre = frame.mean().fillna(0).to_numpy()
+        self._unit = np.where(binary | ~(spread > 0), 1, spread)
+        self._gappy = frame.isna().any().to_numpy(bool)
+
+    def place(self, numbers: Floats) -> Floats:
+        scaled = (numbers[:, self._scaled] - self._centre) / self._unit
+        gaps = np.isnan(scaled)
+        scaled[gaps] = 0
+        levels = [
+            points[np.nan_to_num(numbers[:, index], nan=-1).astype(int)]
+            for index, points in self._codes.items()
+        ]
+        return np.hstack([scaled.clip(-FARTHEST, FARTHEST), gaps[:, self._gappy], *levels])
+
+
+def _level_points(levels: int) -> Floats:
+    if levels <= MOST_INDICATORS:
+        return np.eye(levels) / np.sqrt(2)
+    # Random directions are nearly at right angles, and keep memory flat however many levels.
+    points = np.random.default_rng(0).standard_normal((levels, MOST_INDICATORS))
+    return points / np.linalg.norm(points, axis=1, keepdims=True) / np.sqrt(2)
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    """For each query its nearest point; `tied_*` list every (query, point) at that distance."""
+
+    point: Integers
+    distance: Floats
+    runner_up: Floats
+    """The distance to the next point; infinite if there is none."""
+    tied_queries: Integers
+    tied_points: Integers
+
+    @property
+    def ratio(self) -> Floats:
+        """0 on top of a point, 1 where two points are equally near."""
+        return self.distance / np.maximum(self.runner_up, np.finfo(float).tiny)
+
+
+class Index:
+    """Exact nearest neighbours among distinct points.
+
+    Matrix products in float32 find the candidates, which beats a tree from about eight columns
+    on. Their distances are then taken in float64, so a copy is at exactly 0 and ties are ties.
+    """
+
+    def __init__(self, points: Floats) -> None:
+        self._points = np.ascontiguousarray(points)
+        lengths = np.einsum("ij,ij->i", points, points)
+        self._weights = np.vstack([-2 * points.T, lengths], dtype=np.float32)
+
+    def nearest(self, queries: Floats) -> Neighbours:
+        # Wide rows need tall blocks, or the product waits on memory.
+        step = max(CELLS_A_BLOCK // len(self._points), 2 * queries.shape[1], 16)
+        blocks = [
+            self._candidates(queries[start : start + step], start)
+            for start in range(0, max(len(queries), 1), step)
+        ]
+        query, point, distance = (np.concatenate(part) for part in zip(*blocks, strict=True))
+        order = np.lexsort((distance, query))
+        query, point, distance = query[order], point[order], distance[order]
+        first = np.searchsorted(query, np.arange(len(queries)))
+        alone = len(self._points) == 1
+        runner_up = np.full(len(queries), np.inf) if alone else distance[first + 1]
+        tied = distance <= distance[first][query] * (1 + 1e-9)
+        return Neighbours(point[first], distance[first], runner_up, query[tied], point[tied])
+
+    def _candidates(self, queries: Floats, start: int) -> tuple[Integers, Integers, Floats]:
+        """Each query's two best points, and all that float32 cannot tell from the best."""
+        rows = np.arange(len(queries))
+        scores = np.hstack([queries, np.ones((len(rows), 1))], dtype=np.float32) @ self._weights
+        best = scores.argmin(axis=1)
+        limit = scores[rows, best] + 1e-5 * (1 + np.einsum("ij,ij->i", queries, queries))
+        query, point = rows, best
+        if len(self._points) > 1:
+            scores[rows, best] = np.inf
+            second = scores.argmin(axis=1)
+            close = np.flatnonzero(scores[rows, second] <= limit)
+            scores[rows, second] = np.inf
+            within = np.flatnonzero(scores[close] <= limit[close, None].astype(np.float32))
+            more_rows, more = np.divmod(within, len(self._points))
+            query, point = np.r_[rows, rows, close[more_rows]], np.r_[best, second, more]
+        return query + start, point, np.linalg.norm(queries[query] - self._points[point], axis=1)
+
+
+def distinct(numbers: Floats) -> tuple[Integers, Integers]:
+    """The first row of each group of equal rows, and each row's group."""
+    _, first, groups = np.unique(row_keys(numbers), return_index=True, return_inverse=True)
+    return first, groups
+
+
+def subsample(rows: int, most: int, rng: np.random.Generator) -> Integers:
+    return np.arange(rows) if rows <= most else rng.choice(rows, most, replace=False)
