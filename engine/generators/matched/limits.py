@@ -1,0 +1,92 @@
+"""Bounds that every real row obeys: a stay within follow-up, no pack-years without smoking."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.data.numeric import Floats, Integers
+from engine.generators.matched.known import Known
+from engine.generators.matched.margins import Margin
+from engine.generators.matched.numbers import Redraw
+
+# A bound counts when unrelated fields would have broken it in at least this many rows.
+EXPECTED_BREACHES = 10
+ATTEMPTS = 4
+
+
+@dataclass(frozen=True)
+class Limits:
+    below: list[int]
+    """Earlier numbers that this one never falls short of."""
+    above: list[int]
+    """Earlier numbers that it never exceeds."""
+    ranges: dict[int, Floats]
+    """For an earlier discrete field, the lowest and the highest value at each of its levels."""
+
+    @classmethod
+    def fit(cls, known: Known, margin: Margin, values: Floats, rows: Integers) -> "Limits":
+        limits = cls([], [], {})
+        if margin.is_nominal:
+            return limits
+        own = values[rows]
+        for index in [] if margin.field.is_category else known.numbers():
+            both = known.present(known.margins[index].field)[rows]
+            mine, theirs = own[both], known.values[index][rows][both]
+            for found, breaks in ((limits.below, np.less), (limits.above, np.greater)):
+                if not breaks(mine, theirs).any():
+                    unrelated = np.roll(theirs, len(theirs) // 2)
+                    if breaks(mine, unrelated).sum() >= EXPECTED_BREACHES:
+                        found.append(index)
+        for index, other in known.margins.items():
+            if other.is_discrete:
+                codes = np.searchsorted(other.levels, known.values[index][rows])
+                ranges = _ranges(codes, len(other.levels), own, margin)
+                if np.isfinite(ranges).any():
+                    limits.ranges[index] = ranges
+        return limits
+
+    def impose(self, known: Known, values: Floats, redraw: Redraw) -> tuple[Floats, Redraw]:
+        """The same draws, but one out of bounds is tried again, and at last moved to the bound."""
+        if not (self.below or self.above or self.ranges):
+            return values, redraw
+        low, high = self._bounds(known)
+
+        def mend(rows: Integers, drawn: Floats) -> Floats:
+            for _ in range(ATTEMPTS):
+                wrong = (drawn < low[rows]) | (drawn > high[rows])
+                if not wrong.any():
+                    break
+                drawn[wrong] = redraw(rows[wrong])
+            return drawn.clip(low[rows], high[rows])
+
+        return mend(np.arange(known.rows), values), lambda rows: mend(rows, redraw(rows))
+
+    def _bounds(self, known: Known) -> tuple[Floats, Floats]:
+        low, high = np.full(known.rows, -np.inf), np.full(known.rows, np.inf)
+        for index, ranges in self.ranges.items():
+            codes = np.searchsorted(known.margins[index].levels, known.values[index])
+            low, high = np.maximum(low, ranges[0, codes]), np.minimum(high, ranges[1, codes])
+        for indexes, bound, tighter in (
+            (self.below, low, np.maximum),
+            (self.above, high, np.minimum),
+        ):
+            for index in indexes:
+                present = known.present(known.margins[index].field)
+                tighter(bound, known.values[index], out=bound, where=present)
+        return low, high
+
+
+def _ranges(codes: Integers, levels: int, values: Floats, margin: Margin) -> Floats:
+    """Each level's lowest and highest value, infinite where chance explains it."""
+    low, high = np.full(levels, np.inf), np.full(levels, -np.inf)
+    np.minimum.at(low, codes, values)
+    np.maximum.at(high, codes, values)
+    shares = np.bincount(codes, minlength=levels) / len(values)
+    under = np.searchsorted(margin.ascending, low)
+    over = len(values) - np.searchsorted(margin.ascending, high, side="right")
+    return np.array(
+        [
+            np.where(shares * under >= EXPECTED_BREACHES, low, -np.inf),
+            np.where(shares * over >= EXPECTED_BREACHES, high, np.inf),
+        ]
+    )

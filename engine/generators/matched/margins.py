@@ -1,0 +1,88 @@
+"""One field on its own: its distribution, and the form in which later fields' models see it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from engine.data.encoding import Field
+from engine.data.numeric import Floats, Integers, round_to
+
+# Nothing is fitted or calibrated to fewer rows than this: it would describe those patients.
+SMALLEST_GROUP = 5
+FEW_LEVELS = 10
+KNOTS = 128
+
+
+@dataclass(frozen=True, eq=False)
+class Margin:
+    """The distribution of a field's real values, stand-ins left out."""
+
+    field: Field
+    ascending: Floats
+    levels: Floats
+    """The distinct values."""
+    counts: Integers
+    knots: Floats
+    knot_scores: Floats
+    strides: Floats
+    """How far a quantile may move from each of `ascending` toward the next."""
+
+    @classmethod
+    def of(cls, values: Floats, field: Field) -> "Margin":
+        ascending = np.sort(values)
+        levels, counts = np.unique(ascending, return_counts=True)
+        scores = ndtri((counts.cumsum() - counts / 2) / len(values))
+        knots = np.unique(np.searchsorted(scores, np.linspace(scores[0], scores[-1], KNOTS)))
+        # Between two values that both recur there is usually no valid one: doses, tens, grades.
+        recurs = np.repeat(counts > 1, counts)
+        strides = np.r_[np.diff(ascending) * ~(recurs[1:] & recurs[:-1]), 0]
+        return cls(field, ascending, levels, counts, levels[knots], scores[knots], strides)
+
+    @property
+    def is_discrete(self) -> bool:
+        """Whether only real values may come out: a category, or a number on a short scale."""
+        few = len(self.levels) <= min(FEW_LEVELS, (len(self.ascending) + 1) / 2)
+        return self.field.is_category or few
+
+    @property
+    def is_nominal(self) -> bool:
+        return self.field.is_category and not self.field.ordered
+
+    @property
+    def has_many_levels(self) -> bool:
+        return self.is_nominal and len(self.levels) > FEW_LEVELS
+
+    def commonest(self, most: int) -> Floats:
+        """Up to `most` levels that are no small group, the commonest first."""
+        order = np.argsort(-self.counts, kind="stable")[:most]
+        return self.levels[order[self.counts[order] >= SMALLEST_GROUP]]
+
+    def scores(self, values: Floats) -> Floats:
+        """Normal scores: Φ⁻¹ of each value's mid-rank among the real ones."""
+        return np.interp(values, self.knots, self.knot_scores)
+
+    def quantiles(self, shares: Floats) -> Floats:
+        """Values at `shares` (0 to 1) of the way through the real ones, at their precision."""
+        last = len(self.ascending) - 1
+        places = np.clip(shares * len(self.ascending) - 0.5, 0, last)
+        below = places.astype(int)
+        strides = self.strides[below]
+        between = self.ascending[below] + strides * (places - below)
+        nearest = self.ascending[(places + 0.5).astype(int)]
+        return np.where(strides > 0, round_to(between, self.field.decimals), nearest)
+
+    def inputs(self, values: Floats) -> list[Floats]:
+        """The field as predictors, each with mean near 0 and variance near 1."""
+        if len(self.levels) == 1 or self.has_many_levels:
+            return []
+        if self.is_nominal:
+            return [self.indicator(values, level) for level in self.levels]
+        if self.field.gap_code is None:
+            return [self.scores(values)]
+        return [self.scores(values), self.indicator(values, self.field.gap_code)]
+
+    def indicator(self, values: Floats, level: float) -> Floats:
+        """Whether each value is `level`, standardised by the real share."""
+        share = self.counts[np.searchsorted(self.levels, level)] / len(self.ascending)
+        return ((values == level) - share) / (np.sqrt(share * (1 - share)) or 1)

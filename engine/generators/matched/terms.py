@@ -1,0 +1,107 @@
+"""Sparse regression: the few predictors, squares and products that explain an outcome."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtri
+
+from engine.data.numeric import Floats
+
+Term = tuple[int, ...]
+"""The predictors that are multiplied: one for a main effect, two for a square or a product."""
+
+MOST_TERMS = 40
+ROWS_A_TERM = 8
+MOST_PRODUCTS = 24
+CHANCE = 0.03
+NEGLIGIBLE = 1e-12
+
+
+@dataclass(frozen=True)
+class Linear:
+    terms: list[Term]
+    weights: Floats
+    intercept: float
+
+    @classmethod
+    def fit(cls, predictors: Floats, terms: list[Term], outcome: Floats) -> "Linear":
+        """Least squares. Here and below, matrices are columns × rows."""
+        design = expand(list(predictors), terms, len(outcome))
+        means, spreads = design.mean(axis=1), design.std(axis=1)
+        design = (design - means[:, None]) / spreads[:, None]
+        weights = np.linalg.solve(design @ design.T, design @ (outcome - outcome.mean())) / spreads
+        return cls(terms, weights, outcome.mean() - weights @ means)
+
+    def predict(self, predictors: list[Floats], rows: int) -> Floats:
+        return self.weights @ expand(predictors, self.terms, rows) + self.intercept
+
+
+def expand(predictors: list[Floats], terms: list[Term], rows: int) -> Floats:
+    design = np.ones((len(terms), rows))
+    for column, term in zip(design, terms, strict=True):
+        for factor in term:
+            column *= predictors[factor]
+    return design
+
+
+def main_effects(predictors: Floats, outcomes: Floats) -> list[Term]:
+    return [(index,) for index in _forward(predictors, outcomes)[0]]
+
+
+def choose_terms(predictors: Floats, outcomes: Floats) -> list[Term]:
+    """Main effects, and the squares and products that explain what those leave."""
+    chosen, residuals = _forward(predictors, outcomes)
+    products = _promising_products(predictors, residuals)
+    if not products:
+        return [(index,) for index in chosen]
+    terms: list[Term] = [(index,) for index in range(len(predictors))]
+    terms += products
+    design = expand(list(predictors), terms, outcomes.shape[1])
+    return [terms[index] for index in _forward(design, outcomes)[0]]
+
+
+def _forward(design: Floats, outcomes: Floats) -> tuple[list[int], Floats]:
+    """Forward selection by the likelihood-ratio test; the chosen columns and the residuals."""
+    rows = outcomes.shape[1]
+    design = design - design.mean(axis=1, keepdims=True)
+    residuals = outcomes - outcomes.mean(axis=1, keepdims=True)
+    sizes = np.einsum("ij,ij->i", design, design)
+    floor, unexplained = sizes * 1e-8, (residuals**2).sum(axis=1)
+    least = unexplained * NEGLIGIBLE + np.finfo(float).tiny
+    products = design @ residuals.T
+    most = min(MOST_TERMS, rows // ROWS_A_TERM, len(design))
+    # A partial Cholesky factor of the Gram matrix, which is so never formed whole.
+    factor, loadings = np.zeros((most, len(design))), np.zeros((most, len(outcomes)))
+    chosen: list[int] = []
+    for step in range(most):
+        usable = np.where(sizes > floor, sizes, np.inf)
+        gains = (products**2 / np.maximum(unexplained, least)).sum(axis=1) / usable
+        best = int(gains.argmax())
+        if rows * gains[best] < chdtri(len(outcomes), CHANCE):
+            break
+        length = np.sqrt(sizes[best])
+        factor[step] = (design @ design[best] - factor[:, best] @ factor) / length
+        loadings[step] = products[best] / length
+        products -= np.outer(factor[step], loadings[step])
+        sizes = sizes - factor[step] ** 2
+        unexplained = unexplained - loadings[step] ** 2
+        chosen.append(best)
+    weights = np.linalg.solve(factor[: len(chosen), chosen], loadings[: len(chosen)])
+    return chosen, residuals - weights.T @ design[chosen]
+
+
+def _promising_products(predictors: Floats, residuals: Floats) -> list[Term]:
+    """Pairs whose product passes a score test that one extreme row cannot pass alone."""
+    first, second = np.triu_indices(len(predictors))
+    if not len(first):
+        return []
+    singles = predictors.astype(np.float32)
+    squares = singles**2
+    evidence = np.zeros(len(first))
+    for residual in residuals.astype(np.float32):
+        signal = ((singles * residual) @ singles.T)[first, second]
+        noise = ((squares * residual**2) @ squares.T)[first, second]
+        evidence += signal**2 / (noise + NEGLIGIBLE)
+    best = np.argsort(-evidence)[:MOST_PRODUCTS]
+    best = best[evidence[best] > chdtri(len(residuals), CHANCE / len(first))]
+    return list(zip(first[best].tolist(), second[best].tolist(), strict=True))
