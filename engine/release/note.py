@@ -1,0 +1,38 @@
+"""The note that goes with an exported table."""
+
+import numpy as np
+
+from engine.data.dataset import Dataset
+from engine.data.matching import FEWEST_PATIENTS, patients_of
+from engine.release.protection import Protected
+from engine.release.request import Release
+
+
+def recipient_note(dataset: Dataset, protected: Protected, release: Release, generator: str) -> str:
+    """Plain text: that the table is synthetic, and what its analyst must allow for."""
+    rows, real = len(protected.table), len(dataset.train)
+    patients = len(np.unique(patients_of(dataset)))
+    paragraphs = [
+        f"This table is synthetic. Synthscope's generator {generator} made its {rows:,} rows "
+        f"after learning from {real:,} real rows. No row is a patient's record, and any finding "
+        "should be confirmed on the real data.",
+        f"Multiply standard errors computed from it by {np.sqrt(1 + rows / real):.2f}, which is "
+        f"sqrt(1 + {rows}/{real}). More synthetic rows add no evidence.",
+        f"Values and categories held by fewer than {FEWEST_PATIENTS} patients were blurred or "
+        "left out, and extremes were capped, so do not study minima, maxima or rare groups in it. "
+        "This lowers the risk to patients, but is no guarantee of anonymity: do not try to "
+        "identify anyone.",
+    ]
+    if patients < real:
+        paragraphs.append(
+            f"The real rows came from {patients:,} patients. The synthetic rows are not linked by "
+            "patient, and the factor above does not allow for repeated measurements."
+        )
+    if release.class_shares is not None:
+        shares = protected.table[dataset.schema.target].value_counts(normalize=True, sort=False)
+        listed = ", ".join(f"{label} {share:.1%}" for label, share in shares.items() if share)
+        paragraphs.append(
+            f"The shares of {dataset.schema.target} were chosen, not observed: {listed}. "
+            "Prevalences, predicted risks and averages over all rows do not reflect the real data."
+        )
+    return "\n\n".join(paragraphs) + "\n"
