@@ -1,28 +1,90 @@
 """From what a user names, a file or a built-in table, to a dataset."""
 
+import logging
+import os
+import re
+from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pydantic import ValidationError
 
+from engine.data.catalogue import CATALOGUE, read_entry, with_set_up
 from engine.data.choices import Choices
-from engine.data.columns import Column, Kind
+from engine.data.conforming import conform
 from engine.data.dataset import Dataset, Schema
-from engine.data.numeric import from_matrix
-from engine.data.simulation import Simulation, simulate
-from engine.data.splitting import held_out
+from engine.data.describing import describe
+from engine.data.preparing import prepare
+from engine.data.reading.files import File, read_table
+from engine.data.reading.raw import RawColumn, RawTable, Upload
+from engine.data.simulation import Simulation, Structure, simulate
+from engine.errors import Refusal
+
+_log = logging.getLogger(__name__)
 
 
-def load_dataset(data: str, choices: Choices, seed: int, *, split: bool = True) -> Dataset:
-    if data != "breast-cancer":
-        structure, rows = data.split(":")
-        dataset = simulate(Simulation(structure=structure, rows=rows), seed)
-        return dataset if split else replace(dataset, test=dataset.test.iloc[:0])
-    from sklearn.datasets import load_breast_cancer
+def load_dataset(data: str | Upload, choices: Choices, seed: int, *, split: bool = True) -> Dataset:
+    """`data` is a file, a name in the catalogue, or a structure with a row count (`strong:500`).
 
-    found = load_breast_cancer()
-    columns = [Column(name=str(name), kind=Kind.CONTINUOUS) for name in found.feature_names]
-    columns.append(Column(name="malignant", kind=Kind.BINARY, levels=("0", "1")))
-    table = from_matrix(np.column_stack([found.data, 1 - found.target]), columns)
-    test = held_out(found.target, np.arange(len(table)), seed) & split
-    schema = Schema(name="Breast Cancer", columns=columns, target="malignant", positive="1")
-    return Dataset(schema, table[~test].reset_index(drop=True), table[test].reset_index(drop=True))
+    Without `split`, all rows are training rows.
+    """
+    if simulation := _simulation(data):
+        dataset = simulate(simulation, seed)
+        if choices in (Choices(), Choices(target=dataset.schema.target)):
+            return dataset if split else replace(dataset, test=dataset.test.iloc[:0])
+        raise Refusal(
+            "A simulated table has its own target, y, and takes no choices about columns."
+        )
+    table = read_source(data, choices, seed)
+    choices = with_set_up(table, choices)
+    return prepare(describe(table, choices), choices, seed, split=split).dataset
+
+
+def load_like(
+    file: str | File,
+    schema: Schema,
+    choices: Choices | None = None,
+    tell: Callable[[str], None] = _log.warning,
+) -> pd.DataFrame:
+    """Another file, such as a synthetic table made elsewhere, as a table of `schema`.
+
+    `choices` answers what the file leaves in doubt. `tell` hears of each value that was not taken
+    as it stands, in sentences that may be stored.
+    """
+    choices = choices or Choices()
+    # The sheet, header and encoding that were chosen belong to the real table's file.
+    table = read_table(Path(file) if isinstance(file, str) else file, Choices())
+    return conform(table, schema, choices, tell)
+
+
+def read_source(data: str | Upload, choices: Choices, seed: int) -> RawTable:
+    if isinstance(data, Upload):
+        return read_table(data, choices)
+    if simulation := _simulation(data):
+        train = simulate(simulation, seed).train.astype(float)
+        columns = tuple(RawColumn(name, pa.array(train[name])) for name in train)
+        return RawTable(simulation.name, columns, np.arange(len(train)) + 1)
+    path = Path(data).expanduser()
+    if os.path.exists(path) and not (data in CATALOGUE and path.is_dir()):  # noqa: PTH110
+        return read_table(path, choices)
+    if entry := CATALOGUE.get(data.lower().replace("_", "-")):
+        return read_entry(entry)
+    raise Refusal(
+        f"There is no file {data}. The data must be a file, {', '.join(CATALOGUE)}, or one of "
+        f"{', '.join(Structure)} with a row count, such as strong:500."
+    )
+
+
+def _simulation(data: str | Upload) -> Simulation | None:
+    named = isinstance(data, str) and re.fullmatch(rf"({'|'.join(Structure)}):(.*)", data.lower())
+    if not named:
+        return None
+    try:
+        return Simulation.model_validate({"structure": named[1], "rows": named[2].replace(",", "")})
+    except ValidationError:
+        raise Refusal(
+            f"The row count must be a whole number from 20 to 1,000,000; got {data}."
+        ) from None

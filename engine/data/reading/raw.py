@@ -80,3 +80,17 @@ def check_size(*, rows: int = 0, columns: int = 0, size: int = 0) -> None:
 def counted(count: int, noun: str) -> str:
     """`12 rows`, or `fewer than 5 rows`."""
     return f"{count:,} {noun}" if count >= FEWEST_PATIENTS else f"fewer than 5 {noun}"
+
+
+def unreadable(upload: Upload) -> Refusal:
+    """Says nothing of the reader's own error, which may quote a cell."""
+    return Refusal(
+        f"{upload.name} is damaged, locked by a password, or not a table. Save it again as CSV, "
+        "Excel, Parquet, SPSS, Stata or SAS, unpacked and without a password."
+    )
+
+
+def on_lines(lines: Integers) -> str:
+    """`line 7`, or `lines 7, 9, 12 and 40 more`."""
+    more = f" and {len(lines) - 3:,} more" if len(lines) > 3 else ""
+    return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:3]))}{more}"

@@ -1,0 +1,73 @@
+"""`synthscope inspect`: how a table is read."""
+
+import json
+import sys
+import unicodedata
+
+from engine.data.catalogue import with_set_up
+from engine.data.choices import Choices
+from engine.data.describing import describe
+from engine.data.overview import Overview, overview
+from engine.data.preparing import prepare
+from engine.data.sources import read_source
+from engine.errors import Refusal
+
+BLOCKS = " ▁▂▃▄▅▆▇█"
+WIDEST = 32
+
+
+def inspect(data: str, choices: Choices, *, as_json: bool, seed: int = 0) -> None:
+    """Describe the table, even one that could not be run."""
+    table = read_source(data, choices, seed)
+    choices = with_set_up(table, choices)
+    description = describe(table, choices)
+    if choices.target is not None:
+        description.find(choices.target, "The target")
+    try:
+        prepared = prepare(description, choices, seed)
+        notes = list(map(str, prepared.remarks))
+    except Refusal as refusal:
+        prepared = None
+        notes = [*map(str, description.remarks), f"It cannot be run as it is. {refusal}"]
+    columns = overview(description, prepared)
+    if as_json:
+        listed = [
+            {"name": c.name, "kind": c.kind, "missing": c.missing, "used": c.used, "role": c.role}
+            for c in columns
+        ]
+        print(json.dumps({"rows": description.rows, "columns": listed, "notes": notes}, indent=1))
+        return
+    title = f"{description.name}: {description.rows:,} rows, {len(columns)} columns"
+    lines = [title, "", *_table(columns), *([""] if notes else []), *(f"- {n}" for n in notes)]
+    text = "\n".join(map(_printable, lines))
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "replace").decode(encoding))
+
+
+def _table(columns: list[Overview]) -> list[str]:
+    rows = [("Column", "Kind", "Gaps", "Shape", "Values", "")]
+    rows += [
+        (_short(c.name), c.kind, f"{c.missing:,}", _histogram(c.bars), _short(c.values), c.role)
+        for c in columns
+    ]
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    return [
+        "  ".join(
+            f"{cell:{side}{width}}" for cell, side, width in zip(row, "<<><<<", widths, strict=True)
+        ).rstrip()
+        for row in rows
+    ]
+
+
+def _histogram(bars: tuple[int, ...]) -> str:
+    # Rounded up, so that only an empty bar is blank.
+    return "".join(BLOCKS[-(-bar * (len(BLOCKS) - 1) // max(bars))] for bar in bars)
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= WIDEST else text[: WIDEST - 1] + "…"
+
+
+def _printable(text: str) -> str:
+    """A control character in a file must not steer the terminal."""
+    return "".join("?" if unicodedata.category(c) in ("Cc", "Cf", "Cs") else c for c in text)

@@ -1,0 +1,104 @@
+"""Another file's table in the form of an existing schema."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from engine.data.choices import Choices, ColumnChoice
+from engine.data.columns import BLANK, Column, Kind
+from engine.data.dataset import Schema
+from engine.data.numeric import Floats, Integers, from_numbers
+from engine.data.pooling import OTHER
+from engine.data.preparing import cut
+from engine.data.reading.column_reader import ColumnReader
+from engine.data.reading.raw import FEWEST_PATIENTS, RawTable, counted, on_lines
+from engine.data.reading.spelling import fold
+from engine.data.reading.table import column_names, find_name, read_columns
+from engine.data.reading.values import Form, Values
+from engine.errors import Refusal
+
+MOST_UNKNOWN = 0.05
+"""Past this share of rows, unknown labels are another coding and not a few rare levels."""
+
+
+def conform(
+    table: RawTable, schema: Schema, choices: Choices, tell: Callable[[str], None]
+) -> pd.DataFrame:
+    names = column_names(table)
+    # What we write has no name where the user's file had none, and may have lost earlier columns.
+    unnamed = iter(
+        [name for name, raw in zip(names, table.columns, strict=True) if raw.header == ""]
+    )
+    found = {
+        c.name: find_name(c.name, names) or (next(unnamed, None) if c.header == "" else None)
+        for c in schema.used
+    }
+    if absent := [name for name, there in found.items() if there is None]:
+        raise Refusal(f"{table.name} lacks these columns of the real table: {', '.join(absent)}.")
+    raw = dict(zip(names, table.columns, strict=True))
+    readers = [
+        ColumnReader(c.name, raw[found[c.name] or ""], table.lines, _choice(c)) for c in schema.used
+    ]
+    result = {}
+    try:
+        for column, values in zip(schema.used, read_columns(table, readers, choices), strict=True):
+            for remark in values.remarks:
+                tell(f"{table.name}: {remark.note}")
+            if column.is_category:
+                codes = _codes(
+                    column, values, table.lines, lambda note: tell(f"{table.name}: {note}")
+                )
+                result[column.name] = from_numbers(codes, column)
+            elif column.kind is Kind.DATE:
+                result[column.name] = from_numbers(
+                    values.numbers, column.model_copy(update={"has_time": True})
+                )
+            else:
+                # Not rounded: a table made elsewhere is scored as it is.
+                result[column.name] = pd.Series(values.numbers)
+    except Refusal as refusal:
+        refusal.args = (f"In {table.name}: {refusal}",)
+        raise
+    return pd.DataFrame(result)
+
+
+def _choice(column: Column) -> ColumnChoice:
+    kind = None if column.threshold is not None else column.kind
+    levels = tuple(level for level in column.levels if level != BLANK)
+    return ColumnChoice(kind=kind, levels=levels, missing=column.missing_codes)
+
+
+def _codes(column: Column, values: Values, lines: Integers, tell: Callable[[str], None]) -> Floats:
+    if column.threshold is not None and values.form is Form.NUMBER:
+        if np.isin(values.distinct, (0, 1)).all() and not 0 < column.threshold <= 1:
+            raise Refusal(
+                f"{column.name} holds only 0 and 1, not the numbers that the threshold cuts."
+            )
+        return cut(values.numbers, column.threshold)
+    known = {
+        spell(level): code for spell in (fold, str) for code, level in enumerate(column.levels)
+    }
+    recode = [
+        known.get(label, known.get(fold(label), -1)) for label in values.spelled(values.distinct)
+    ]
+    gap = 0 if BLANK in column.levels else np.nan
+    codes = np.array([*recode, gap], float)[np.searchsorted(values.distinct, values.numbers)]
+    unknown = codes == -1
+    if not unknown.any():
+        return codes
+    open_ended = fold(column.pooled_into or "") == fold(OTHER) and (codes >= 0).any()
+    if not open_ended and unknown.sum() > max(
+        MOST_UNKNOWN * len(codes), min(FEWEST_PATIENTS - 1, len(codes) / 4)
+    ):
+        raise Refusal(
+            f"{column.name} has values that are no levels of the real column, on "
+            f"{on_lines(lines[unknown])}. Use the real table's labels, or change the column's kind."
+        )
+    into = column.pooled_into
+    fate = "read as gaps" if into is None else f'pooled into "{into}", as in the real table'
+    tell(
+        f"Values of {column.name} that are none of its levels were {fate} ({counted(unknown.sum(), 'rows')})."
+    )
+    codes[unknown] = np.nan if into is None else column.levels.index(into)
+    return codes

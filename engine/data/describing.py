@@ -1,0 +1,137 @@
+"""A table as it was read: each column's kind and values, before any split or pooling."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from engine.data.choices import Choices, ColumnChoice
+from engine.data.columns import PRIVATE, Column, Kind
+from engine.data.identifiers import Private, find_patients, find_private
+from engine.data.kinds import find_decimals, find_kind, survey_codes
+from engine.data.numeric import SECONDS_A_DAY, Integers
+from engine.data.reading.column_reader import ColumnReader
+from engine.data.reading.raw import RawTable, Remark
+from engine.data.reading.table import column_names, find_name, read_columns
+from engine.data.reading.values import Values
+from engine.errors import Refusal
+
+WHY = {Kind.EMPTY: "it is empty, or nearly so", Kind.CONSTANT: "it has only one value"}
+
+
+@dataclass(frozen=True, eq=False)
+class Described:
+    column: Column
+    """Without levels: those depend on the training rows."""
+    values: Values
+    choice: ColumnChoice
+    set_aside: str = ""
+    """Why it is not modelled."""
+
+    @property
+    def gaps(self) -> int:
+        return len(self.values.numbers) - len(self.values.given)
+
+
+@dataclass(frozen=True, eq=False)
+class Description:
+    name: str
+    columns: tuple[Described, ...]
+    patients: Integers | None
+    """Each row's patient, where some have several rows."""
+    remarks: tuple[Remark, ...]
+
+    @property
+    def rows(self) -> int:
+        return len(self.columns[0].values.numbers)
+
+    def find(self, name: str, role: str) -> Described:
+        names = [described.column.name for described in self.columns]
+        return self.columns[names.index(_resolve(name, names, role))]
+
+
+def describe(table: RawTable, choices: Choices) -> Description:
+    names = column_names(table)
+    chosen = {
+        _resolve(name, names, "A column in the choices"): c for name, c in choices.columns.items()
+    }
+    readers = [
+        ColumnReader(name, raw, table.lines, chosen.get(name, ColumnChoice()))
+        for name, raw in zip(names, table.columns, strict=True)
+    ]
+    values = read_columns(table, readers, choices)
+    remarks = list(table.remarks)
+    surveyed = survey_codes(values)
+    for index, reader in enumerate(readers):
+        if reader.name in surveyed and reader.choice.missing is None:
+            codes = surveyed[reader.name]
+            readers[index] = replace(
+                reader, choice=reader.choice.model_copy(update={"missing": codes})
+            )
+            values[index] = readers[index].read(choices.decimal, choices.date_order)
+            note = f"In {reader.name}, a questionnaire's codes for no answer were read as gaps."
+            remarks.append(Remark(note, f"They are {' and '.join(codes)}.", reader.name))
+    private = [
+        _private(reader.choice, found, values)
+        for reader, found in zip(readers, values, strict=True)
+    ]
+    columns = tuple(map(_described, readers, values, private))
+    remarks += [remark for c in columns if not c.set_aside for remark in c.values.remarks]
+    identifiers = [v for v, why in zip(values, private, strict=True) if why and why.names_patient]
+    patients, source = find_patients(identifiers, len(table.lines)) or (None, "")
+    if source:
+        remarks.append(
+            Remark(
+                f"Rows with the same {source} count as one patient, and stay on one side of the split."
+            )
+        )
+    return Description(table.name, columns, patients, tuple(remarks))
+
+
+def _resolve(wanted: str, names: Sequence[str], role: str) -> str:
+    name = find_name(wanted, names) or find_name(f"column{wanted}", names)
+    if name is None:
+        raise Refusal(f"{role} must be one of {', '.join(names)}; got {wanted}.")
+    return name
+
+
+def _private(choice: ColumnChoice, values: Values, table: Sequence[Values]) -> Private | None:
+    if choice.kind is None:
+        return find_private(values, table)
+    if choice.kind not in PRIVATE:
+        return None
+    found = find_private(values, table)
+    names_patient = found.names_patient if found else choice.kind is Kind.IDENTIFIER
+    return Private(f"you marked it as {choice.kind}", choice.kind, names_patient)
+
+
+def _described(reader: ColumnReader, values: Values, private: Private | None) -> Described:
+    choice = reader.choice
+    kind = private.kind if private else _kind(reader, values)
+    header = reader.raw.header
+    column = Column(
+        name=reader.name,
+        kind=kind,
+        header=None if header == reader.name else header,
+        decimals=find_decimals(values.distinct) if kind is Kind.CONTINUOUS else None,
+        has_time=kind is Kind.DATE and bool((values.distinct % SECONDS_A_DAY).any()),
+        left_out=choice.left_out,
+        missing_codes=() if private or choice.left_out else choice.missing or (),
+    )
+    why = private.reason if private else "you left it out" if choice.left_out else WHY.get(kind, "")
+    return Described(
+        column, values, choice.model_copy(update={"levels": choice.levels or reader.raw.order}), why
+    )
+
+
+def _kind(reader: ColumnReader, values: Values) -> Kind:
+    found, chosen = find_kind(values), reader.choice.kind
+    if chosen is None or found is Kind.EMPTY:
+        ordered = reader.raw.ordinal or reader.choice.levels
+        return Kind.ORDINAL if found is Kind.NOMINAL and ordered else found
+    faults = {
+        Kind.BINARY: len(values.distinct) > 2 and "it has more than two values",
+        Kind.CONSTANT: len(values.distinct) > 1 and "it has more than one value",
+        Kind.INTEGER: not values.whole and "some of its values have decimals",
+    }
+    if fault := faults.get(chosen):
+        raise Refusal(f"{reader.name} cannot be {chosen}: {fault}.")
+    return chosen

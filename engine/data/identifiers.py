@@ -1,0 +1,220 @@
+"""Which columns identify people or hold free text, and which rows belong to one patient.
+
+Where a column of labels is missed, pooling still hides every label that few patients hold.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from engine.data.columns import Kind
+from engine.data.headers import Hint, hint
+from engine.data.numeric import Floats, Integers
+from engine.data.reading.values import Form, Values
+
+SAMPLE = 300
+MANY_VALUES = 20
+FEWEST_GROUPS = 10
+MOST_VISITS = 50
+ROWS_TO_COMPARE = 20_000
+
+EMAIL = re.compile(r"[\w.+-]+@[\w-]+\.\w")
+CONTACT = re.compile(
+    r"^(?=(\D*\d){9,15}\D*$)[+(]*\d[\d ()./-]+(x\d+)?$"  # telephone and insurance numbers
+    r"|^[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}$|^[A-Z]\d[A-Z] \d[A-Z]\d$|^\d{4} [A-Z]{2}$"  # postcodes
+    r"|^https?://|^\d{1,3}(\.\d{1,3}){3}$"
+    r"|^\d+\w?,? .*\b(Street|St|Road|Rd|Avenue|Ave|Lane|Drive)\b|(stra(ss|ß)e|str\.|weg) \d"
+)
+TITLED = re.compile(r"(Dr|Mr|Mrs|Ms|Miss|Prof|Herr|Frau|Mme)\.? [^\W\d]")
+GIVEN_NAMES = frozenset(
+    """ahmed alan alice ali amy ana andrea andrew ann anna anne anthony barbara ben bob brian carlos
+    carol charles chris christopher clara daniel david elena elizabeth emily emma eva fatima george
+    giulia grace hannah hans helen ivan jack james jan jane jean jennifer jessica john jose josé
+    joseph juan julia karen kevin laura lena liam linda lisa luca lucas luis marco margaret maria
+    marie mark martin mary matthew mia michael mohammed muhammad nancy noah oliver olivia omar
+    patricia paul peter pierre priya richard robert sandra sara sarah sofia sophie stefan steven
+    susan thomas tom wei william yuki""".split()  # noqa: SIM905
+)
+
+
+@dataclass(frozen=True)
+class Private:
+    """Why a column must not be modelled."""
+
+    reason: str
+    kind: Kind = Kind.IDENTIFIER
+    names_patient: bool = False
+    """Whether rows that share a value are one patient's."""
+
+
+RECORD_NUMBERS = Private("it holds record numbers", names_patient=True)
+NAMES = Private("it holds people's names", names_patient=True)
+CONTACTS = Private("it holds contact details")
+FREE_TEXT = Private("it holds free text", Kind.TEXT)
+
+
+def find_private(values: Values, table: Sequence[Values]) -> Private | None:
+    distinct, given = len(values.distinct), len(values.given)
+    if not given or values.form is Form.DATE or not values.whole:
+        return None
+    named = hint(values.name)
+    if found := _by_name(values, named, distinct, given):
+        return found
+    if values.form is Form.LABEL:
+        return _in_labels(values, named, table)
+    if named in (Hint.MEASUREMENT, Hint.CATEGORY) or values.distinct[0] < 0:
+        return None
+    return RECORD_NUMBERS if _are_record_numbers(values, table) else None
+
+
+def find_patients(identifiers: Sequence[Values], rows: int) -> tuple[Integers, str] | None:
+    """A number for each row's patient, and the column that tells, if any patient has two rows."""
+    numbers = [values for values in identifiers if hint(values.name) is Hint.PATIENT_NUMBER]
+    names = [values for values in identifiers if hint(values.name) is Hint.PATIENT_NAME]
+    # A patient number has the last word. Parts of a name tell people apart only together.
+    candidates = [[values] for values in numbers or identifiers if values not in names]
+    for parts in candidates + ([names] if names and not numbers else []):
+        keys = pd.DataFrame({index: values.numbers for index, values in enumerate(parts)})
+        groups = keys.groupby(list(keys), sort=False).ngroup().to_numpy(float)
+        patients, _ = pd.factorize(np.where(groups >= 0, groups, -1.0 - np.arange(rows)))
+        if FEWEST_GROUPS <= patients.max() + 1 < rows:
+            return patients, " and ".join(values.name for values in parts)
+    return None
+
+
+def _by_name(values: Values, named: Hint, distinct: int, given: int) -> Private | None:
+    # "patient" or "phone" over two or three common values asks a question; it names nobody.
+    answers = distinct <= 3 and given >= 5 * distinct
+    if named is Hint.PATIENT_NUMBER and not answers:
+        return RECORD_NUMBERS
+    if named is Hint.PATIENT_NAME and values.form is Form.LABEL:
+        return NAMES
+    if named is Hint.CONTACT and not answers and (values.labels or values.distinct[-1] > 999):
+        return CONTACTS
+    if named is Hint.NUMBER and (distinct > 30 or distinct > given / 5 or _is_bare_id(values)):
+        shared = re.search(
+            r"(?i)site|cent|clinic|ward|type|doctor|provider|hospital.?id", values.name
+        )
+        return Private(
+            RECORD_NUMBERS.reason, names_patient=not shared and given <= MOST_VISITS * distinct
+        )
+    return None
+
+
+def _is_bare_id(values: Values) -> bool:
+    return values.name.lower() == "id" and len(values.distinct) > 3
+
+
+def _in_labels(values: Values, named: Hint, table: Sequence[Values]) -> Private | None:
+    distinct, given = len(values.distinct), len(values.given)
+    some = values.spelled(values.distinct[:: distinct // SAMPLE + 1])
+    words = np.mean([len(label.split()) for label in some])
+    counts = np.bincount(values.given.astype(int))
+    alone = (counts == 1).sum() / given
+    if named is Hint.NOTES and (words >= 2.5 or distinct > FEWEST_GROUPS or alone > 0.2):
+        return FREE_TEXT
+    if (
+        words >= 4
+        and distinct > 1
+        and (
+            alone > 0.5
+            if named is Hint.CATEGORY
+            else alone > 0.1 or (words >= 8 and distinct > MANY_VALUES)
+        )
+    ):
+        return FREE_TEXT
+    if np.mean([bool(EMAIL.search(label)) for label in some]) > 0.3:
+        return Private(CONTACTS.reason, names_patient=given <= MOST_VISITS * distinct)
+    if np.mean([bool(CONTACT.search(label)) for label in some]) > 0.5:
+        return CONTACTS
+    if np.mean([bool(TITLED.match(label)) for label in some]) > 0.5:
+        return Private(NAMES.reason, names_patient=distinct > MANY_VALUES)
+    if named is Hint.CATEGORY and alone < 0.95:
+        return None
+    if _are_names(some, many=distinct > MANY_VALUES and given <= 10 * distinct):
+        return Private(NAMES.reason, names_patient=words >= 1.5 and given <= MOST_VISITS * distinct)
+    if alone > 0.8 and given >= 5:
+        kind = Kind.TEXT if words >= 3 else Kind.IDENTIFIER
+        return Private("nearly every row has a value of its own", kind)
+    padded = all(re.fullmatch(r"\d{5,}", label) for label in some)
+    if distinct > MANY_VALUES and _marks_patients(values, table):
+        return RECORD_NUMBERS
+    return Private("it holds long codes") if padded and distinct > MANY_VALUES else None
+
+
+def _are_names(labels: list[str], *, many: bool) -> bool:
+    split = [re.findall(r"[^\s,]+", label) for label in labels if not re.search(r"\d", label)]
+    known = sum(
+        len(words) <= 4 and not GIVEN_NAMES.isdisjoint(map(str.lower, words)) for words in split
+    )
+    capitalised = sum(2 <= len(words) <= 3 and " ".join(words).istitle() for words in split)
+    return known >= 0.25 * len(labels) or (many and capitalised >= 0.8 * len(labels))
+
+
+def _are_record_numbers(values: Values, table: Sequence[Values]) -> bool:
+    """Numbers that were handed out, and not measured.
+
+    Measurements that lie close together collide by chance, and they thin out toward their ends.
+    """
+    given, distinct = values.given, values.distinct
+    if len(distinct) < 5:
+        return False
+    low, lower, middle, upper, high = np.quantile(distinct, [0, 0.25, 0.5, 0.75, 1])
+    same_length = len(f"{low:.0f}") == len(f"{high:.0f}")
+    if low >= 1e8 and (same_length or low >= 1e14):
+        return True
+    even = upper - lower > 0.4 * (high - low)
+    first = values is table[0]
+    if len(distinct) >= 0.9 * len(given) and len(given) >= 0.9 * len(values.numbers):
+        unique = len(distinct) == len(given)
+        in_order = bool((np.diff(given) > 0).all())
+        collisions = len(given) ** 2 / (4 * (upper - lower))
+        return (
+            (unique and high - low == len(given) - 1)
+            or (unique and even and (collisions > 10 or (in_order and len(given) >= MANY_VALUES)))
+            or (
+                first
+                and (
+                    in_order
+                    or (
+                        middle >= 1e5
+                        and len(table) > 1
+                        and (same_length or values.name == "column1")
+                    )
+                )
+            )
+            or (even and same_length and low >= 1e5 and (low >= 1e6 or high > 8 * low))
+        )
+    numbered = high - low < 1.2 * len(distinct) and low % 100 <= 1 and _runs(given) == len(distinct)
+    long = same_length and low >= 1e4
+    return len(distinct) > MANY_VALUES and (long or numbered) and _marks_patients(values, table)
+
+
+def _marks_patients(values: Values, table: Sequence[Values]) -> bool:
+    """Whether rows that share a value agree, as visits do, in a column such as sex or birth year."""
+    if len(values.given) > MOST_VISITS * len(values.distinct):
+        return False
+    order = np.argsort(values.numbers, kind="stable")[:ROWS_TO_COMPARE]
+    same = np.flatnonzero(np.diff(values.numbers[order]) == 0)
+    if len(same) < MANY_VALUES:
+        return False
+    if values.form is Form.LABEL and _runs(values.given) == len(values.distinct):
+        return True
+    for other in table:
+        # A column that only bands this one, such as an age group, agrees for another reason.
+        numbers = other.numbers[order]
+        if (
+            other is not values
+            and _runs(numbers[~np.isnan(numbers)]) > len(np.unique(values.numbers[order])) / 4
+        ):
+            agree = (numbers[same] == numbers[same + 1]).mean()
+            if agree > 0.98 and len(other.distinct) > 1:
+                return True
+    return False
+
+
+def _runs(numbers: Floats) -> int:
+    return int(np.count_nonzero(np.diff(numbers))) + 1

@@ -1,0 +1,86 @@
+"""A category's levels, with those that few patients hold pooled so that their labels go nowhere."""
+
+import numpy as np
+
+from engine.data.columns import BLANK, Column, Kind
+from engine.data.describing import Described
+from engine.data.kinds import is_tick_box, level_order
+from engine.data.numeric import Floats, Integers
+from engine.data.reading.raw import FEWEST_PATIENTS, Remark, counted
+from engine.data.reading.spelling import Flags, fold
+from engine.data.reading.values import Form
+
+OTHER = "Other"
+
+
+def categorise(
+    described: Described, patients: Integers, train: Flags, *, pool: bool
+) -> tuple[Column, Floats, list[Remark]]:
+    """The column with its levels, each row's code, and what to tell the user.
+
+    Patients are counted in the training rows, so a level that only test rows have is rare too.
+    """
+    column, values = described.column, described.values
+    given = ~np.isnan(values.numbers)
+    codes = np.searchsorted(values.distinct, values.numbers)
+    holders = _holders(codes[train], patients[train], len(values.distinct) + 1)
+    kept = np.flatnonzero(holders[:-1] >= (FEWEST_PATIENTS if pool else 0))
+    if not len(kept):
+        return column.model_copy(update={"kind": Kind.EMPTY}), values.numbers, []
+    if column.kind is Kind.BINARY and is_tick_box(values):
+        levels = (BLANK, *values.spelled(values.distinct))
+        note = f"{column.name} holds one mark or nothing, so an empty cell is a level of its own."
+        return (
+            column.model_copy(update={"levels": levels}),
+            given.astype(float),
+            [Remark(note, column=column.name)],
+        )
+    ranks = _ranks(
+        described, np.arange(len(values.distinct)) if column.kind is Kind.ORDINAL else kept
+    )
+    kept = kept[np.argsort(ranks[kept])]
+    levels = tuple(values.spelled(values.distinct[kept]))
+    recode = np.full(len(holders), np.nan)
+    recode[kept] = np.arange(len(kept))
+    rare = np.flatnonzero(np.isnan(recode[:-1]))
+    if not len(rare):
+        return column.model_copy(update={"levels": levels}), recode[codes], []
+    if column.kind is Kind.ORDINAL:
+        recode[rare] = np.abs(ranks[rare, None] - ranks[kept]).argmin(axis=1)
+        place = "the nearest level"
+    elif len(np.unique(patients[train & np.isin(codes, rare)])) >= FEWEST_PATIENTS:
+        other = next((level for level in levels if fold(level) == fold(OTHER)), OTHER)
+        levels = levels if other in levels else (*levels, other)
+        recode[rare], place = levels.index(other), f'the level "{other}"'
+    else:
+        recode[rare], place = holders[kept].argmax(), "the commonest level"
+    into = {levels[int(code)] for code in np.unique(recode[rare])}
+    kind = column.kind
+    if len(levels) == 1 and holders[-1] < FEWEST_PATIENTS:
+        kind = Kind.CONSTANT
+    update = {"kind": kind, "levels": levels, "pooled_into": into.pop() if len(into) == 1 else None}
+    more = f" and {len(rare) - 3:,} more" if len(rare) > 3 else ""
+    remark = Remark(
+        f"In {column.name}, levels that fewer than {FEWEST_PATIENTS} patients hold in the training "
+        f"rows were pooled into {place} ({counted(np.isin(codes, rare).sum(), 'rows')}).",
+        f"They are: {', '.join(values.spelled(values.distinct[rare[:3]]))}{more}.",
+        column.name,
+    )
+    return column.model_copy(update=update), recode[codes], [remark]
+
+
+def _holders(codes: Integers, patients: Integers, size: int) -> Integers:
+    """How many patients hold each code."""
+    if not (np.diff(patients) > 0).all():
+        codes = np.unique(patients.astype(np.int64) * size + codes) % size
+    return np.bincount(codes, minlength=size)
+
+
+def _ranks(described: Described, which: Integers) -> Integers:
+    """The place of each of the distinct values `which` in the column's order."""
+    values = described.values
+    ranks = np.arange(len(values.distinct))
+    if values.form is Form.LABEL or described.choice.levels:
+        order = level_order(values.spelled(values.distinct[which]), described.choice.levels)
+        ranks[which[order]] = np.arange(len(which))
+    return ranks

@@ -1,0 +1,46 @@
+"""How people and programs spell gaps and labels."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Flags = NDArray[np.bool_]
+
+SPACES = " \t\r\n\v\f\u00a0\u2007\u2009\u202f\u3000\u200b\ufeff"
+NOT_AVAILABLE = frozenset({"na", "n/a", "n.a.", "n.a", "<na>", "nan", "nat", "null", "(null)"})
+DASHES = frozenset({"-", "--", "---", "–", "—"})
+ERRORS = frozenset({"#n/a", "#na", "#nv", "#null!", "#div/0!", "#value!", "#ref!", "#num!"})
+GAPS = NOT_AVAILABLE | DASHES | ERRORS | {"", "?", "??", ".", "..", "\\n", "missing", "(blank)"}
+"""In lower case. `None` and `unknown` are not here: they are answers."""
+
+
+def tidy(texts: pa.Array) -> pa.Array:
+    """Without stray spaces, leftover quotation marks or the apostrophe that disarms a formula."""
+    texts = pc.utf8_trim(texts, SPACES)
+    if not matches(texts, r"""^["'=]|  |[^ -~]""").any():
+        return texts
+    texts = pc.replace_substring_regex(texts, r"""^=?"([^"]*)"$|^'([-+=@].*)$""", r"\1\2")
+    texts = pc.replace_substring_regex(texts, f"[{SPACES}]+", " ")
+    return pc.utf8_normalize(texts, "NFC")
+
+
+def matches(texts: pa.Array, pattern: str) -> Flags:
+    return np.asarray(pc.match_substring_regex(texts, pattern).fill_null(False))
+
+
+def spell(value: float | str) -> str:
+    """A number as a label: 1.0 is `1`."""
+    return value if isinstance(value, str) else repr(float(value) + 0.0).removesuffix(".0")
+
+
+def fold(label: str) -> str:
+    """What labels that mean the same have in common: `YES ` and `yes`, `1.0` and `1`."""
+    label = " ".join(label.lower().split())
+    return (
+        spell(float(label.replace(",", ".")))
+        if re.fullmatch(r"[-+]?\d+([.,]\d+)?", label)
+        else label
+    )

@@ -1,0 +1,108 @@
+"""A column of text, read by way of its distinct texts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.data.numeric import Floats, Integers
+from engine.data.reading.dates import parse_dates
+from engine.data.reading.numbers import parse_numbers
+from engine.data.reading.raw import Remark, counted, on_lines
+from engine.data.reading.spelling import Flags, matches
+from engine.data.reading.values import Doubt, Form, Values
+from engine.errors import Refusal
+
+FEW_VALUES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Texts:
+    """A column as its distinct texts, and each row's index among them (-1 for a gap)."""
+
+    name: str
+    texts: pa.Array
+    codes: Integers
+    lines: Integers
+
+    @cached_property
+    def counts(self) -> Integers:
+        return np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:]
+
+    def as_dates(self, order: str | None, accepts: Callable[[Flags], bool]) -> Values | None:
+        dates = parse_dates(self.texts, order)
+        valid = ~np.isnan(dates.values)
+        if not accepts(dates.like_dates) or (valid.mean() < 0.5 and not dates.mixed):
+            return None
+        if dates.mixed:
+            raise Refusal(
+                f"{self.name} has some dates with the day first and some with the month first. "
+                "Save them one way, best as 2024-01-31, or leave the column out."
+            )
+        remarks = self._tell(~valid, f"Entries in {self.name} that are no dates were read as gaps")
+        if dates.short_years:
+            note = f"Two-digit years in {self.name} were read as lying in the last 100 years."
+            remarks += (Remark(note, column=self.name),)
+        doubt = self._doubt("date_order", dates.doubt)
+        return Values(
+            self.name, Form.DATE, self._rows(dates.values), None, remarks, dates.order, doubt
+        )
+
+    def as_numbers(
+        self, decimal: str | None, accepts: Callable[[Flags], bool], *, insist: bool
+    ) -> Values | None:
+        numbers = parse_numbers(self.texts, decimal)
+        valid = ~np.isnan(numbers.values)
+        if not accepts(valid):
+            return None
+        limits = valid & numbers.limits
+        # Bands (<40), doses (5 mg) and codes (007) are labels, where there are few or they are long.
+        padded = matches(self.texts, r"^0\d+$").any()
+        few = len(self.texts) <= FEW_VALUES and (padded or numbers.unit or limits.any())
+        if not insist and (few or matches(self.texts, r"^0\d{3,}$").any()):
+            return None
+        remarks = self._tell(
+            ~valid, f"Entries in {self.name} that are no numbers were read as gaps"
+        )
+        remarks += self._tell(
+            limits, f"Limits (< or >) in {self.name} were read as the limit itself"
+        )
+        if numbers.unit:
+            remarks += (Remark(f"{self.name} was read without its unit.", column=self.name),)
+        doubt = self._doubt("decimal", numbers.doubt)
+        values = self._rows(numbers.values)
+        return Values(self.name, Form.NUMBER, values, None, remarks, numbers.mark, doubt)
+
+    def as_labels(self) -> Values:
+        """Spellings that differ in letter case alone become the commonest one, but for Aa and aa."""
+        genotypes = matches(self.texts, r"^(\pL/?\pL|\d)$").all() and all(
+            len(set(text.lower()) - {"/"}) == 1 for text in self.texts.to_pylist()
+        )
+        groups = (self.texts if genotypes else pc.utf8_lower(self.texts)).dictionary_encode()
+        group = np.asarray(groups.indices)
+        order = np.argsort(-self.counts, kind="stable")
+        commonest = order[np.unique(group[order], return_index=True)[1]]
+        remarks = ()
+        if len(commonest) < len(self.texts.unique()):
+            note = f"Labels in {self.name} that differ only in letter case were read as one."
+            remarks = (Remark(note, column=self.name),)
+        return Values(self.name, Form.LABEL, self._rows(group), self.texts.take(commonest), remarks)
+
+    def _rows(self, values: np.ndarray) -> Floats:
+        return np.append(values, np.nan)[self.codes]
+
+    def _tell(self, which: Flags, what: str) -> tuple[Remark, ...]:
+        if not which.any():
+            return ()
+        lines = self.lines[self._rows(which) == 1]
+        examples = ", ".join(f'"{text[:40]}"' for text in self.texts.filter(which)[:3].to_pylist())
+        note = f"{what} ({counted(len(lines), 'rows')})."
+        return (Remark(note, f"See {examples} on {on_lines(lines)}.", self.name),)
+
+    def _doubt(self, setting: str, index: int | None) -> Doubt | None:
+        if index is None:
+            return None
+        return Doubt(setting, self.texts[index].as_py(), self.lines[np.argmax(self.codes == index)])
