@@ -1,10 +1,11 @@
 """The paper's simulation: correlated normal features and a thresholded linear target."""
 
 from enum import StrEnum
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
 from engine.data.columns import Column, Kind
 from engine.data.dataset import Dataset, Schema
@@ -12,8 +13,10 @@ from engine.data.numeric import Floats, from_matrix
 from engine.errors import Refusal
 from engine.keys import derive_seed
 
+FEWEST_ROWS, MOST_ROWS, MOST_FEATURES = 20, 1_000_000, 499
 DECIMALS = 4
 INTERCEPT = 2.0
+LEAST_EIGENVALUE = 1e-4
 TARGET = Column(name="y", kind=Kind.BINARY, levels=("0", "1"))
 
 
@@ -32,8 +35,8 @@ class Simulation(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     structure: Structure
-    rows: int = Field(default=500, ge=20, le=1_000_000)
-    features: int = Field(default=10, ge=2, le=499)
+    rows: int = Field(default=500, ge=FEWEST_ROWS, le=MOST_ROWS)
+    features: int = Field(default=10, ge=2, le=MOST_FEATURES)
     decay: FiniteFloat | None = Field(default=None, ge=0.001)
     """α in exp(-α·|i-j|); None takes the structure's."""
     alternate: bool | None = None
@@ -42,16 +45,33 @@ class Simulation(BaseModel):
     """Of X1, X2, ... in Y. Later features get 0, and spare coefficients are ignored."""
     band: FiniteFloat = Field(default=0.1, ge=0)
     """Within this share of Y's median, either side of it, the target is a coin toss."""
+    matrix: tuple[tuple[FiniteFloat, ...], ...] | None = None
+    """The features' correlations themselves, in place of `decay` and `alternate`."""
+
+    @model_validator(mode="after")
+    def _matrix_is_valid(self) -> Self:
+        if self.matrix is not None:
+            fits = {len(self.matrix), *map(len, self.matrix)} == {self.features}
+            if not (fits and is_valid(np.array(self.matrix))):
+                raise ValueError(
+                    f"matrix must be a valid correlation matrix of size {self.features}"
+                )
+        return self
 
     @property
     def name(self) -> str:
         """`strong:500`, followed by whatever differs from the paper."""
         changed = self.model_dump(exclude_defaults=True, exclude={"structure", "rows"})
-        details = ", ".join(f"{setting} {value}" for setting, value in changed.items())
+        details = ", ".join(
+            "edited correlations" if setting == "matrix" else f"{setting} {value}"
+            for setting, value in changed.items()
+        )
         return f"{self.structure}:{self.rows}" + (f" ({details})" if details else "")
 
     def correlations(self) -> Floats:
         """The features' population correlation matrix."""
+        if self.matrix is not None:
+            return np.array(self.matrix)
         decay = DECAY[self.structure] if self.decay is None else self.decay
         alternate = self.structure is Structure.ALTERNATING
         sign = -1.0 if (alternate if self.alternate is None else self.alternate) else 1.0
@@ -61,6 +81,16 @@ class Simulation(BaseModel):
     def weights(self) -> Floats:
         padded = self.coefficients + (0.0,) * self.features
         return np.array(padded[: self.features])
+
+
+def simulation_named(name: str) -> Simulation | None:
+    """`strong:500` as a simulation; None for a name that is not of that form."""
+    structure, _, rows = name.lower().partition(":")
+    if structure not in DECAY or not rows.isdecimal():
+        return None
+    if not FEWEST_ROWS <= int(rows) <= MOST_ROWS:
+        raise Refusal(f"A simulation has {FEWEST_ROWS} to {MOST_ROWS:,} rows, not {int(rows):,}.")
+    return Simulation(structure=Structure(structure), rows=int(rows))
 
 
 def simulate(simulation: Simulation, seed: int) -> Dataset:
@@ -84,6 +114,25 @@ def simulate(simulation: Simulation, seed: int) -> Dataset:
     if train[TARGET.name].nunique() < 2:
         raise Refusal("These settings gave every row the same class. Use more rows.")
     return Dataset(schema, train, test)
+
+
+def is_valid(matrix: Floats) -> bool:
+    """Whether some table could have these correlations."""
+    is_shaped = np.allclose(matrix, matrix.T) and np.allclose(matrix.diagonal(), 1)
+    return bool(is_shaped and np.linalg.eigvalsh(matrix)[0] >= LEAST_EIGENVALUE)
+
+
+def nearest_valid(matrix: Floats) -> Floats:
+    """The nearest correlation matrix in the sum of squares (Higham 2002), kept just inside."""
+    nearest, correction = matrix, np.zeros_like(matrix)
+    for _ in range(200):
+        shifted = nearest - correction
+        values, vectors = np.linalg.eigh(shifted)
+        definite = (vectors * np.maximum(values, 10 * LEAST_EIGENVALUE)) @ vectors.T
+        correction = definite - shifted
+        nearest = definite + np.diag(1 - definite.diagonal())
+    scale = np.sqrt(definite.diagonal())
+    return (definite / np.outer(scale, scale)).round(6)
 
 
 def _draw(simulation: Simulation, schema: Schema, seed: int) -> pd.DataFrame:

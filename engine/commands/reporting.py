@@ -1,0 +1,16 @@
+"""`--report`, which alone among the commands needs Plotly."""
+
+from pathlib import Path
+
+from engine.commands.arguments import write_output
+from engine.commands.waiting import say
+from engine.study.export import Export
+from engine.study.results import Results
+
+
+def write_report(path: Path | None, results: Results, export: Export | None = None) -> None:
+    if path:
+        from engine.figures.report import report
+
+        write_output(path, report(results, export).encode())
+        say(f"Wrote the report to {path}.")

@@ -1,0 +1,109 @@
+"""Real beside synthetic, predictor by predictor: importances, and correlations with the target."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from engine.data.numeric import Floats
+from engine.figures.heatmaps import labels_of
+from engine.figures.style import REAL_COLOUR, colour, figure, names_axis, text
+from engine.metrics.correlation import target_pairs
+from engine.study.results import CellResult, Results
+
+MOST_BARS = 15
+TRUE_MARK = "★ "
+KINDS = {"gini": "Gini importance", "permutation": "Permutation importance"}
+
+
+def importances(result: CellResult, kind: str) -> tuple[Floats, Floats] | None:
+    """Means and spreads: over the replicates or, for a single table, the standard error over trees."""
+    values, errors = result.arrays("forest", kind), result.arrays("forest", f"{kind}_error")
+    if values is None or errors is None:
+        return None
+    return values.mean(axis=0), values.std(axis=0, ddof=1) if len(values) > 1 else errors[0]
+
+
+def ranked_predictors(results: Results, result: CellResult) -> list[str]:
+    """By permutation importance, the greatest first."""
+    found = importances(result, "permutation")
+    order = () if found is None else np.argsort(-found[0], kind="stable")
+    return [results.schema.predictors[index].name for index in order]
+
+
+def importance(
+    results: Results, cells: Sequence[CellResult], most: int | None = MOST_BARS
+) -> go.Figure:
+    """The predictors that matter most in any of the tables, in the real data's order."""
+    tables = [r for r in (results.real, *cells) if importances(r, "gini") is not None]
+    found = {kind: np.array([importances(table, kind) for table in tables]) for kind in KINDS}
+    means = found["permutation"][:, 0]
+    shown = np.argsort(-means.max(axis=0), kind="stable")[:most]
+    shown = shown[np.argsort(-means[0, shown], kind="stable")]
+    names = [results.schema.predictors[index].name for index in shown]
+    labels = [TRUE_MARK * (name in results.schema.true_predictors) + name for name in names]
+    traces = [
+        _bars(table, labels, *found[kind][index][:, shown])
+        | {"xaxis": axis, "showlegend": axis == "x"}
+        for kind, axis in zip(KINDS, ("x", "x2"), strict=True)
+        for index, table in enumerate(tables)
+    ]
+    return figure(
+        traces,
+        _height(len(labels), len(tables)),
+        xaxis={"title": {"text": KINDS["gini"]}, "domain": [0, 0.47], "showgrid": True},
+        xaxis2={"title": {"text": KINDS["permutation"]}, "domain": [0.53, 1], "showgrid": True},
+        yaxis=names_axis(labels, 28, autorange="reversed"),
+        bargap=0.25,
+    )
+
+
+def target_correlations(results: Results, result: CellResult, most: int = MOST_BARS) -> go.Figure:
+    """The strongest of the real feature–target correlations."""
+    real, made = results.real_matrix, result.arrays("correlation", "matrix")
+    if real is None or made is None:
+        raise ValueError("both matrices must have been computed")
+    rows, columns = np.nonzero(target_pairs(results.schema) & ~np.isnan(real))
+    shown = np.argsort(-np.abs(real[rows, columns]), kind="stable")[:most]
+    rows, columns, names = rows[shown], columns[shown], labels_of(results)
+    several = (
+        len(results.schema.column(str(results.schema.target)).levels) > 2 and len(set(columns)) > 1
+    )
+    labels = [
+        names[r] + (f" · {names[c]}" if several else "") for r, c in zip(rows, columns, strict=True)
+    ]
+    values = np.nan_to_num(made[:, rows, columns])
+    traces = [
+        _bars(results.real, labels, real[rows, columns], None),
+        _bars(result, labels, values.mean(axis=0), values.std(axis=0)),
+    ]
+    title = f"Correlation with {text(str(results.schema.target), 40)}"
+    return figure(
+        traces,
+        _height(len(labels), 2),
+        xaxis={"title": {"text": title}, "showgrid": True},
+        yaxis=names_axis(labels, 40, autorange="reversed"),
+        bargap=0.25,
+    )
+
+
+def _bars(
+    result: CellResult, labels: list[str], values: Floats, spread: Floats | None
+) -> dict[str, Any]:
+    return {
+        "type": "bar",
+        "orientation": "h",
+        "y": [text(label) for label in labels],
+        "x": values,
+        "error_x": {"array": spread, "color": REAL_COLOUR, "thickness": 1.2, "width": 2},
+        "name": text(result.label, 34),
+        "legendgroup": text(result.label),
+        "offsetgroup": text(result.label),
+        "marker": {"color": colour(result.cell)},
+        "hovertemplate": "%{y}: %{x:.3f}",
+    }
+
+
+def _height(predictors: int, tables: int) -> int:
+    return 110 + predictors * (8 + 10 * tables)

@@ -1,0 +1,111 @@
+"""Curves: a score over a sweep, a training's losses, and distances to the nearest real row."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from engine.figures.scatter import LOGARITHMIC, score_axis
+from engine.figures.style import REAL_COLOUR, colour, faint, figure, text
+from engine.study.cells import REAL
+from engine.study.events import TrainingLog
+from engine.study.results import CellResult, Results
+from engine.study.sweep import TITLES, Sweep, Vary
+
+Curve = list[tuple[float, CellResult]]
+
+
+def sweep_curves(sweep: Sweep, series: Sequence[Results]) -> dict[str, Curve]:
+    """For each line, its cells along the sweep. What has no epochs lies flat across them."""
+    curves: dict[str, Curve] = {}
+    for index, value in enumerate(sweep.values):
+        results = series[0 if sweep.vary is Vary.EPOCHS else index]
+        for result in (*results.cells, results.real):
+            if sweep.vary is not Vary.EPOCHS or result.cell.epochs is None:
+                curves.setdefault(result.label, []).append((value, result))
+            elif result.cell.epochs == value:
+                curves.setdefault(result.cell.generator, []).append((value, result))
+    return curves
+
+
+def sweep_figure(sweep: Sweep, series: Sequence[Results], score: str) -> go.Figure:
+    """Means, in a band of one standard deviation over the replicates."""
+    traces: list[dict[str, Any]] = []
+    for name, curve in sweep_curves(sweep, series).items():
+        cell = curve[0][1].cell
+        known = [
+            (x, r.mean(score), r.spread(score) or 0) for x, r in curve if r.mean(score) is not None
+        ]
+        # The training rows lie at no distance from themselves.
+        if not known or (cell.generator == REAL and score == "correlation_distance"):
+            continue
+        x, mean, spread = np.array(known, dtype=float).T
+        low = np.maximum(mean - spread, mean / 4) if score in LOGARITHMIC else mean - spread
+        shared = {"type": "scatter", "name": text(name, 34), "legendgroup": text(name)}
+        band = {"x": np.r_[x, x[::-1]], "y": np.r_[mean + spread, low[::-1]], "fill": "toself"}
+        hidden = {"mode": "none", "showlegend": False, "hoverinfo": "skip"}
+        line = {"color": colour(cell), "dash": "dash" if cell.generator == REAL else "solid"}
+        traces.insert(0, shared | band | hidden | {"fillcolor": faint(colour(cell))})
+        traces.append(shared | {"x": x, "y": mean, "mode": "lines+markers", "line": line})
+    across = {
+        "title": {"text": TITLES[sweep.vary]},
+        "tickvals": list(sweep.values),
+        "type": "linear" if sweep.vary in (Vary.STRENGTH, Vary.NOISE) else "log",
+        "zeroline": False,
+    }
+    up = score_axis(score) | (
+        {"type": "log", "tickformat": "~g", "dtick": 1} if score in LOGARITHMIC else {}
+    )
+    return figure(traces, 380, xaxis=across, yaxis=up)
+
+
+def losses(log: TrainingLog, hue: str) -> go.Figure:
+    names = dict.fromkeys(name for _, found in log.curve for name in found)
+    traces = [
+        {
+            "type": "scatter",
+            "mode": "lines",
+            "x": [epoch for epoch, _ in log.curve],
+            "y": [found.get(name) for _, found in log.curve],
+            "name": name,
+            "connectgaps": True,
+            "line": {"color": REAL_COLOUR if index else hue, "width": 1.5},
+        }
+        for index, name in enumerate(names)
+    ]
+    axes = {"xaxis": {"title": {"text": "Epoch"}}, "yaxis": {"title": {"text": "Loss"}}}
+    return figure(traces, 200, showlegend=True, **axes)
+
+
+def distances(cells: Sequence[CellResult]) -> go.Figure:
+    """Each cell's shares of rows by distance to the nearest training row, over the test rows'."""
+    traces: list[dict[str, Any]] = []
+    for result in cells:
+        found = [scores.details["distances"] for scores in result.family("privacy")]
+        if not found:
+            continue
+        edges = np.array(found[0]["edges"])
+        shared = {"x": (edges[1:] + edges[:-1]) / 2, "hovertemplate": "%{y:.1%}"}
+        if not traces and found[0]["test"]:
+            bars = {
+                "type": "bar",
+                "y": found[0]["test"],
+                "marker": {"color": faint(REAL_COLOUR, 0.4)},
+            }
+            traces.append(shared | bars | {"name": "unseen real rows"})
+        shares = np.mean([one["synthetic"] for one in found], axis=0)
+        line = {
+            "type": "scatter",
+            "mode": "lines",
+            "y": shares,
+            "line": {"color": colour(result.cell)},
+        }
+        traces.append(shared | line | {"name": text(result.label, 34)})
+    return figure(
+        traces,
+        320,
+        bargap=0.05,
+        xaxis={"title": {"text": "Distance to the nearest training row (the last bin is open)"}},
+        yaxis={"title": {"text": "Share of rows"}, "tickformat": ".0%"},
+    )

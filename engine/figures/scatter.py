@@ -1,0 +1,80 @@
+"""One score against another: each replicate, each cell's mean, and what real data gets."""
+
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from engine.figures.style import REAL_COLOUR, colour, faint, figure, marker, text
+from engine.study.glossary import SCORES
+from engine.study.results import CellResult, Results
+
+LOGARITHMIC = {"correlation_distance", "correlation_distance_test"}
+LEAST_DISTANCE = 1e-6
+"""Where a logarithmic axis shows a distance of 0."""
+
+
+def points(result: CellResult, x: str, y: str) -> np.ndarray:
+    """A row for each replicate that has both scores."""
+    pairs = [(r.values.get(x), r.values.get(y)) for r in result.replicates]
+    return np.array([pair for pair in pairs if None not in pair], dtype=float).reshape(-1, 2)
+
+
+def scatter(
+    results: Results, x: str, y: str, *, legend: bool = True, height: int = 400
+) -> go.Figure:
+    traces: list[dict[str, Any]] = []
+    hover = f"{SCORES[x].title} %{{x:.4~g}}<br>{SCORES[y].title} %{{y:.3f}}"
+    for result in results.cells:
+        found = points(result, x, y)
+        if not len(found):
+            continue
+        if x in LOGARITHMIC:
+            found[:, 0] = np.maximum(found[:, 0], LEAST_DISTANCE)
+        hue, symbol = colour(result.cell), marker(result, results.cells)
+        shared = {
+            "type": "scatter",
+            "mode": "markers",
+            "name": text(result.label, 34),
+            "legendgroup": text(result.label),
+            "hovertemplate": hover,
+        }
+        small = {"color": faint(hue, 0.4), "size": 6, "symbol": symbol}
+        large = {"color": hue, "size": 13, "symbol": symbol, "line": {"color": "white", "width": 1}}
+        mean = found.mean(axis=0, keepdims=True)
+        traces.insert(
+            0, shared | {"x": found[:, 0], "y": found[:, 1], "marker": small, "showlegend": False}
+        )
+        traces.append(shared | {"x": mean[:, 0], "y": mean[:, 1], "marker": large})
+    shapes = []
+    if (real := results.real.mean(y)) is not None:
+        line = {"color": REAL_COLOUR, "dash": "dash", "width": 1.5}
+        shapes.append(
+            {
+                "type": "line",
+                "xref": "paper",
+                "x0": 0,
+                "x1": 1,
+                "y0": real,
+                "y1": real,
+                "line": line,
+            }
+            | {"name": "real data", "showlegend": True}
+        )
+    if band := results.band(x):
+        shapes.append(
+            {"type": "rect", "yref": "paper", "x0": band[0], "x1": band[1], "y0": 0, "y1": 1}
+            | {"fillcolor": faint(REAL_COLOUR), "line": {"width": 0}, "layer": "below"}
+            | {"name": "real data's noise", "showlegend": True}
+        )
+    across = score_axis(x) | (
+        {"type": "log", "dtick": 1, "tickformat": "~g"} if x in LOGARITHMIC else {}
+    )
+    return figure(
+        traces, height, shapes=shapes, showlegend=legend, xaxis=across, yaxis=score_axis(y)
+    )
+
+
+def score_axis(name: str) -> dict[str, Any]:
+    score = SCORES[name]
+    return {"title": {"text": f"{score.title} ({score.better})"}, "zeroline": False}

@@ -1,0 +1,77 @@
+"""What all figures share: colours, markers, layout, and the boundary for users' text."""
+
+import html
+from typing import Any
+
+import plotly.graph_objects as go
+
+from engine.generators.registry import GENERATORS
+from engine.study.cells import REAL, Cell
+from engine.study.results import CellResult
+
+REAL_COLOUR = "#8896A8"
+SUPPLIED_COLOUR = "#E5486B"
+MARKERS = ("circle", "square", "diamond", "triangle-up", "pentagon", "cross", "hexagon")
+# Zero is nearly transparent, so that it is the page's own colour in light and in dark.
+DIVERGING = [
+    [0.0, "rgba(33,102,190,1)"],
+    [0.5, "rgba(90,150,215,0.05)"],
+    [0.5, "rgba(232,120,90,0.05)"],
+    [1.0, "rgba(205,55,45,1)"],
+]
+
+
+def text(label: str, longest: int | None = None) -> str:
+    """Plotly reads labels as HTML. This makes one show as typed, cut in the middle if long."""
+    if longest and len(label) > longest:
+        label = f"{label[: longest - 8]}…{label[-7:]}"
+    return html.escape(label, quote=False)
+
+
+def colour(cell: Cell) -> str:
+    if cell.is_generated:
+        return GENERATORS[cell.generator].colour
+    return REAL_COLOUR if cell.generator == REAL else SUPPLIED_COLOUR
+
+
+def faint(hex_colour: str, opacity: float = 0.15) -> str:
+    red, green, blue = bytes.fromhex(hex_colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def marker(result: CellResult, among: list[CellResult]) -> str:
+    """Cells that share a colour, such as one network's epoch counts, differ in their marker."""
+    kin = [other for other in among if other.cell.generator == result.cell.generator]
+    return MARKERS[kin.index(result) % len(MARKERS)]
+
+
+def figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> go.Figure:
+    defaults = {
+        "height": height,
+        "margin": {"l": 8, "r": 8, "t": 30, "b": 8},
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+        "hovermode": "closest",
+    }
+    for name, axis in layout.items():
+        if name.startswith(("xaxis", "yaxis")):
+            axis.setdefault("automargin", True)
+    return go.Figure(traces, defaults | layout)
+
+
+def heading(label: str, x: float, y: float = 1) -> dict[str, Any]:
+    """A panel's title, centred above a point given in shares of the plot."""
+    place = {"xref": "paper", "yref": "paper", "xanchor": "center", "yanchor": "bottom"}
+    return {"text": f"<b>{text(label, 34)}</b>", "x": x, "y": y, "showarrow": False, **place}
+
+
+def names_axis(labels: list[str], longest: int = 22, **more: Any) -> dict[str, Any]:
+    """An axis of names, which stay names even where they look like numbers or dates."""
+    return {
+        "type": "category",
+        "categoryorder": "array",
+        "categoryarray": [text(label) for label in labels],
+        "tickvals": list(range(len(labels))),
+        "ticktext": [text(label, longest) for label in labels],
+        "showgrid": False,
+        **more,
+    }

@@ -1,0 +1,82 @@
+"""Making sure that a runner is at work. Light to import, so a command can call it first of all."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from engine.errors import Refusal
+from engine.store import queue
+from engine.store.database import DISK_FULL, LEAST_FREE_BYTES, Store
+
+SECONDS_TO_START = 3
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+"""Workers get a core each. Their results then do not depend on the number of cores."""
+NO_TELEMETRY = {"HF_HUB_DISABLE_TELEMETRY": "1"}
+CLUSTER_LOST = "The command that ran this on a cluster has ended. Run it again, or resume it here."
+
+_started: dict[Path, tuple[float, subprocess.Popen[bytes]]] = {}
+
+
+def wake(store: Store, preload: Sequence[str] = ()) -> None:
+    """Start the runner unless there is one, and keep it from leaving as idle. Cheap to repeat.
+
+    A new runner imports `preload` once, for all its workers.
+    """
+    if store.free_bytes() < LEAST_FREE_BYTES:
+        raise Refusal(DISK_FULL)
+    (store.locks / "wanted").touch(0o600)
+    _cancel_lost_clusters(store)
+    started, process = _started.get(store.home, (0.0, None))
+    starting = process and process.poll() is None and time.monotonic() - started < SECONDS_TO_START
+    if starting or is_held(place_lock(store, queue.LOCAL)):
+        return
+    package = str(Path(__file__).resolve().parents[2])
+    paths = [package, *filter(None, [os.environ.get("PYTHONPATH")])]
+    with open(store.home / "runner.log", "ab", opener=_private) as log:
+        process = subprocess.Popen(
+            [sys.executable, "-m", "engine.jobs.runner", str(store.home), *preload],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            cwd=store.scratch,
+            env={**os.environ, **ONE_THREAD, **NO_TELEMETRY, "PYTHONPATH": os.pathsep.join(paths)},
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+    _started[store.home] = time.monotonic(), process
+
+
+def place_lock(store: Store, place: str) -> FileLock:
+    """Held by whoever does a place's work. The system frees it when they die."""
+    return FileLock(store.locks / place, mode=0o600)
+
+
+def is_held(lock: FileLock) -> bool:
+    try:
+        with lock.acquire(blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
+def _cancel_lost_clusters(store: Store) -> None:
+    places = store.query(
+        """SELECT place FROM runs WHERE place != ?1 AND NOT cancelled
+        UNION SELECT place FROM items WHERE state = 'running' AND place != ?1""",
+        queue.LOCAL,
+    )
+    for (place,) in places:
+        if not is_held(place_lock(store, place)):
+            queue.recover(store, place)
+            queue.cancel_place(store, place, CLUSTER_LOST)
+
+
+def _private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)

@@ -1,0 +1,93 @@
+"""The runner: one detached process that hands the store's work to a pool of warm workers.
+
+It imports nothing heavy, opens no port, and leaves when it has been idle for a while.
+"""
+
+import multiprocessing
+import os
+import shutil
+import sys
+import threading
+import time
+from contextlib import suppress
+from multiprocessing.context import BaseContext
+from pathlib import Path
+
+from filelock import Timeout
+
+from engine.jobs.launch import place_lock
+from engine.jobs.slots import Slot
+from engine.store import queue
+from engine.store.database import Store
+from engine.study.costs import workers
+
+IDLE_SECONDS = 300
+TICK = 0.02
+
+
+def serve(store: Store, context: BaseContext) -> None:
+    idle_seconds = float(os.environ.get("SYNTHSCOPE_IDLE_SECONDS", IDLE_SECONDS))
+    finished = threading.Event()
+    # Quick tasks have workers of their own, so they never wait behind a training.
+    slots = [
+        Slot(store, context, finished, slow=slow)
+        for slow in (False, True)
+        for _ in range(workers())
+    ]
+    queue.recover(store, queue.LOCAL)
+    for slot in slots[:2]:
+        slot.warm()
+    seen, busy = None, time.time()
+    try:
+        while store.path.exists():
+            changes = store.query("PRAGMA data_version")[0][0]
+            if finished.is_set() or changes != seen:
+                finished.clear()
+                seen = changes
+                _turn(store, slots)
+            if any(slot.keys for slot in slots):
+                busy = time.time()
+            elif time.time() - max(busy, (store.locks / "wanted").stat().st_mtime) > idle_seconds:
+                return
+            finished.wait(TICK)
+    finally:
+        for slot in slots:
+            slot.close()
+
+
+def _turn(store: Store, slots: list[Slot]) -> None:
+    for slot in slots:
+        slot.settle()
+    for slow in (False, True):
+        for slot in (slot for slot in slots if slot.slow == slow and not slot.keys):
+            keys = queue.take(store, queue.LOCAL, slow=slow)
+            if not keys:
+                break
+            slot.start(keys)
+
+
+def _context(preload: list[str]) -> BaseContext:
+    """Forking from a server that has done the imports makes a new worker warm at once.
+
+    Elsewhere than on Linux, forking after those imports is unsafe or impossible.
+    """
+    if sys.platform != "linux":
+        return multiprocessing.get_context("spawn")
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["engine.jobs.slots", "engine.jobs.worker", *preload])
+    return context
+
+
+def main(home: str, *preload: str) -> None:
+    os.umask(0o077)
+    store = Store(Path(home))
+    # The wait outlasts a look at the lock by `wake`, which holds it for an instant.
+    with suppress(Timeout), place_lock(store, queue.LOCAL).acquire(timeout=0.5):
+        (store.locks / "wanted").touch()
+        for leftover in store.scratch.glob("worker-*"):
+            shutil.rmtree(leftover, ignore_errors=True)
+        serve(store, _context(list(preload)))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

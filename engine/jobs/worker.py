@@ -1,0 +1,16 @@
+"""What a local worker does with a task: load it, perform it, record its events."""
+
+from functools import cache, partial
+from pathlib import Path
+
+from engine.store.database import Store
+from engine.store.recording import load_task, record
+from engine.study.tasks import perform
+
+_store = cache(Store)
+
+
+def work(home: Path, keys: list[str]) -> None:
+    store = _store(home)
+    if task := load_task(store, keys):
+        perform(task, partial(record, store, keys))

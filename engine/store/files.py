@@ -1,0 +1,97 @@
+"""Datasets and tables as Parquet files. Whoever writes or sweeps holds `Store.writing`."""
+
+import os
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from engine.data.columns import Column, Kind
+from engine.data.dataset import Dataset, Schema
+from engine.errors import Refusal
+from engine.store.database import DISK_FULL, LEAST_FREE_BYTES, Store
+
+OUR_FILE = re.compile(r"([0-9a-f]{32})(\.\w+)?\.(parquet|partial)")
+
+
+class Damaged(Refusal):
+    """A stored file is missing, or is not what was written."""
+
+
+def to_parquet(table: pd.DataFrame) -> bytes:
+    sink = pa.BufferOutputStream()
+    arrow = pa.Table.from_pandas(table, preserve_index=False, nthreads=1)
+    pq.write_table(arrow, sink, write_page_checksum=True, use_dictionary=False)
+    return sink.getvalue().to_pybytes()
+
+
+def write(store: Store, name: str, parquet: bytes) -> None:
+    """By atomic rename, so that no reader meets half a file."""
+    # Stopping short of a full disk leaves the database the room to record why.
+    if store.free_bytes() < len(parquet) + 2 * LEAST_FREE_BYTES:
+        raise Refusal(DISK_FULL)
+    partial = store.tables / f"{name}.partial"
+    with open(partial, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+        file.write(parquet)
+    partial.replace(store.tables / f"{name}.parquet")
+
+
+def read(store: Store, name: str, columns: Sequence[Column]) -> pd.DataFrame:
+    try:
+        path = store.tables / f"{name}.parquet"
+        with pq.ParquetFile(path, page_checksum_verification=True) as file:
+            table = file.read(use_threads=False).to_pandas(use_threads=False)
+        for column in columns:
+            if column.is_category:
+                values = table[column.name].astype("category")
+                table[column.name] = values.cat.set_categories(list(column.levels))
+            elif column.kind is Kind.DATE:
+                table[column.name] = table[column.name].astype("datetime64[s]")
+    except (OSError, pa.ArrowException, ValueError, KeyError) as error:
+        raise Damaged(
+            "A table in the store is damaged. Choose the same data and run it again: "
+            "finished results are kept."
+        ) from error
+    return table
+
+
+def write_dataset(store: Store, dataset: Dataset) -> None:
+    """Does nothing if it is already there, whole."""
+    try:
+        read_dataset(store, dataset.key)
+    except Damaged:
+        patients = pd.DataFrame({"patient": [] if dataset.patients is None else dataset.patients})
+        for part, table in (
+            ("train", dataset.train),
+            ("test", dataset.test),
+            ("patients", patients),
+        ):
+            write(store, f"{dataset.key}.{part}", to_parquet(table))
+        store.query(
+            "INSERT OR IGNORE INTO datasets VALUES (?, ?, ?, ?)",
+            *(dataset.key, dataset.schema.model_dump_json(), len(dataset.train), len(dataset.test)),
+        )
+
+
+def read_dataset(store: Store, key: str) -> Dataset:
+    rows = store.query("SELECT schema FROM datasets WHERE key = ?", key)
+    if not rows:
+        raise Damaged("This run's data has been deleted.")
+    schema = Schema.model_validate_json(rows[0]["schema"])
+    train, test = (read(store, f"{key}.{part}", schema.used) for part in ("train", "test"))
+    patients = read(store, f"{key}.patients", ())["patient"].to_numpy(int)
+    dataset = Dataset(schema, train, test, patients if len(patients) else None)
+    # It keeps the key that it was stored under, whatever a later version would derive.
+    vars(dataset)["key"] = key
+    return dataset
+
+
+def sweep(store: Store) -> None:
+    """Delete the files that nothing in the database names."""
+    kept = {row[0] for row in store.query("SELECT key FROM items UNION SELECT key FROM datasets")}
+    for path in store.tables.iterdir():
+        ours = OUR_FILE.fullmatch(path.name)
+        if ours and (ours[1] not in kept or ours[3] == "partial"):
+            path.unlink()

@@ -1,0 +1,95 @@
+"""How far a run has come, and how long work will take on this machine."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from engine.errors import Refusal
+from engine.store.database import State, Store
+from engine.store.runs import GONE
+from engine.study.cells import Item
+from engine.study.costs import Cost, waiting_time
+from engine.study.events import TrainingLog
+from engine.study.plan import Plan
+
+
+class Stage(StrEnum):
+    RUNNING = "running"
+    CANCELLED = "cancelled"
+    FAILED = "failed"
+    FINISHED = "finished"
+
+
+@dataclass(frozen=True)
+class Status:
+    stage: Stage
+    done: int
+    failed: int
+    total: int
+    """Tables and scores."""
+    fraction: float
+    """Of the expected work, which counts a training for more than a score."""
+    seconds_left: float
+    trainings: dict[str, TrainingLog]
+    """Those under way, by generator."""
+    notice: str | None
+    revision: str
+    """Changes whenever the run's results do."""
+
+
+def status(store: Store, run: str) -> Status:
+    runs = store.query("SELECT cancelled, notice, signature FROM runs WHERE id = ?", run)
+    if not runs:
+        raise Refusal(GONE)
+    rows = store.query(
+        """SELECT state, batch, method, seconds,
+            iif(state = 'running', log, NULL) AS log, iif(state = 'running', spec, NULL) AS spec
+        FROM claims JOIN items ON key = item WHERE run = ? ORDER BY seconds""",
+        run,
+    )
+    pace = paces(store)
+    whole, left, trainings = {}, {}, {}
+    for state, batch, method, seconds, log, spec in rows:
+        whole[batch] = seconds * pace.get(method, 1)
+        if log:
+            training = trainings[method] = TrainingLog.model_validate_json(log)
+            left[batch] = training.seconds_to(Item.model_validate_json(spec).cell.epochs)
+            whole[batch] = left[batch] + training.seconds
+        elif state in (State.PENDING, State.RUNNING):
+            left[batch] = whole[batch]
+    states = Counter(row["state"] for row in rows)
+    if left:
+        stage = Stage.CANCELLED if runs[0]["cancelled"] else Stage.RUNNING
+    else:
+        stage = Stage.FAILED if states[State.FAILED] else Stage.FINISHED
+    return Status(
+        stage,
+        states[State.DONE],
+        states[State.FAILED],
+        len(rows),
+        1 - sum(left.values()) / (sum(whole.values()) or 1),
+        waiting_time([Cost("", seconds) for seconds in left.values()], {}),
+        trainings if stage is Stage.RUNNING else {},
+        runs[0]["notice"],
+        f"{runs[0]['signature']}-{states[State.DONE]}-{states[State.FAILED]}",
+    )
+
+
+def paces(store: Store) -> dict[str, float]:
+    """For each method that has run here, its measured time over its predicted one."""
+    return {row[0]: row[1] for row in store.query("SELECT method, measured / predicted FROM paces")}
+
+
+def estimate(store: Store, plans: Sequence[Plan]) -> float:
+    """Seconds that these plans would take, counting nothing that is finished already."""
+    costs = {}
+    for plan in plans:
+        rows = store.query(
+            "SELECT key FROM items WHERE dataset = ? AND +state = 'done'", plan.dataset.key
+        )
+        done = {row["key"] for row in rows}
+        for work in sorted(plan.work, key=lambda work: work.cost.seconds):
+            if work.key not in done:
+                costs[work.batch] = work.cost
+    return waiting_time(costs.values(), paces(store))

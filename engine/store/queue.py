@@ -1,0 +1,79 @@
+"""The store as a queue of work. A place is who does it: the local runner, or one cluster run."""
+
+from collections.abc import Sequence
+
+from engine.store.database import Store, marks
+
+LOCAL = "local"
+
+IS_WANTED = "EXISTS (SELECT 1 FROM wanted WHERE item = items.key AND wanted.place = ?)"
+NEXT = f"""
+    SELECT batch FROM items WHERE state = 'pending' AND slow = ? AND {IS_WANTED}
+    AND (needs IS NULL OR (SELECT state FROM items AS t WHERE t.key = items.needs) = 'done')
+    ORDER BY asked DESC, rank LIMIT 1"""
+
+
+def take(store: Store, place: str, *, slow: bool) -> list[str]:
+    """Mark the next task's items as running and give their keys; the newest run goes first."""
+    if not store.query(NEXT, slow, place):
+        return []
+    with store.writing():
+        rows = store.query(
+            f"""UPDATE items SET state = 'running', place = ? WHERE batch = ({NEXT})
+            AND +state = 'pending' AND {IS_WANTED} RETURNING key""",
+            *(place, slow, place, place),
+        )
+    return [row["key"] for row in rows]
+
+
+def is_abandoned(store: Store, keys: Sequence[str]) -> bool:
+    """Whether a task has items left to make, and no run wants any of them."""
+    rows = store.query(
+        f"""SELECT state, EXISTS (SELECT 1 FROM wanted WHERE item = key) AS wanted
+        FROM items WHERE key IN ({marks(keys)})""",
+        *keys,
+    )
+    left = [row["wanted"] for row in rows if row["state"] == "running"]
+    return not any(left) and (bool(left) or len(rows) < len(keys))
+
+
+def put_back(store: Store, keys: Sequence[str]) -> None:
+    """Whatever of a stopped task is unfinished waits for another turn."""
+    _put_back(store, f"key IN ({marks(keys)})", *keys)
+
+
+def recover(store: Store, place: str) -> None:
+    """Put back all that a place was doing when it died."""
+    _put_back(store, "place = ?", place)
+
+
+def fail(store: Store, keys: Sequence[str], reason: str) -> None:
+    """Whatever of a task is unfinished fails, and so do the scores that were waiting for it."""
+    with store.writing():
+        failed = store.query(
+            f"""UPDATE items SET state = 'failed', error = ?
+            WHERE +state = 'running' AND key IN ({marks(keys)}) RETURNING key""",
+            *(reason, *keys),
+        )
+        store.connection.executemany(
+            "UPDATE items SET state = 'failed' WHERE needs = ? AND +state = 'pending'", failed
+        )
+
+
+def cancel_place(store: Store, place: str, notice: str) -> None:
+    """Nobody will do that place's work any more: stop its unfinished runs, and say why."""
+    with store.writing():
+        store.query(
+            """UPDATE runs SET cancelled = 1, notice = iif(EXISTS (
+                SELECT 1 FROM claims JOIN items ON key = item
+                WHERE run = id AND +state IN ('pending', 'running')), ?, notice) WHERE place = ?""",
+            *(notice, place),
+        )
+
+
+def _put_back(store: Store, which: str, *values: object) -> None:
+    with store.writing():
+        store.query(
+            f"UPDATE items SET state = 'pending', log = NULL WHERE state = 'running' AND {which}",
+            *values,
+        )

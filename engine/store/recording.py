@@ -1,0 +1,98 @@
+"""The two ends of a task: its inputs out of the store, and its events into it."""
+
+import json
+from collections.abc import Sequence
+from functools import lru_cache
+
+import pandas as pd
+
+from engine.data.dataset import Dataset
+from engine.store import files, queue
+from engine.store.database import Store, marks
+from engine.study.cells import REAL, Cell, Item
+from engine.study.events import Delivered, Event, Failed, Finished, Scored, Task, TrainingLog
+
+MEMORY = 0.8
+"""The weight that earlier timings of a method keep when a new one arrives."""
+REMADE = "A stored table was damaged, and is being made again from its seed."
+
+_dataset = lru_cache(maxsize=2)(files.read_dataset)
+
+
+def load_task(store: Store, keys: Sequence[str]) -> Task | None:
+    """None if there is nothing to do: the items were deleted, failed or put back."""
+    rows = store.query(
+        f"SELECT key, dataset, needs, spec FROM items WHERE key IN ({marks(keys)})", *keys
+    )
+    if not rows:
+        return None
+    items = {row["key"]: Item.model_validate_json(row["spec"]) for row in rows}
+    key, needs, cell = rows[0]["key"], rows[0]["needs"], items[rows[0]["key"]].cell
+    try:
+        dataset = _dataset(store, rows[0]["dataset"])
+        return Task(dataset, items, load_table(store, dataset, needs, cell) if needs else None)
+    except files.Damaged as damage:
+        if str(damage) == REMADE:
+            queue.put_back(store, [key])
+        else:
+            queue.fail(store, keys, str(damage))
+        return None
+
+
+def load_table(store: Store, dataset: Dataset, key: str, cell: Cell) -> pd.DataFrame:
+    """A finished table. A generated one that is found damaged is queued again."""
+    if cell.generator == REAL:
+        return dataset.train
+    try:
+        return files.read(store, key, dataset.schema.used)
+    except files.Damaged as damage:
+        if not cell.is_generated:
+            raise
+        with store.writing():
+            store.query("UPDATE items SET state = 'pending' WHERE key = ? AND state = 'done'", key)
+            store.query(
+                "UPDATE runs SET notice = ? WHERE id IN (SELECT run FROM claims WHERE item = ?)",
+                *("A stored table was found damaged, and was queued to be made again.", key),
+            )
+        raise files.Damaged(REMADE) from damage
+
+
+def record(store: Store, keys: Sequence[str], event: Event) -> None:
+    """Keep one event of the task that has these items. One for a deleted item is dropped."""
+    match event:
+        case TrainingLog():
+            with store.writing():
+                store.query(
+                    f"UPDATE items SET log = ? WHERE +state = 'running' AND key IN ({marks(keys)})",
+                    *(event.model_dump_json(), *keys),
+                )
+        case Delivered(key, table, making):
+            parquet = files.to_parquet(table)
+            with store.writing():
+                if _finish(store, key, making.model_dump_json(), None):
+                    files.write(store, key, parquet)
+        case Scored(key, scores):
+            result = {"values": scores.values, "notes": scores.notes, "details": scores.details}
+            with store.writing():
+                _finish(store, key, json.dumps(result), scores.packed)
+        case Finished(seconds):
+            with store.writing():
+                store.query(
+                    f"""INSERT INTO paces SELECT method, max(seconds), ? FROM items
+                    WHERE key IN ({marks(keys)}) AND seconds > 0 GROUP BY method
+                    ON CONFLICT DO UPDATE SET predicted = {MEMORY} * predicted + excluded.predicted,
+                        measured = {MEMORY} * measured + excluded.measured""",
+                    *(seconds, *keys),
+                )
+        case Failed(reason):
+            queue.fail(store, keys, reason)
+
+
+def _finish(store: Store, key: str, result: str, arrays: bytes | None) -> bool:
+    return bool(
+        store.query(
+            """UPDATE items SET state = 'done', error = NULL, result = ?, arrays = ?
+            WHERE key = ? AND state != 'done' RETURNING key""",
+            *(result, arrays, key),
+        )
+    )

@@ -1,0 +1,182 @@
+"""Adding, changing and deleting runs. A run is a name and its claims on shared work."""
+
+import secrets
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from engine.errors import Refusal
+from engine.keys import derive_key
+from engine.store import files
+from engine.store.database import State, Store, marks
+from engine.store.queue import LOCAL
+from engine.study.plan import Plan
+from engine.study.spec import Study
+
+CLAIMED = "SELECT item FROM claims WHERE run = ?"
+GONE = "This run has been deleted."
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    name: str
+    opened: float
+    """When it was last started, in seconds since 1970."""
+    owner: str | None
+    """In demo mode, the visitor who started it."""
+
+
+def add(
+    store: Store, study: Study, plans: Sequence[Plan], place: str = LOCAL, owner: str | None = None
+) -> str:
+    """Start a run and give its id. Asking again for the very same work resumes that run."""
+    signature = derive_key(sorted({work.key for plan in plans for work in plan.work}))
+    with store.writing():
+        same = store.query(
+            "SELECT id FROM runs WHERE signature = ? AND owner IS ?", signature, owner
+        )
+        run = same[0]["id"] if same else secrets.token_hex(4)
+        store.query(
+            """INSERT INTO runs (id, name, study, signature, opened, place, owner)
+            VALUES (?, ?, ?, ?, ?, ?, ?)
+            ON CONFLICT DO UPDATE SET opened = excluded.opened, place = excluded.place""",
+            *(
+                run,
+                _name(study, plans),
+                study.model_dump_json(),
+                signature,
+                time.time(),
+                place,
+                owner,
+            ),
+        )
+        for plan in plans:
+            _claim(store, run, plan)
+        _resume(store, run)
+    return run
+
+
+def extend(store: Store, run: str, study: Study, plan: Plan) -> None:
+    """Add work to a run: a classifier, a supplied table, an export. `study` replaces its own."""
+    with store.writing():
+        if not store.query("SELECT 1 FROM runs WHERE id = ?", run):
+            raise Refusal(GONE)
+        # What the user cancelled stays so: the run gives up whatever still lacks its table.
+        store.query(
+            """DELETE FROM claims WHERE run = ? AND (SELECT cancelled FROM runs WHERE id = run)
+            AND (SELECT t.state FROM items AS i JOIN items AS t ON t.key = coalesce(i.needs, i.key)
+                 WHERE i.key = item) != 'done'""",
+            run,
+        )
+        _claim(store, run, plan)
+        store.query(
+            "UPDATE runs SET study = ?, cancelled = 0, place = ? WHERE id = ?",
+            *(study.model_dump_json(), LOCAL, run),
+        )
+        _sign(store, run)
+
+
+def cancel(store: Store, run: str, notice: str | None = None) -> None:
+    """Work that another run claims goes on. Whatever is finished stays."""
+    with store.writing():
+        store.query("UPDATE runs SET cancelled = 1, notice = ? WHERE id = ?", notice, run)
+
+
+def resume(store: Store, run: str) -> None:
+    """Take up, on this machine, whatever was cancelled or failed."""
+    with store.writing():
+        store.query("UPDATE runs SET place = ? WHERE id = ?", LOCAL, run)
+        _resume(store, run)
+
+
+def rename(store: Store, run: str, name: str) -> None:
+    with store.writing():
+        store.query("UPDATE runs SET name = ? WHERE id = ?", name, run)
+
+
+def delete(store: Store, run: str) -> None:
+    """Its data, tables and scores leave the disk, except those that another run claims."""
+    with store.writing():
+        store.query("DELETE FROM runs WHERE id = ?", run)
+    _collect(store)
+
+
+def drop_tables(store: Store, run: str, keys: Sequence[str]) -> None:
+    """Delete some of a run's tables, with their scores."""
+    with store.writing():
+        store.query(
+            f"""DELETE FROM claims WHERE run = ?
+            AND (SELECT coalesce(needs, key) FROM items WHERE key = item) IN ({marks(keys)})""",
+            *(run, *keys),
+        )
+        _sign(store, run)
+    _collect(store)
+
+
+def listed(store: Store) -> list[Run]:
+    """Newest first."""
+    return [
+        Run(*row) for row in store.query("SELECT id, name, opened, owner FROM runs ORDER BY 3 DESC")
+    ]
+
+
+def study_of(store: Store, run: str) -> Study:
+    rows = store.query("SELECT study FROM runs WHERE id = ?", run)
+    if not rows:
+        raise Refusal(GONE)
+    return Study.model_validate_json(rows[0]["study"])
+
+
+def _name(study: Study, plans: Sequence[Plan]) -> str:
+    data = plans[0].dataset.schema.name if len(plans) == 1 else f"{len(plans)} datasets"
+    return study.name or f"{data} · {', '.join(study.generators)}"
+
+
+def _claim(store: Store, run: str, plan: Plan) -> None:
+    files.write_dataset(store, plan.dataset)
+    for key, table in plan.supplied.items():
+        files.write(store, key, files.to_parquet(table))
+    now = time.time()
+    store.connection.executemany(
+        """INSERT INTO items (key, dataset, state, batch, needs, asked, rank, slow, method, seconds,
+            spec) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+        ON CONFLICT DO UPDATE SET asked = excluded.asked, error = NULL,
+            state = iif(state = 'failed', excluded.state, state) WHERE state != 'done'""",
+        [
+            (
+                *(w.key, plan.dataset.key),
+                State.PENDING if w.needs or w.item.cell.is_generated else State.DONE,
+                *(w.batch, w.needs, now, w.rank, w.cost.slow, w.cost.method, w.cost.seconds),
+                w.item.model_dump_json(),
+            )
+            for w in plan.work
+        ],
+    )
+    store.connection.executemany(
+        "INSERT OR IGNORE INTO claims VALUES (?, ?)", [(run, work.key) for work in plan.work]
+    )
+
+
+def _resume(store: Store, run: str) -> None:
+    store.query("UPDATE runs SET cancelled = 0, notice = NULL WHERE id = ?", run)
+    store.query(
+        f"UPDATE items SET state = 'pending', error = NULL WHERE +state = 'failed' AND key IN ({CLAIMED})",
+        run,
+    )
+
+
+def _sign(store: Store, run: str) -> None:
+    signature = derive_key(sorted(row[0] for row in store.query(CLAIMED, run)))
+    store.query("UPDATE runs SET signature = ? WHERE id = ?", signature, run)
+
+
+def _collect(store: Store) -> None:
+    with store.writing():
+        store.query("DELETE FROM items WHERE key NOT IN (SELECT item FROM claims)")
+        store.query("DELETE FROM datasets WHERE key NOT IN (SELECT dataset FROM items)")
+    # Files go only once the database has let go of them for good.
+    with store.writing():
+        files.sweep(store)
+    # The write-ahead log holds old copies of pages until it is emptied.
+    store.query("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -1,0 +1,72 @@
+"""A cell, and the two kinds of item that it needs: its tables and their scores."""
+
+from pydantic import BaseModel, ConfigDict
+
+from engine.generators.protocol import Value
+from engine.generators.registry import GENERATORS
+from engine.release.request import Release
+
+REAL = "real"
+SUPPLIED = "supplied"
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Supplied(Frozen):
+    """A synthetic table that another tool made."""
+
+    name: str
+    digest: str
+    saw_test: bool
+    """Whether its maker saw the dataset's test rows, which then cannot judge it."""
+
+
+class Cell(Frozen):
+    """One generator with its settings. The training rows and supplied tables are cells too."""
+
+    generator: str
+    """A name from the registry, `REAL` or `SUPPLIED`."""
+    epochs: int | None = None
+    settings: dict[str, Value] = {}
+    rows: int | None = None
+    """None draws as many rows as there are training rows."""
+    release: Release | None = None
+    """Set in an export's two cells: the protected table, and the draw that it started from."""
+    protected: bool = False
+    supplied: Supplied | None = None
+
+    @property
+    def is_generated(self) -> bool:
+        return self.generator not in (REAL, SUPPLIED)
+
+    @property
+    def label(self) -> str:
+        """`cart`, `ctgan, 300 epochs`, `tabula, compact`; a supplied table's file name."""
+        if self.supplied:
+            return self.supplied.name
+        parts = [self.generator, *([f"{self.epochs:,} epochs"] if self.epochs else [])]
+        for setting in GENERATORS[self.generator].settings if self.is_generated else ():
+            value = self.settings.get(setting.name, setting.default)
+            if setting.choices:
+                parts.append(str(value))
+            elif value != setting.default:
+                parts.append(f"{setting.name} {value}")
+        return ", ".join(parts)
+
+    def exported(self, release: Release) -> tuple["Cell", "Cell"]:
+        """The cells of an export from this one: protected, then untouched."""
+        untouched = self.model_copy(update={"release": release})
+        return untouched.model_copy(update={"protected": True}), untouched
+
+
+class Item(Frozen):
+    """One table of a cell or, where `family` is set, that table's scores of one family."""
+
+    cell: Cell
+    replicate: int
+    """From 1."""
+    seed: int
+    """The study's; every seed that is used derives from it by name."""
+    family: str | None = None

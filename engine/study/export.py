@@ -1,0 +1,82 @@
+"""The file of a protected table, and what is said about it."""
+
+import hashlib
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import pandas as pd
+
+from engine.data.dataset import Dataset
+from engine.data.writing import Format, table_bytes
+from engine.metrics.copying import Copying
+from engine.release.note import recipient_note
+from engine.release.protection import Changes, Protected
+from engine.release.request import Release
+from engine.study.findings import examine
+from engine.study.results import CellResult, Results
+
+
+@dataclass(frozen=True, eq=False)
+class Export:
+    """`table` is the one that `protected` scored, so the scores are those of the very file."""
+
+    dataset: Dataset
+    table: pd.DataFrame
+    protected: CellResult
+    untouched: CellResult
+    name: str
+    format: Format
+
+    @cached_property
+    def content(self) -> bytes:
+        return table_bytes(self.table, self.dataset.schema, self.format)
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()
+
+    @property
+    def changes(self) -> Changes:
+        facts = self.protected.facts
+        return Changes(**{field.name: facts[field.name] for field in fields(Changes)})  # type: ignore[arg-type]
+
+    @property
+    def note(self) -> str:
+        release = self.protected.cell.release or Release()
+        protected = Protected(self.table, self.table, self.changes)
+        note = recipient_note(self.dataset, protected, release, self.protected.label)
+        return f"{note}\nFile: {self.name}\nSHA-256: {self.sha256}\n"
+
+    def what_was_done(self) -> list[str]:
+        """In shares, since a report holds no small counts."""
+        changes = self.changes
+        done = [
+            f"{_share(changes.values_smoothed, self.table.size)} of the values were smoothed or capped, "
+            "because they pointed to few patients."
+        ]
+        for count, cause in (
+            (changes.rows_breaking_rules, "broke a rule that every real row obeys"),
+            (changes.rows_matching_patients, "matched one patient"),
+            (changes.rows_of_rare_classes, "had a class that few patients have"),
+        ):
+            if count:
+                done.append(
+                    f"{_share(count, changes.rows)} of the rows were replaced: they {cause}."
+                )
+        if changes.matches_are_common:
+            done.append(
+                "Rows of this table often match a patient by chance. None was replaced for that, "
+                "since the gaps would show which rows are real."
+            )
+        return done
+
+    def warnings(self, results: Results) -> list[str]:
+        found = examine(results, self.protected)
+        copying = [] if found.copying.copying is Copying.NO_SIGN else [found.copying.sentence]
+        return [*copying, *found.faults, *found.warnings]
+
+
+def _share(count: int, total: int) -> str:
+    if not count:
+        return "None"
+    return f"{count / total:.0%}" if count >= total / 100 else "Under 1%"

@@ -1,0 +1,149 @@
+"""What is wrong with one cell's tables, if anything."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.data.matching import FEWEST_PATIENTS
+from engine.data.numeric import variables
+from engine.metrics.copying import Judgement, judge_copying
+from engine.metrics.correlation import column_pairs
+from engine.metrics.privacy import PrivacyScores
+from engine.release.rule import Rule
+from engine.study.results import CellResult, Results
+
+ERRORS = 2.0
+"""A difference counts once it exceeds this many standard errors."""
+TOLERABLE_SHORTFALL = 0.05
+TOLERABLE_STRUCTURE_LOST = 0.25
+TOLERABLE_PMSE = 0.125
+INFLATION = 1.5
+IMPOSSIBLE_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Gap:
+    """One mean score minus another, and the standard error of that."""
+
+    value: float
+    error: float
+
+    @property
+    def is_clear(self) -> bool:
+        return self.value > ERRORS * self.error
+
+
+@dataclass(frozen=True)
+class Findings:
+    copying: Judgement
+    faults: tuple[str, ...]
+    """Each makes it not good enough."""
+    warnings: tuple[str, ...]
+
+
+def examine(results: Results, result: CellResult) -> Findings:
+    faults, warnings = _class_problems(results, result)
+    shortfall = utility_gap(results, results.real, result)
+    if shortfall and shortfall.is_clear:
+        # Clearly past the tolerance, or clearly real and by its best estimate twice that.
+        lowest = shortfall.value - ERRORS * shortfall.error
+        if lowest > TOLERABLE_SHORTFALL or shortfall.value > 2 * TOLERABLE_SHORTFALL:
+            faults.append(
+                f"It loses {shortfall.value:.2f} of the real data's {results.leading.upper()}."
+            )
+    if (lost := _structure_lost(results, result)) > TOLERABLE_STRUCTURE_LOST:
+        share = "all" if lost > 0.95 else f"about {lost:.0%}"
+        faults.append(f"It loses {share} of the correlation structure.")
+    if (pmse := result.mean("pmse")) is not None and pmse > TOLERABLE_PMSE:
+        faults.append(f"Its rows are easily told from real ones (pMSE {pmse:.2f} of at most 0.25).")
+    collapses = [scores.details["collapsed"] for scores in result.family("correlation")]
+    collapsed = [
+        column.name
+        for column in results.schema.used
+        if 2 * sum(column.name in names for names in collapses) > len(collapses)
+    ]
+    if collapsed:
+        faults.append(f"It collapses {listing(collapsed, most=3)} to a single value.")
+    if (impossible := result.mean("impossible_rows") or 0) > IMPOSSIBLE_SHARE:
+        warnings.append(f"{impossible:.0%} of its rows break a rule that every real row obeys.")
+    return Findings(copying_of(result), tuple(faults), tuple(warnings))
+
+
+def copying_of(result: CellResult) -> Judgement:
+    return judge_copying([PrivacyScores(**s.details["scores"]) for s in result.family("privacy")])
+
+
+def rules_of(results: Results) -> list[Rule]:
+    found = results.real.family("rules")
+    return [Rule.model_validate(rule) for scores in found for rule in scores.details["rules"]]
+
+
+def utility_gap(results: Results, better: CellResult, worse: CellResult) -> Gap | None:
+    """In the forest's leading score. Its noise is the replicates' and, paired, the test rows'."""
+    score = f"{results.leading}_forest"
+    means = better.mean(score), worse.mean(score)
+    draws = better.arrays("forest", results.leading), worse.arrays("forest", results.leading)
+    if means[0] is None or means[1] is None or draws[0] is None or draws[1] is None:
+        return None
+    differences = draws[0].mean(axis=0) - draws[1].mean(axis=0)
+    variance = np.nanvar(differences) + _variance_of_means(score, better, worse)
+    return Gap(means[0] - means[1], float(np.sqrt(variance)))
+
+
+def worst_pair(results: Results, result: CellResult) -> tuple[str, str, float, float] | None:
+    """The two variables whose correlation moved most, with its real and synthetic values."""
+    real, synthetic = results.real_matrix, result.mean_matrix()
+    if real is None or synthetic is None:
+        return None
+    change = np.triu(np.nan_to_num(np.abs(real - synthetic)) * column_pairs(results.schema))
+    if not change.any():
+        return None
+    row, column = np.unravel_index(change.argmax(), change.shape)
+    names = variables(results.schema.used)
+    return names[row].label, names[column].label, real[row, column], synthetic[row, column]
+
+
+def listing(names: list[str], most: int = 10) -> str:
+    """`a`, `a and b`, `a, b and 4 more`."""
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _variance_of_means(score: str, *cells: CellResult) -> float:
+    return sum((cell.spread(score) or 0) ** 2 / len(cell.values(score)) for cell in cells)
+
+
+def _structure_lost(results: Results, result: CellResult) -> float:
+    """The distance beyond noise, as a share of what unrelated columns would score."""
+    real, band = results.real_matrix, results.band("correlation_distance")
+    distance = result.mean("correlation_distance")
+    if real is None or band is None or distance is None:
+        return 0
+    structure = np.nansum(real[column_pairs(results.schema)] ** 2)
+    if structure <= band[1] or distance <= band[1]:
+        return 0
+    noise = np.mean(results.real.arrays("correlation", "correlation_distance"))
+    return float((distance - noise) / structure)
+
+
+def _class_problems(results: Results, result: CellResult) -> tuple[list[str], list[str]]:
+    faults: list[str] = []
+    warnings: list[str] = []
+    real = results.real.arrays("correlation", "class_shares")
+    made = result.arrays("correlation", "class_shares")
+    release = result.cell.release
+    if real is None or made is None or (release and release.class_shares):
+        return faults, warnings
+    target = results.schema.column(str(results.schema.target))
+    for level, share, shares in zip(target.levels, real[0], made.T, strict=True):
+        name, mean = f"{target.name} = {level}", shares.mean()
+        # The real share of a class of a few patients would give their number away.
+        is_few = share * results.train_rows < 2 * FEWEST_PATIENTS
+        error = np.sqrt(share * (1 - share) / results.train_rows / len(shares))
+        if share and np.mean(shares == 0) > 0.5:
+            (warnings if is_few else faults).append(f"It loses the class {name}.")
+        elif abs(mean - share) > 3 * error and not share / INFLATION < mean < share * INFLATION:
+            amount = "" if is_few else f" from {share:.1%} of the rows to {mean:.1%}"
+            warnings.append(f"It {'inflates' if mean > share else 'shrinks'} {name}{amount}.")
+    return faults, warnings

@@ -1,0 +1,159 @@
+"""Each score in a clinician's words, and the scoreboard that pages, commands and reports share."""
+
+from dataclasses import dataclass
+
+from engine.metrics.classifiers import CLASSIFIERS
+from engine.study.results import CellResult, Results
+
+
+@dataclass(frozen=True)
+class Score:
+    name: str
+    title: str
+    meaning: str
+    """A plain sentence, ending with the direction that is better."""
+    better: str
+    digits: str = ".3f"
+    ideal: float | None = None
+    """Stands as the reference where real data gives none."""
+
+    def text(self, value: float | None) -> str:
+        if value is None:
+            return "–"
+        # Two figures of a tiny distance say more than a row of zeros.
+        tiny = self.name.startswith("correlation") and 0 < value < 0.01
+        return f"{value:.4f}" if tiny else format(value, self.digits).replace("-", "−")
+
+
+LOWER, HIGHER, NEAR_ONE = "lower is better", "higher is better", "1 is best"
+
+SCORES = {
+    score.name: score
+    for score in (
+        Score(
+            "correlation_distance",
+            "Correlation distance",
+            "How far the table's correlations lie from the training rows', summed over all pairs. "
+            "matched is calibrated to those very correlations, so this score favours it by design.",
+            LOWER,
+        ),
+        Score(
+            "correlation_distance_test",
+            "Distance to test rows",
+            "The same distance, to real rows that no generator saw. It favours nobody.",
+            LOWER,
+        ),
+        Score(
+            "correlation_rms",
+            "Error per pair",
+            "The typical error in one correlation. Unlike the distance, it compares across tables.",
+            LOWER,
+        ),
+        Score(
+            "target_agreement",
+            "Target agreement",
+            "Whether the predictors relate to the outcome in the same proportions as in real data.",
+            NEAR_ONE,
+        ),
+        Score(
+            "target_slope",
+            "Target slope",
+            "Whether those relationships keep their strength: 0.5 means half as strong.",
+            NEAR_ONE,
+        ),
+        Score(
+            "pmse",
+            "pMSE",
+            "How easily a model tells the table's rows from unseen real ones: 0 is not at all, "
+            "0.25 is every time.",
+            LOWER,
+        ),
+        Score(
+            "pmse_logistic",
+            "Logistic pMSE",
+            "The same question, put to a logistic regression and the training rows.",
+            LOWER,
+            ".4f",
+            0,
+        ),
+        Score(
+            "pmse_logistic_ratio",
+            "Logistic pMSE ratio",
+            "The logistic pMSE over what chance alone gives a correct synthesis.",
+            "about 1 or less is best",
+            ".1f",
+            1,
+        ),
+        Score(
+            "copying",
+            "Copying",
+            "How much nearer the rows sit to training patients than to unseen ones: fresh real "
+            "data scores 0, and a copy 1.",
+            "0 is best",
+            ".2f",
+            0,
+        ),
+        Score(
+            "membership_auc",
+            "Membership",
+            "How well an attacker could guess who was in the training rows: 0.5 is a coin toss.",
+            "0.5 is best",
+            ".2f",
+            0.5,
+        ),
+        Score(
+            "unique_matches",
+            "Unique matches",
+            "The share of rows that equal a training row which one patient alone has.",
+            "no higher than real data is best",
+            ".1%",
+        ),
+        Score(
+            "impossible_rows",
+            "Impossible rows",
+            "The share of rows that break a rule which every real row obeys.",
+            LOWER,
+            ".1%",
+            0,
+        ),
+        *(
+            Score(
+                f"{kind}_{classifier.name}",
+                kind.upper() + ("" if classifier.name == "forest" else f", {classifier.title}"),
+                f"{classifier.title}, trained on the table and tested on real patients: {meaning}",
+                HIGHER,
+            )
+            for classifier in CLASSIFIERS.values()
+            for kind, meaning in (
+                ("f1", "how well it finds the outcome without false alarms, from 0 to 1."),
+                ("auc", "how well it ranks them by risk, from 0.5 (chance) to 1."),
+            )
+        ),
+    )
+}
+
+
+def headline_scores(results: Results) -> list[Score]:
+    """The scoreboard's columns."""
+    names = [f"{results.leading}_{classifier}" for classifier in results.classifiers]
+    names += ["correlation_distance", "correlation_distance_test", "pmse", "copying"]
+    return [SCORES[name] for name in names]
+
+
+def reference(results: Results, score: Score) -> str:
+    """What real data gets: a bootstrap band, the training rows' own score, or the ideal."""
+    if band := results.band(score.name):
+        return f"{score.text(band[0])} to {score.text(band[1])}"
+    if score.name == "unique_matches":
+        rates = (result.mean("test_unique_matches") for result in results.others)
+        return score.text(next((rate for rate in rates if rate is not None), None))
+    own = results.real.mean(score.name)
+    return score.text(score.ideal if own is None else own)
+
+
+def summary(result: CellResult, score: Score) -> str:
+    """The mean over replicates, ± their standard deviation."""
+    mean, spread = result.mean(score.name), result.spread(score.name)
+    if mean is None and result.awaited:
+        return "…"
+    return score.text(mean) + ("" if spread is None else f" ± {score.text(spread)}")

@@ -1,0 +1,139 @@
+"""What if: one dataset turned into a series that differs in one thing."""
+
+from dataclasses import replace
+from enum import StrEnum
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, field_validator
+
+from engine.data.dataset import Dataset
+from engine.data.simulation import FEWEST_ROWS, MOST_FEATURES, MOST_ROWS, Simulation, simulate
+from engine.errors import Refusal
+from engine.keys import derive_seed
+
+
+class Vary(StrEnum):
+    ROWS = "rows"
+    STRENGTH = "strength"
+    NOISE = "noise"
+    FEATURES = "features"
+    EPOCHS = "epochs"
+
+
+TITLES = {
+    Vary.ROWS: "Sample size",
+    Vary.STRENGTH: "Correlation strength",
+    Vary.NOISE: "Label noise",
+    Vary.FEATURES: "Number of features",
+    Vary.EPOCHS: "Epochs",
+}
+MEANINGS = {
+    Vary.ROWS: "Training rows. Real data is subsampled, and keeps its test rows.",
+    Vary.STRENGTH: "The correlation of neighbouring features, between 0 and 1.",
+    Vary.NOISE: "The share of rows whose outcome is swapped for a random row's, from 0 to 1.",
+    Vary.FEATURES: "How many columns stand beside the outcome. Real data keeps its first ones.",
+    Vary.EPOCHS: "Passes over the rows, for copulagan, ctgan and tvae. One training serves all.",
+}
+
+
+class Sweep(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    vary: Vary
+    values: tuple[FiniteFloat, ...] = Field(min_length=2, max_length=12)
+
+    @field_validator("values")
+    @classmethod
+    def _ascending(cls, values: tuple[float, ...]) -> tuple[float, ...]:
+        return tuple(sorted(set(values)))
+
+    def datasets(self, base: Dataset, simulation: Simulation | None, seed: int) -> list[Dataset]:
+        """One for each value; but epochs are rungs of one training, on the one dataset."""
+        low, high = limits(self.vary, base, simulation)
+        counts = self.vary not in (Vary.STRENGTH, Vary.NOISE)
+        for value in self.values:
+            if not low <= value <= high or (counts and value % 1):
+                kind = "whole numbers" if counts else "numbers"
+                raise Refusal(
+                    f"{TITLES[self.vary]} takes {kind} from {low:,} to {high:,}, not {value:g}."
+                )
+        if self.vary is Vary.EPOCHS:
+            return [base]
+        varied = []
+        for value in self.values:
+            dataset = self._varied(base, simulation, value, seed)
+            name = f"{base.schema.name}, {self.vary} {value:g}"
+            varied.append(replace(dataset, schema=dataset.schema.model_copy(update={"name": name})))
+        return varied
+
+    def _varied(
+        self, base: Dataset, simulation: Simulation | None, value: float, seed: int
+    ) -> Dataset:
+        rng = np.random.default_rng(derive_seed(seed, "sweep"))
+        if self.vary is Vary.NOISE:
+            train, test = (
+                _noisy(t, str(base.schema.target), value, rng) for t in (base.train, base.test)
+            )
+            return replace(base, train=train, test=test)
+        if simulation is None:
+            return (
+                _subsample(base, int(value), rng)
+                if self.vary is Vary.ROWS
+                else _narrow(base, int(value))
+            )
+        change = (
+            {"decay": -np.log(value)} if self.vary is Vary.STRENGTH else {self.vary: int(value)}
+        )
+        matrix = simulation.matrix if self.vary is Vary.ROWS else None
+        return simulate(Simulation(**{**simulation.model_dump(), **change, "matrix": matrix}), seed)
+
+
+def limits(vary: Vary, base: Dataset, simulation: Simulation | None) -> tuple[float, float]:
+    if vary is Vary.STRENGTH and simulation is None:
+        raise Refusal("Correlation strength can be varied in simulated data only.")
+    if vary is Vary.NOISE and base.schema.target is None:
+        raise Refusal("Label noise needs a target.")
+    features = len(base.schema.used) - (base.schema.target is not None)
+    return {
+        Vary.ROWS: (FEWEST_ROWS, MOST_ROWS if simulation else len(base.train)),
+        Vary.STRENGTH: (0.01, 0.99),
+        Vary.NOISE: (0, 1),
+        Vary.FEATURES: (2, MOST_FEATURES if simulation else features),
+        Vary.EPOCHS: (1, 100_000),
+    }[vary]
+
+
+def suggested(vary: Vary, base: Dataset, simulation: Simulation | None) -> list[float]:
+    low, high = limits(vary, base, simulation)
+    size = len(base.train) if vary is Vary.ROWS else len(base.schema.used) - 1
+    factors = (0.25, 0.5, 1, 2) if simulation else (0.125, 0.25, 0.5, 1)
+    fixed = {
+        Vary.STRENGTH: [0.2, 0.5, 0.75, 0.9],
+        Vary.NOISE: [0, 0.2, 0.4, 0.6],
+        Vary.EPOCHS: [30, 100, 300, 1000],
+    }
+    return fixed.get(vary) or sorted({min(max(round(size * f), low), high) for f in factors})
+
+
+def _noisy(
+    table: pd.DataFrame, target: str, share: float, rng: np.random.Generator
+) -> pd.DataFrame:
+    """The same draws serve every share, so that a noisier table has all of a cleaner one's noise."""
+    rows = np.arange(len(table))
+    donors = np.where(rng.random(len(table)) < share, rng.permutation(rows), rows)
+    return table.assign(**{target: table[target].iloc[donors].array})
+
+
+def _subsample(base: Dataset, rows: int, rng: np.random.Generator) -> Dataset:
+    kept = np.sort(rng.permutation(len(base.train))[:rows])
+    patients = None if base.patients is None else pd.factorize(base.patients[kept])[0]
+    return replace(base, train=base.train.iloc[kept].reset_index(drop=True), patients=patients)
+
+
+def _narrow(base: Dataset, features: int) -> Dataset:
+    dropped = [c.name for c in base.schema.used if c.name != base.schema.target][features:]
+    columns = tuple(column for column in base.schema.columns if column.name not in dropped)
+    schema = base.schema.model_copy(update={"columns": columns})
+    train, test = (table.drop(columns=dropped) for table in (base.train, base.test))
+    return replace(base, schema=schema, train=train, test=test)
