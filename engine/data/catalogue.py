@@ -19,6 +19,7 @@ from engine.data.reading.raw import RawColumn, RawTable
 from engine.data.reading.table import column_names, find_name
 from engine.errors import Refusal
 
+# With a version, kagglehub finds its cached copy without the network.
 HANDLE = "kukuroo3/body-performance-data/versions/15"
 BODY_PERFORMANCE_ROWS = 13_393
 DOWNLOAD_SECONDS = 60.0
@@ -58,7 +59,7 @@ BODY_PERFORMANCE = Entry(
         "age", "gender", "height_cm", "weight_kg", "body fat_%", "diastolic", "systolic",
         "gripForce", "sit and bend forward_cm", "sit-ups counts", "broad jump_cm", "class",
     ),
-    Choices(target="class", columns={"class": ColumnChoice(kind=Kind.ORDINAL, levels=tuple("ABCD"))}),
+    Choices(target="class", columns={"class": ColumnChoice(kind=Kind.ORDINAL)}),
     "bodyPerformance.csv",
 )  # fmt: skip
 PIMA = Entry(
@@ -148,7 +149,8 @@ def _download() -> RawTable:
         path = Path(result.result(DOWNLOAD_SECONDS))
     except Exception as error:
         raise Refusal(
-            f"{entry.title} could not be downloaded from Kaggle ({type(error).__name__}). {_supply(entry)}"
+            f"{entry.title} could not be downloaded from Kaggle ({type(error).__name__}). "
+            f"{_supply(entry)}"
         ) from None
     with suppress(Refusal):
         table = read_table(path, Choices())

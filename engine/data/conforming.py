@@ -10,12 +10,12 @@ from engine.data.columns import BLANK, Column, Kind
 from engine.data.dataset import Schema
 from engine.data.numeric import Floats, Integers, from_numbers
 from engine.data.pooling import OTHER
-from engine.data.preparing import cut
 from engine.data.reading.column_reader import ColumnReader
 from engine.data.reading.raw import FEWEST_PATIENTS, RawTable, counted, on_lines
 from engine.data.reading.spelling import fold
 from engine.data.reading.table import column_names, find_name, read_columns
 from engine.data.reading.values import Form, Values
+from engine.data.target import cut
 from engine.errors import Refusal
 
 MOST_UNKNOWN = 0.05
@@ -97,8 +97,6 @@ def _codes(column: Column, values: Values, lines: Integers, tell: Callable[[str]
         )
     into = column.pooled_into
     fate = "read as gaps" if into is None else f'pooled into "{into}", as in the real table'
-    tell(
-        f"Values of {column.name} that are none of its levels were {fate} ({counted(unknown.sum(), 'rows')})."
-    )
+    tell(f"In {column.name}, unknown levels were {fate} ({counted(unknown.sum(), 'rows')}).")
     codes[unknown] = np.nan if into is None else column.levels.index(into)
     return codes

@@ -14,7 +14,7 @@ from engine.data.reading.table import column_names, find_name, read_columns
 from engine.data.reading.values import Values
 from engine.errors import Refusal
 
-WHY = {Kind.EMPTY: "it is empty, or nearly so", Kind.CONSTANT: "it has only one value"}
+WHY = {Kind.EMPTY: "empty, or nearly so", Kind.CONSTANT: "only one value"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,11 +78,8 @@ def describe(table: RawTable, choices: Choices) -> Description:
     identifiers = [v for v, why in zip(values, private, strict=True) if why and why.names_patient]
     patients, source = find_patients(identifiers, len(table.lines)) or (None, "")
     if source:
-        remarks.append(
-            Remark(
-                f"Rows with the same {source} count as one patient, and stay on one side of the split."
-            )
-        )
+        note = f"Rows with the same {source} count as one patient, on one side of the split."
+        remarks.append(Remark(note))
     return Description(table.name, columns, patients, tuple(remarks))
 
 
@@ -100,7 +97,7 @@ def _private(choice: ColumnChoice, values: Values, table: Sequence[Values]) -> P
         return None
     found = find_private(values, table)
     names_patient = found.names_patient if found else choice.kind is Kind.IDENTIFIER
-    return Private(f"you marked it as {choice.kind}", choice.kind, names_patient)
+    return Private(f"marked as {choice.kind}", choice.kind, names_patient)
 
 
 def _described(reader: ColumnReader, values: Values, private: Private | None) -> Described:
@@ -116,7 +113,13 @@ def _described(reader: ColumnReader, values: Values, private: Private | None) ->
         left_out=choice.left_out,
         missing_codes=() if private or choice.left_out else choice.missing or (),
     )
-    why = private.reason if private else "you left it out" if choice.left_out else WHY.get(kind, "")
+    why = (
+        private.reason
+        if private
+        else "left out by choice"
+        if choice.left_out
+        else WHY.get(kind, "")
+    )
     return Described(
         column, values, choice.model_copy(update={"levels": choice.levels or reader.raw.order}), why
     )

@@ -18,14 +18,14 @@ CHANCE = 1e-6
 
 
 def gives_away(column: Column, numbers: Floats, classes: Floats) -> str | None:
-    """`its values` or `its gaps`, where they tell the class."""
+    """`the values` or `the gaps`, where they tell the class."""
     rows = np.flatnonzero(~np.isnan(classes))
     if len(rows) > MOST_ROWS:
         rows = np.random.default_rng(0).choice(rows, MOST_ROWS, replace=False)
     numbers, codes = numbers[rows], classes[rows].astype(int)
     given = ~np.isnan(numbers)
     if _marks_a_class(given, codes, 0.3) or _marks_a_class(~given, codes, 0.9):
-        return "its gaps"
+        return "the gaps"
     if given.mean() < 0.5:
         return None
     numbers, codes = numbers[given], codes[given]
@@ -33,7 +33,7 @@ def gives_away(column: Column, numbers: Floats, classes: Floats) -> str | None:
     by_level = column.is_category and column.kind is not Kind.BINARY
     errors = _errors_by_level(numbers, codes) if by_level else _errors_by_cuts(numbers, codes)
     told = guessing >= FEWEST_ERRORS_SAVED and errors <= MOST_ERRORS_LEFT * guessing
-    return "its values" if told else None
+    return "the values" if told else None
 
 
 def _marks_a_class(marked: np.ndarray, codes: Integers, cover: float) -> bool:

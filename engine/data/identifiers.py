@@ -50,10 +50,10 @@ class Private:
     """Whether rows that share a value are one patient's."""
 
 
-RECORD_NUMBERS = Private("it holds record numbers", names_patient=True)
-NAMES = Private("it holds people's names", names_patient=True)
-CONTACTS = Private("it holds contact details")
-FREE_TEXT = Private("it holds free text", Kind.TEXT)
+RECORD_NUMBERS = Private("record numbers", names_patient=True)
+NAMES = Private("people's names", names_patient=True)
+CONTACTS = Private("contact details")
+FREE_TEXT = Private("free text", Kind.TEXT)
 
 
 def find_private(values: Values, table: Sequence[Values]) -> Private | None:
@@ -138,11 +138,11 @@ def _in_labels(values: Values, named: Hint, table: Sequence[Values]) -> Private 
         return Private(NAMES.reason, names_patient=words >= 1.5 and given <= MOST_VISITS * distinct)
     if alone > 0.8 and given >= 5:
         kind = Kind.TEXT if words >= 3 else Kind.IDENTIFIER
-        return Private("nearly every row has a value of its own", kind)
+        return Private("a different value in nearly every row", kind)
     padded = all(re.fullmatch(r"\d{5,}", label) for label in some)
     if distinct > MANY_VALUES and _marks_patients(values, table):
         return RECORD_NUMBERS
-    return Private("it holds long codes") if padded and distinct > MANY_VALUES else None
+    return Private("long codes") if padded and distinct > MANY_VALUES else None
 
 
 def _are_names(labels: list[str], *, many: bool) -> bool:
@@ -194,7 +194,7 @@ def _are_record_numbers(values: Values, table: Sequence[Values]) -> bool:
 
 
 def _marks_patients(values: Values, table: Sequence[Values]) -> bool:
-    """Whether rows that share a value agree, as visits do, in a column such as sex or birth year."""
+    """Whether rows that share a value agree, as visits do, in a column such as sex."""
     if len(values.given) > MOST_VISITS * len(values.distinct):
         return False
     order = np.argsort(values.numbers, kind="stable")[:ROWS_TO_COMPARE]

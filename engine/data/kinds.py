@@ -16,8 +16,8 @@ MOST_STEPS = 10
 MOST_DECIMALS = 15
 NO = frozenset({"0", "no", "n", "false", "none", "negative", "nein", "non", "unchecked"})
 SCALES = (
-    ("none", "no", "absent", "normal", "minimal", "slight", "mild", "moderate", "severe", "very severe"),
-    ("none", "very low", "low", "normal", "medium", "moderate", "intermediate", "high", "very high"),
+    ("none", "no", "absent", "normal", "minimal", "mild", "moderate", "severe", "very severe"),
+    ("none", "very low", "low", "normal", "medium", "moderate", "high", "very high"),
     ("never", "rarely", "sometimes", "often", "very often", "always"),
     ("very poor", "poor", "fair", "good", "very good", "excellent"),
     ("strongly disagree", "disagree", "neutral", "agree", "strongly agree"),

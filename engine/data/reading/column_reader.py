@@ -66,8 +66,14 @@ class ColumnReader:
         column = Texts(self.name, texts, np.where(kept, kept.cumsum() - 1, -1)[codes], self.lines)
         if self.choice.kind in PRIVATE:
             return column.as_labels()
+        try:
+            dates = column.as_dates(date_order, self._accepts(column))
+        except Refusal:
+            if not self.choice.left_out:
+                raise
+            dates = None
         return (
-            column.as_dates(date_order, self._accepts(column))
+            dates
             or column.as_numbers(decimal, self._accepts(column), insist=self._must_be_measured)
             or column.as_labels()
         )
@@ -107,7 +113,7 @@ class ColumnReader:
         seconds = dates_in_numbers(values.numbers, named_as_date=named)
         if seconds is None:
             return values
-        remark = Remark(f"The numbers in {self.name} were read as dates.", column=self.name)
+        remark = Remark(f"In {self.name}, numbers were read as dates.", column=self.name)
         return Values(self.name, Form.DATE, seconds, remarks=(*values.remarks, remark))
 
     def _dates(self, values: Values) -> Values:
@@ -116,9 +122,10 @@ class ColumnReader:
         wrong = impossible(seconds)
         if not wrong.any():
             return replace(values, numbers=seconds)
+        examples = ", ".join(values.spelled(seconds[wrong][:3]))
         remark = Remark(
-            f"Impossible dates in {self.name} were read as gaps ({counted(wrong.sum(), 'rows')}).",
-            f"See {', '.join(values.spelled(seconds[wrong][:3]))} on {on_lines(self.lines[wrong])}.",
+            f"In {self.name}, impossible dates became gaps ({counted(wrong.sum(), 'rows')}).",
+            f"See {examples} on {on_lines(self.lines[wrong])}.",
             self.name,
         )
         seconds[wrong] = np.nan

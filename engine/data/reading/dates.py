@@ -11,8 +11,9 @@ from engine.data.numeric import SECONDS_A_DAY, Floats
 from engine.data.reading.spelling import Flags, matches
 
 MONTHS = (
-    "jan|jän|ene|gen", "feb|fév|fev", "mar|mär|mrz", "apr|avr|abr", "may|mai|mag|mei", "jun|juin|giu",
-    "jul|juil|lug", "aug|aoû|ago", "sep|set", "oct|okt|ott|out", "nov", "dec|dez|déc|dic",
+    "jan|jän|ene|gen", "feb|fév|fev", "mar|mär|mrz", "apr|avr|abr", "may|mai|mag|mei",
+    "jun|juin|giu", "jul|juil|lug", "aug|aoû|ago", "sep|set", "oct|okt|ott|out", "nov",
+    "dec|dez|déc|dic",
 )  # fmt: skip
 DATE = (
     r"(?i)^(?:\pL{2,10}\.?, |(?:mon|tue|wed|thu|fri|sat|sun)\pL* )?"

@@ -209,7 +209,8 @@ def _check_widths(
     # Some programs leave out the empty cells at a row's end, but then they always do.
     if not filled[last, ~short].all() or (short.sum() == 1 and widths[short][0] < last):
         raise Refusal(
-            f"The table has {width} columns, but there are fewer cells on {on_lines(lines[short])}. "
+            f"The table has {width} columns, but there are fewer cells on "
+            f"{on_lines(lines[short])}. "
             "Add the separators that are missing, or remove what is not data."
         )
     note = "Some rows end early, and their last columns were read as gaps."

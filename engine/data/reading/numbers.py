@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 from engine.data.numeric import Floats
 from engine.data.reading.spelling import Flags, matches
 
-_NUMBER = r"^[-+]?(([1-9]\d{{0,2}}([{0} '’]\d{{2,3}})*[{0} '’]\d{{3}}|\d+)({1}\d*)?|{1}\d+)([eE][-+]?\d+)?$"
+_GROUPED = r"[1-9]\d{{0,2}}([{0} '’]\d{{2,3}})*[{0} '’]\d{{3}}"
+_NUMBER = r"^[-+]?((" + _GROUPED + r"|\d+)({1}\d*)?|{1}\d+)([eE][-+]?\d+)?$"
 WITH_POINT = _NUMBER.format(",", r"\.")
 WITH_COMMA = _NUMBER.format(".", ",")
 LIMIT = r"^([<>]=?|[≤≥]) ?"

@@ -1,5 +1,6 @@
 """A table as a file holds it, before any value is interpreted, and the limits on its size."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import pyarrow as pa
@@ -60,6 +61,22 @@ class RawTable:
     sheets: tuple[str, ...] = ()
     """A workbook's sheets that hold anything, the one that was read first."""
     remarks: tuple[Remark, ...] = ()
+
+
+def merged(remarks: Iterable[Remark]) -> list[str]:
+    """Their notes, with those that say the same of several columns joined into one."""
+    columns: dict[str, list[str]] = {}
+    for remark in remarks:
+        start = f"In {remark.column}, "
+        if remark.column and remark.note.startswith(start):
+            columns.setdefault(remark.note.removeprefix(start), []).append(remark.column)
+        else:
+            columns[remark.note] = []
+    return [f"In {listed(names)}, {note}" if names else note for note, names in columns.items()]
+
+
+def listed(names: Sequence[str]) -> str:
+    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
 
 
 def check_size(*, rows: int = 0, columns: int = 0, size: int = 0) -> None:

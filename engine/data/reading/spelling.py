@@ -38,7 +38,7 @@ def spell(value: float | str) -> str:
 
 def fold(label: str) -> str:
     """What labels that mean the same have in common: `YES ` and `yes`, `1.0` and `1`."""
-    label = " ".join(label.lower().split())
+    label = " ".join(label.lower().replace("−", "-").split())
     return (
         spell(float(label.replace(",", ".")))
         if re.fullmatch(r"[-+]?\d+([.,]\d+)?", label)

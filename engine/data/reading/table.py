@@ -8,9 +8,14 @@ from engine.data.reading.raw import RawTable
 from engine.data.reading.values import Doubt, Values
 
 ANSWERS = {
-    "decimal": {"point": "1,234.5 (a point before decimals)", "comma": "1.234,5 (a comma before decimals)"},
-    "date_order": {"day-first": "Day first (31/01/2024)", "month-first": "Month first (01/31/2024)"},
-}  # fmt: skip
+    "decimal": {"point": "A point, as in 1,234.5", "comma": "A comma, as in 1.234,5"},
+    "date_order": {"day-first": "The day, as in 31/01", "month-first": "The month, as in 01/31"},
+}
+# Any value may identify a patient, so its line stands in for it.
+QUESTIONS = {
+    "decimal": "In {name} (see line {line}), does a point or a comma come before the decimals?",
+    "date_order": "In {name} (see line {line}), does a date start with the day or the month?",
+}
 
 
 def column_names(table: RawTable) -> list[str]:
@@ -43,7 +48,9 @@ def read_columns(
         if values.doubt and not reader.choice.left_out:
             answer = _settle(values.doubt, shown, table.separator)
             if answer is None:
-                raise _question(values.name, values.doubt)
+                setting = values.doubt.setting
+                asked = QUESTIONS[setting].format(name=values.name, line=values.doubt.line)
+                raise Question(asked, setting, ANSWERS[setting])
             decimal = values.doubt.setting == "decimal"
             columns[index] = reader.read(answer, None) if decimal else reader.read(None, answer)
     return columns
@@ -53,7 +60,7 @@ def _settle(doubt: Doubt, shown: set[str | None], separator: str | None) -> str 
     answers = [answer for answer in ANSWERS[doubt.setting] if answer in shown]
     if doubt.setting == "date_order":
         return answers[0] if len(answers) == 1 else None
-    has_comma = "," in doubt.value
+    has_comma = doubt.has_comma
     if separator is None:
         # A file's true numbers say nothing of how its author spelled those kept as text.
         return (
@@ -64,16 +71,6 @@ def _settle(doubt: Doubt, shown: set[str | None], separator: str | None) -> str 
     if len(answers) == 1:
         return answers[0]
     return "point" if (separator == "," if has_comma else separator != ";") else None
-
-
-def _question(name: str, doubt: Doubt) -> Question:
-    # A date may identify a patient, so its line stands in for it.
-    doubted = (
-        f"Numbers in {name}, such as {doubt.value} on line {doubt.line}, may have decimals or thousands."
-        if doubt.setting == "decimal"
-        else f"Dates in {name}, such as that on line {doubt.line}, may have the day or the month first."
-    )
-    return Question(doubted, doubt.setting, ANSWERS[doubt.setting])
 
 
 def _key(name: str) -> str:

@@ -42,9 +42,9 @@ class Texts:
                 f"{self.name} has some dates with the day first and some with the month first. "
                 "Save them one way, best as 2024-01-31, or leave the column out."
             )
-        remarks = self._tell(~valid, f"Entries in {self.name} that are no dates were read as gaps")
+        remarks = self._tell(~valid, f"In {self.name}, entries that are no dates became gaps")
         if dates.short_years:
-            note = f"Two-digit years in {self.name} were read as lying in the last 100 years."
+            note = f"In {self.name}, two-digit years were read as within the last 100 years."
             remarks += (Remark(note, column=self.name),)
         doubt = self._doubt("date_order", dates.doubt)
         return Values(
@@ -59,19 +59,15 @@ class Texts:
         if not accepts(valid):
             return None
         limits = valid & numbers.limits
-        # Bands (<40), doses (5 mg) and codes (007) are labels, where there are few or they are long.
+        # Bands (<40), doses (5 mg) and codes (07) are labels where few, and so are long codes.
         padded = matches(self.texts, r"^0\d+$").any()
         few = len(self.texts) <= FEW_VALUES and (padded or numbers.unit or limits.any())
         if not insist and (few or matches(self.texts, r"^0\d{3,}$").any()):
             return None
-        remarks = self._tell(
-            ~valid, f"Entries in {self.name} that are no numbers were read as gaps"
-        )
-        remarks += self._tell(
-            limits, f"Limits (< or >) in {self.name} were read as the limit itself"
-        )
+        remarks = self._tell(~valid, f"In {self.name}, entries that are no numbers became gaps")
+        remarks += self._tell(limits, f"In {self.name}, a limit (< or >) was read as its number")
         if numbers.unit:
-            remarks += (Remark(f"{self.name} was read without its unit.", column=self.name),)
+            remarks += (Remark(f"In {self.name}, the unit was dropped.", column=self.name),)
         doubt = self._doubt("decimal", numbers.doubt)
         values = self._rows(numbers.values)
         return Values(self.name, Form.NUMBER, values, None, remarks, numbers.mark, doubt)
@@ -87,7 +83,7 @@ class Texts:
         commonest = order[np.unique(group[order], return_index=True)[1]]
         remarks = ()
         if len(commonest) < len(self.texts.unique()):
-            note = f"Labels in {self.name} that differ only in letter case were read as one."
+            note = f"In {self.name}, labels that differ only in letter case were read as one."
             remarks = (Remark(note, column=self.name),)
         return Values(self.name, Form.LABEL, self._rows(group), self.texts.take(commonest), remarks)
 
@@ -105,4 +101,5 @@ class Texts:
     def _doubt(self, setting: str, index: int | None) -> Doubt | None:
         if index is None:
             return None
-        return Doubt(setting, self.texts[index].as_py(), self.lines[np.argmax(self.codes == index)])
+        has_comma = "," in self.texts[index].as_py()
+        return Doubt(setting, has_comma, self.lines[np.argmax(self.codes == index)])

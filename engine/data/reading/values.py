@@ -23,7 +23,7 @@ class Doubt:
     """A value that can be read in two ways, until the choice `setting` is known."""
 
     setting: str
-    value: str
+    has_comma: bool
     line: int
 
 
