@@ -115,9 +115,11 @@ class Index:
 
     Matrix products in float32 find the candidates, which beats a tree from about eight columns
     on. Their distances are then taken in float64, so a copy is at exactly 0 and ties are ties.
+    With `owners`, a number for each point, the runner-up is the nearest point of another owner.
     """
 
-    def __init__(self, points: Floats) -> None:
+    def __init__(self, points: Floats, owners: Integers | None = None) -> None:
+        self._owners = owners
         self._points = np.ascontiguousarray(points)
         lengths = np.einsum("ij,ij->i", points, points)
         self._weights = np.vstack([-2 * points.T, lengths], dtype=np.float32)
@@ -147,6 +149,8 @@ class Index:
         query, point = rows, best
         if len(self._points) > 1:
             scores[rows, best] = np.inf
+            if self._owners is not None:
+                scores[self._owners[best, None] == self._owners] = np.inf
             second = scores.argmin(axis=1)
             close = np.flatnonzero(scores[rows, second] <= limit)
             scores[rows, second] = np.inf

@@ -6,14 +6,12 @@ from enum import StrEnum
 
 import numpy as np
 
+from engine.data.sides import ALARM_ERRORS, Lean
 from engine.metrics.privacy import PrivacyScores
 
-ALARM_ERRORS = 2.5
-"""One-sided, about 0.6% false alarms for each of the two signals."""
 BOUND_ERRORS = 2.0
-# The three below are shares of what a plain copy of the training rows would score.
-NEAR_COPIES_THAT_MATTER = 0.03
-LEAN_THAT_MATTERS = 0.1
+# Both are shares of what a plain copy of the training rows would score.
+LEAN_THAT_MATTERS = 0.2
 MUST_RULE_OUT = 0.15
 
 
@@ -29,21 +27,12 @@ class Judgement:
     sentence: str
 
 
-@dataclass(frozen=True)
-class _Estimate:
-    value: float
-    error: float
-
-    def bound(self, errors: float) -> float:
-        return self.value + errors * self.error
-
-
 def judge_copying(replicates: Sequence[PrivacyScores]) -> Judgement:
     """Weigh two signals, each as a share of what a plain copy would score on this table.
 
     Near-copies catch rows handed back, with or without a little noise. The copying score catches
     a looser lean toward training rows; every fitted model has a little, so it must clearly pass a
-    tenth. "No sign" needs evidence too: enough to rule out that 15% of the rows are copies.
+    fifth. "No sign" needs evidence too: enough to rule out that 15% of the rows are copies.
     """
     scored = [scores for scores in replicates if scores.copying is not None]
     if not scored:
@@ -55,7 +44,7 @@ def judge_copying(replicates: Sequence[PrivacyScores]) -> Judgement:
     near = _pool([(s.near_copies, s.near_copies_error, s.near_copies_split_error) for s in scored])
     leans = lean.bound(-ALARM_ERRORS) > 0
 
-    if near.bound(-ALARM_ERRORS) > 0 and near.value >= NEAR_COPIES_THAT_MATTER * ceiling > 0:
+    if near.shows_copies(ceiling):
         return Judgement(
             Copying.COPIES,
             f"It copies: about {_percent(near.value, ceiling)} of its rows repeat a training row, "
@@ -67,25 +56,31 @@ def judge_copying(replicates: Sequence[PrivacyScores]) -> Judgement:
             "Its rows sit clearly closer to the patients that it learned from than to others, "
             f"as much as if {_percent(lean.value, ceiling)} of them were copies.",
         )
-    if near.bound(BOUND_ERRORS) >= MUST_RULE_OUT * ceiling or near.error > MUST_RULE_OUT * ceiling:
+    if max(near.value, 0) + BOUND_ERRORS * near.error >= MUST_RULE_OUT * ceiling:
         cause = "So many real rows are alike" if ceiling < 0.5 else "There are so few test rows"
         return Judgement(Copying.CANNOT_TELL, f"{cause} that copies cannot be told from chance.")
-    if leans and lean.value > LEAN_THAT_MATTERS * ceiling:
+    if not leans:
+        return Judgement(Copying.NO_SIGN, "There is no sign that it copies training rows.")
+    if lean.value < MUST_RULE_OUT * ceiling:
         return Judgement(
-            Copying.CANNOT_TELL,
-            "It hands back few or no whole rows, but its rows lean toward the patients that it "
-            "learned from, and the test rows cannot tell whether by enough to matter.",
+            Copying.NO_SIGN,
+            "There is no sign that it copies training rows, though like most fitted models it "
+            "leans slightly toward them.",
         )
-    remark = " Its rows lean slightly toward them, as fitted models' do." if leans else ""
-    return Judgement(Copying.NO_SIGN, f"There is no sign that it copies training rows.{remark}")
+    return Judgement(
+        Copying.CANNOT_TELL,
+        "It hands back few or no whole rows, but it leans toward the patients that it learned "
+        f"from, about as if {_percent(lean.value, ceiling)} of its rows were copies. That is too "
+        "much to clear it, and too little or too uncertain to call it copying.",
+    )
 
 
-def _pool(replicates: Sequence[tuple[float | None, ...]]) -> _Estimate:
+def _pool(replicates: Sequence[tuple[float | None, ...]]) -> Lean:
     """The mean score. Replicates average away their sampling noise, but not the split's."""
     values, errors, split_errors = np.array(replicates, dtype=float).T
     shared = np.mean(split_errors**2)
     variance = shared + (np.mean(errors**2) - shared) / len(values)
-    return _Estimate(float(values.mean()), float(np.sqrt(variance)))
+    return Lean(float(values.mean()), float(np.sqrt(variance)))
 
 
 def _percent(score: float, ceiling: float) -> str:

@@ -4,7 +4,7 @@ Evidence, never a guarantee of anonymity. `engine.metrics.copying` judges the sc
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 import pandas as pd
@@ -13,10 +13,7 @@ from scipy.stats import rankdata
 from engine.data.dataset import Dataset
 from engine.data.matching import (
     FEWEST_PATIENTS,
-    NEAR_COPY,
     Index,
-    Neighbours,
-    Space,
     distinct,
     patients_of,
     row_keys,
@@ -24,6 +21,7 @@ from engine.data.matching import (
     unique_keys,
 )
 from engine.data.numeric import Floats, Integers, to_matrix
+from engine.data.sides import Sides
 from engine.errors import Refusal
 
 MOST_SYNTHETIC_QUERIES = 2000
@@ -92,37 +90,31 @@ def privacy(dataset: Dataset, synthetic: pd.DataFrame, seed: int) -> Privacy:
     """Copying, membership, unique matches and distances; see `PrivacyScores`."""
     if not len(synthetic):
         raise Refusal("The synthetic table has no rows, so its privacy cannot be scored.")
-    columns, trained = dataset.schema.used, len(dataset.train)
-    real = np.vstack([to_matrix(dataset.train, columns), to_matrix(dataset.test, columns)])
-    made = to_matrix(synthetic, columns)
-    # Scaled on all real rows, so that the distance itself favours neither side of the split.
-    space = Space(columns, real)
-    first, groups = distinct(real)
-    points = space.place(real[first])
+    sides, made = Sides(dataset), to_matrix(synthetic, dataset.schema.used)
+    train, test = np.split(sides.rows, [len(dataset.train)])
     rng = np.random.default_rng(seed)
-    queries = space.place(made[subsample(len(made), MOST_SYNTHETIC_QUERIES, rng)])
-    distances = _distances(points, groups[:trained], groups[trained:], queries[:MOST_QUERIES])
-    matches = _unique_matches(real[:trained], patients_of(dataset), made, real[trained:])
-    subsampled = max(len(made), trained, len(dataset.test)) > MOST_QUERIES
-    if matches.test is None:
+    queries = sides.space.place(made[subsample(len(made), MOST_SYNTHETIC_QUERIES, rng)])
+    # A table may be sorted, so even the histogram's share of the queries is drawn at random.
+    distances = _distances(sides, queries[subsample(len(queries), MOST_QUERIES, rng)])
+    matches = _unique_matches(train, patients_of(dataset), made, test)
+    if not len(test):
         return Privacy(PrivacyScores(matches.synthetic), distances, len(made) > MOST_QUERIES)
 
-    split = _Split(groups, trained, patients_of(dataset))
-    found = Index(points).nearest(queries)
-    made_index = Index(space.place(made[distinct(made)[0]]))
+    index = Index(sides.space.place(made[distinct(made)[0]]))
     members, others = (
-        made_index.nearest(points[side[subsample(len(side), MOST_QUERIES, rng)]]).distance
-        for side in (groups[:trained], groups[trained:])
+        index.nearest(sides.points[side[subsample(len(side), MOST_QUERIES, rng)]]).distance
+        for side in (sides.train, sides.test)
     )
+    copying, near_copies = sides.leans(queries)
     scores = PrivacyScores(
         matches.synthetic,
         matches.test,
-        *split.excess(found, np.ones(len(queries))),
-        *split.excess(found, (found.ratio <= NEAR_COPY).astype(float)),
-        split.ceiling,
-        *_membership(members, others, split.clustering),
+        *astuple(copying),
+        *astuple(near_copies),
+        sides.ceiling,
+        *_membership(members, others, sides.clustering),
     )
-    return Privacy(scores, distances, subsampled)
+    return Privacy(scores, distances, max(len(made), len(train), len(test)) > MOST_QUERIES)
 
 
 def unique_matches(
@@ -148,39 +140,6 @@ def _unique_matches(train: Floats, patients: Integers, made: Floats, test: Float
     return UniqueMatches(share(made), share(test) if len(test) else None)
 
 
-class _Split:
-    """How each group of equal real rows divides into training and test rows."""
-
-    def __init__(self, groups: Integers, trained: int, patients: Integers) -> None:
-        self._rows = len(groups)
-        self._share = trained / self._rows
-        self._sizes = np.bincount(groups)
-        in_train = np.bincount(groups[:trained], minlength=len(self._sizes))
-        self._lean = (in_train / self._sizes - self._share) / (1 - self._share)
-        self.ceiling = float(in_train @ self._lean / trained)
-        # A patient's rows fall on one side together. Kish's design effect bounds what that adds.
-        self.clustering = float(np.square(np.bincount(patients)).sum() / trained)
-
-    def excess(self, found: Neighbours, counted: Floats) -> tuple[float, float, float]:
-        """The counted queries' lean toward training rows, its standard error, and the split's part.
-
-        Each query spreads its weight evenly over its nearest real rows. If the table knew nothing
-        of the split, dealing the N real rows anew would give the score a variance of
-        c/(1 − c) · N/(N − 1) · Σ(w − mean w)², with w each real row's share of the weight. The
-        products of different queries' weights estimate the part that every replicate shares.
-        """
-        query, group, queries = found.tied_queries, found.tied_points, len(counted)
-        a_row = (counted / np.bincount(query, self._sizes[group]))[query]
-        weights = np.bincount(group, a_row, len(self._sizes))
-        score = (weights * self._sizes) @ self._lean / queries
-        squares = self._sizes @ weights**2 - counted.sum() ** 2 / self._rows
-        own = self._sizes[group] @ a_row**2 - counted.sum() / self._rows
-        factor = self.clustering * self._share / (1 - self._share) * self._rows / (self._rows - 1)
-        total = factor * max(squares, 0) / queries**2
-        shared = factor * max(squares - own, 0) / max(queries * (queries - 1), 1)
-        return float(score), float(np.sqrt(total)), float(np.sqrt(min(shared, total)))
-
-
 def _membership(members: Floats, others: Floats, clustering: float) -> tuple[float, float]:
     """The Mann–Whitney AUC, and its standard error where the true value is 0.5."""
     # Rounded so that float noise does not order equal distances.
@@ -190,7 +149,8 @@ def _membership(members: Floats, others: Floats, clustering: float) -> tuple[flo
     return float(auc), float(np.sqrt(clustering * variance))
 
 
-def _distances(points: Floats, train: Integers, test: Integers, queries: Floats) -> Distances:
+def _distances(sides: Sides, queries: Floats) -> Distances:
+    points, train, test = sides.points, sides.train, sides.test
     index = Index(points[np.unique(train)])
     rng = np.random.default_rng(0)
     spacing = index.nearest(points[train[subsample(len(train), QUERIES_FOR_BINS, rng)]]).runner_up

@@ -147,5 +147,7 @@ def _logit(design: Floats, events: Floats, groups: Integers | None, labels: np.n
             f"ratio exists. Leave out one or more of: {names}."
         )
     if groups is not None:
-        result = model.fit(result.params, disp=False, cov_type="cluster", cov_kwds={"groups": groups})
+        result = model.fit(
+            result.params, disp=False, cov_type="cluster", cov_kwds={"groups": groups}
+        )
     return np.array([result.params[:-1], result.bse[:-1]]) / spread

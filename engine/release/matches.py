@@ -14,13 +14,16 @@ from engine.data.matching import (
     row_keys,
     subsample,
 )
-from engine.data.numeric import Floats, to_matrix
+from engine.data.numeric import Floats, Integers, to_matrix
+from engine.data.sides import Sides
 from engine.errors import Refusal
 
 FOLDS = 5
 MOST_PROBES = 2000
-COMMON = 0.05
-"""Chance matches for each unique patient, in a table of the real size, from which they are common."""
+COMMON = 0.1
+"""Chance matches for each unique patient in a table of the real size: from here on, common."""
+MOST_HOLES = 0.25
+"""Chance matches for each unique patient that an export may lose before the losses tell."""
 CLEAR_ERRORS = 3.0
 LOOSE_COPY = 2 / 3
 MOST_LOOSE_COPIES = 0.4
@@ -32,29 +35,18 @@ class Matcher:
     """Works on the rows of `to_matrix`. A match is a copy or a near-copy of a unique patient."""
 
     def __init__(self, dataset: Dataset, real: Floats, space: Space) -> None:
-        self._space = space
+        self._dataset, self._space = dataset, space
         patients = patients_of(dataset)
         first, groups = distinct(real)
         points = space.place(real[first])
-        self._index = Index(points)
         self._unique = count_patients(groups, patients) == 1
+        # A row amid one patient's visits matches that patient, though it is near no single visit.
+        owners = np.where(self._unique, patients[first], -1 - first)
+        self._index = Index(points, None if dataset.patients is None else owners)
         self._unique_keys = row_keys(real[first[self._unique]])
 
-        # What chance gives: each fifth of the patients, held out, against the others.
-        rng = np.random.default_rng(0)
-        folds = rng.permutation(patients.max() + 1)[patients] % FOLDS
-        ratios, unique = [], []
-        for fold in np.unique(folds):
-            held, rest = groups[folds == fold], folds != fold
-            holders = count_patients(groups[rest], patients[rest])
-            present = np.flatnonzero(holders)
-            probes = held[subsample(len(held), MOST_PROBES // FOLDS, rng)]
-            found = Index(points[present]).nearest(points[probes])
-            ratios.append(found.ratio)
-            unique.append(holders[present][found.point] == 1)
-        ratio = np.concatenate(ratios)
-        self._chance = np.where(np.concatenate(unique), ratio, 1)
-
+        ratio, of_unique = _held_out(points, groups, patients, owners)
+        self._chance = np.where(of_unique, ratio, 1)
         hits = np.mean(self._chance <= NEAR_COPY) * len(real)
         # Among mostly repeated rows, a handful of unique ones may show no hit by luck alone.
         rate = (hits + 3 * np.mean(ratio <= NEAR_COPY)) / (self._unique.sum() + 1)
@@ -66,24 +58,26 @@ class Matcher:
             if len(dataset.test):
                 self._chance = self.nearness(to_matrix(dataset.test, dataset.schema.used))
         elif np.sum(self._chance <= NEAR_COPY) >= FOLDS:
-            # With more, every patient would be hit by chance, and so be marked by a hole.
-            self.most_rows = int(len(real) / rate)
+            self.most_rows = int(len(real) * MOST_HOLES / rate)
 
     def nearness(self, rows: Floats) -> Floats:
-        """Each row's distance to a unique patient over that to the next real row; 1 if not nearest."""
+        """The distance to the nearest patient over that to the next; 1 if that is not unique."""
         found = self._index.nearest(self._space.place(rows))
         return np.where(self._unique[found.point], found.ratio, 1)
 
     def equal(self, rows: Floats) -> Booleans:
         return np.isin(row_keys(rows), self._unique_keys)
 
-    def refuse_copier(self, nearness: Floats) -> None:
+    def refuse_copier(self, rows: Floats) -> None:
         """Refuse a generator whose copying cannot be mended by replacing rows."""
-        if self.common and self._exceeds(nearness, NEAR_COPY, 0):
+        if not len(rows):
+            return
+        nearness = self.nearness(rows)
+        if self.common and (self._exceeds(nearness, NEAR_COPY, 0) or self._favours_training(rows)):
             raise Refusal(
-                f"{np.mean(nearness <= NEAR_COPY):.1%} of this generator's rows match a unique "
-                "patient, clearly more than real rows that it never saw do. Rows of this table "
-                f"often match by chance, so removing the matches would reveal them. {ANOTHER}"
+                "This generator's rows match its training patients clearly more than chance "
+                "explains. Rows of this table often match by chance too, so removing the matches "
+                f"would reveal those patients. {ANOTHER}"
             )
         if self._exceeds(nearness, LOOSE_COPY, MOST_LOOSE_COPIES):
             raise Refusal(
@@ -91,11 +85,38 @@ class Matcher:
                 f"noise, and protection cannot mend that. {ANOTHER}"
             )
 
+    def _favours_training(self, rows: Floats) -> bool:
+        """Sharper than comparing rates, since the matches with test rows show what chance gives."""
+        if not len(self._dataset.test):
+            return False
+        sides = Sides(self._dataset)
+        return sides.leans(sides.space.place(rows))[1].shows_copies(sides.ceiling)
+
     def _exceeds(self, nearness: Floats, ratio: float, margin: float) -> bool:
         """A two-sample test of the shares of rows within `ratio`."""
-        if not len(nearness):
-            return False
         made, chance = nearness <= ratio, self._chance <= ratio
         pooled = np.r_[made, chance].mean()
         error = np.sqrt(pooled * (1 - pooled) * (1 / len(made) + 1 / len(chance)))
         return bool(made.mean() - chance.mean() > max(CLEAR_ERRORS * error, margin))
+
+
+def _held_out(
+    points: Floats, groups: Integers, patients: Integers, owners: Integers
+) -> tuple[Floats, Booleans]:
+    """What chance gives: rows of each fifth of the patients, searched for among the others.
+
+    Returns each row's distance ratio, and whether its nearest row is a unique patient's.
+    """
+    rng = np.random.default_rng(0)
+    folds = rng.permutation(patients.max() + 1)[patients] % FOLDS
+    repeated = len(np.unique(owners)) < len(owners)
+    ratios, unique = [], []
+    for fold in np.unique(folds):
+        held, rest = groups[folds == fold], folds != fold
+        holders = count_patients(groups[rest], patients[rest])
+        present = np.flatnonzero(holders)
+        index = Index(points[present], owners[present] if repeated else None)
+        found = index.nearest(points[held[subsample(len(held), MOST_PROBES // FOLDS, rng)]])
+        ratios.append(found.ratio)
+        unique.append(holders[present][found.point] == 1)
+    return np.concatenate(ratios), np.concatenate(unique)

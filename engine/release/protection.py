@@ -175,7 +175,7 @@ def _why_short(pool: Screened, lacking: Integers, classes: Classes, total: int) 
     code = int(lacking.argmax())
     fates = pool.fates[pool.classes == code]
     start = f"After {total:,} rows, this generator had not made enough that may leave:"
-    if np.mean(fates == Fate.SAFE) < 0.5 if len(fates) else False:
+    if (fates == Fate.SAFE).sum() < len(fates) / 2:
         if (fates == Fate.BREAKS_RULE).sum() >= (fates == Fate.MATCHES).sum():
             return (
                 f"{start} most break a rule that every real row obeys. Choose another generator, "

@@ -1,5 +1,6 @@
 """One rule that real rows obey: its words, and which rows break it."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 
 import numpy as np
@@ -74,20 +75,25 @@ class Rule(BaseModel):
         if self.form is Form.NOT_AFTER:
             return f"{first.column} is never later than {last.column}."
         if self.form is Form.TOGETHER:
-            others = ", ".join(self.columns[:-1])
-            return f"{others} and {last.column} are filled together or not at all."
+            if all(part.state is first.state is not State.LEVEL for part in self.parts):
+                return f"{_listed(self.columns)} are {first.state} together or not at all."
+            return f"All or none of these hold: {_listed([part.words for part in self.parts])}."
         if first.state is State.FILLED:
             return f"{first.words} only when {last.words}."
         return f"Whenever {first.words}, {last.words}."
 
     def broken_by(self, table: pd.DataFrame, schema: Schema) -> Booleans:
         if self.form is Form.TOGETHER:
-            filled = table[list(self.columns)].notna().to_numpy()
-            return filled.any(axis=1) & ~filled.all(axis=1)
+            holds, fails = np.any([part.judge(table) for part in self.parts], axis=0)
+            return holds & fails
         if self.form is Form.IMPLIES:
             return self.parts[0].judge(table)[0] & self.parts[1].judge(table)[1]
         lesser, greater = (schema.column(name) for name in self.columns)
         return magnitudes(table, lesser, greater) > magnitudes(table, greater, lesser)
+
+
+def _listed(words: Sequence[str]) -> str:
+    return f"{', '.join(words[:-1])} and {words[-1]}"
 
 
 def magnitudes(table: pd.DataFrame, column: Column, other: Column) -> Floats:
@@ -96,3 +102,11 @@ def magnitudes(table: pd.DataFrame, column: Column, other: Column) -> Floats:
     if column.kind is Kind.DATE and column.has_time and not other.has_time:
         return np.floor(numbers / SECONDS_A_DAY)
     return numbers
+
+
+def judge_all(table: pd.DataFrame, conditions: Sequence[Condition]) -> np.ndarray:
+    """Where each condition holds, and where it fails: 2 by conditions by rows, to multiply."""
+    judged = np.empty((2, len(conditions), len(table)), dtype=np.float32)
+    for index, condition in enumerate(conditions):
+        judged[:, index] = condition.judge(table)
+    return judged

@@ -16,7 +16,8 @@ from engine.data.columns import NUMBERS, Column, Kind
 from engine.data.dataset import Dataset, Schema
 from engine.data.matching import Booleans, patients_of
 from engine.data.numeric import Floats
-from engine.release.rule import Condition, Form, Rule, State, magnitudes
+from engine.release.implied import without_implied
+from engine.release.rule import Condition, Form, Rule, State, judge_all, magnitudes
 
 CHANCE = 0.001
 """The odds that unrelated columns give any rule of one form."""
@@ -32,14 +33,15 @@ def find_rules(dataset: Dataset) -> tuple[Rule, ...]:
     """Orders, implications and columns filled together, without those that others imply."""
     real = pd.concat([dataset.train, dataset.test]) if len(dataset.test) else dataset.train
     witnesses = dataset.train.iloc[np.unique(patients_of(dataset), return_index=True)[1]]
+    # Nearly empty records would tie every column's gaps to every other's.
+    filled = witnesses.notna().sum(axis=1)
+    witnesses = witnesses[filled >= filled.median() / 2]
     columns = dataset.schema.used
-    blocks = _gap_blocks(real, witnesses, columns)
-    conditions = [part for column in columns for part in _values(witnesses, column)]
-    conditions += [block[0] for block in blocks]
+    blocks = _blocks(real, [part for column in columns for part in _conditions(witnesses, column)])
     return (
-        *_without_implied(_orders(real, witnesses, columns), real),
-        *_without_implied(_implications(real, witnesses, conditions), real),
-        *(Rule(form=Form.TOGETHER, parts=block) for block in blocks if len(block) > 1),
+        *without_implied(_orders(real, witnesses, columns), real),
+        *without_implied(_implications(real, witnesses, [block[0] for block in blocks]), real),
+        *_equivalences(witnesses, blocks),
     )
 
 
@@ -83,32 +85,38 @@ def _order_is_telling(lesser: Floats, greater: Floats, tried: int) -> bool:
     return bool(overlap >= LEAST_OVERLAP and rows * np.log1p(-overlap) < np.log(CHANCE / tried))
 
 
-def _gap_blocks(
-    real: pd.DataFrame, witnesses: pd.DataFrame, columns: Sequence[Column]
-) -> list[tuple[Condition, ...]]:
-    """Columns with many gaps, grouped where their gaps are in the very same rows."""
-    blocks: dict[bytes, list[Condition]] = {}
-    for column in columns:
-        if FEWEST_WITNESSES <= witnesses[column.name].count() <= len(witnesses) - FEWEST_WITNESSES:
-            pattern = real[column.name].isna().to_numpy().tobytes()
-            blocks.setdefault(pattern, []).append(Condition(column=column.name))
-    return [tuple(block) for block in blocks.values()]
-
-
-def _values(witnesses: pd.DataFrame, column: Column) -> list[Condition]:
-    """A category's commoner levels, or whether a number is 0, where many patients are."""
-    values = witnesses[column.name]
+def _conditions(witnesses: pd.DataFrame, column: Column) -> list[Condition]:
+    """Being filled, each commoner level, and being 0 or not, where many patients are either way."""
+    name, values = column.name, witnesses[column.name]
+    conditions = [Condition(column=name)]
     if column.is_category:
-        counts = values.value_counts().head(MOST_LEVELS)
-        common = set(counts.index[counts >= FEWEST_WITNESSES])
-        return [
-            Condition(column=column.name, state=State.LEVEL, level=level)
-            for level in column.levels
-            if level in common
-        ]
-    if column.kind in NUMBERS and (values == 0).sum() >= FEWEST_WITNESSES:
-        return [Condition(column=column.name, state=s) for s in (State.ZERO, State.NOT_ZERO)]
-    return []
+        commonest = set(values.value_counts().index[:MOST_LEVELS])
+        levels = [level for level in column.levels if level in commonest]
+        conditions += [Condition(column=name, state=State.LEVEL, level=level) for level in levels]
+    elif column.kind in NUMBERS and values.min() == 0:
+        conditions += [Condition(column=name, state=s) for s in (State.ZERO, State.NOT_ZERO)]
+    return [c for c in conditions if min(map(np.sum, c.judge(witnesses))) >= FEWEST_WITNESSES]
+
+
+def _blocks(real: pd.DataFrame, conditions: Sequence[Condition]) -> list[list[Condition]]:
+    """Conditions grouped where they hold, and fail, in the very same rows."""
+    blocks: dict[bytes, list[Condition]] = {}
+    for condition in conditions:
+        blocks.setdefault(np.packbits(condition.judge(real)).tobytes(), []).append(condition)
+    return list(blocks.values())
+
+
+def _equivalences(witnesses: pd.DataFrame, blocks: Sequence[list[Condition]]) -> list[Rule]:
+    """A rule for each block, unless the block of its opposites already says as much."""
+    rules: list[Rule] = []
+    said: dict[bytes, set[str]] = {}
+    for block in sorted(blocks, key=len, reverse=True):
+        holds, fails = block[0].judge(witnesses)
+        names = {part.column for part in block}
+        if len(block) > 1 and not names <= said.get(np.packbits([fails, holds]).tobytes(), set()):
+            said[np.packbits([holds, fails]).tobytes()] = names
+            rules.append(Rule(form=Form.TOGETHER, parts=tuple(block)))
+    return rules
 
 
 def _implications(
@@ -117,9 +125,9 @@ def _implications(
     """Those that no row breaks and Fisher's exact test finds telling, the widest first."""
     if not conditions:
         return []
-    holds, fails = _judged(real, conditions)
+    holds, fails = judge_all(real, conditions)
     unbroken = holds @ fails.T == 0
-    holds, fails = _judged(witnesses, conditions)
+    holds, fails = judge_all(witnesses, conditions)
     support, neither, only_then = (
         counts.astype(float) for counts in (holds @ holds.T, fails @ fails.T, fails @ holds.T)
     )
@@ -139,60 +147,3 @@ def _implications(
         # A patient with one more gap is not impossible, unless a later answer hangs on it.
         and (effect.state is not State.FILLED or cause.state is State.FILLED)
     ]
-
-
-def _judged(table: pd.DataFrame, conditions: Sequence[Condition]) -> np.ndarray:
-    """Where each condition holds, and where it fails: 2 by conditions by rows, to multiply."""
-    judged = np.empty((2, len(conditions), len(table)), dtype=np.float32)
-    for index, condition in enumerate(conditions):
-        judged[:, index] = condition.judge(table)
-    return judged
-
-
-def _without_implied(rules: Sequence[Rule], real: pd.DataFrame) -> list[Rule]:
-    """Drop, in turn, each rule that a chain of the remaining ones gives.
-
-    A gap cuts a chain, so it may pass only through columns filled wherever both its ends are.
-    """
-    nodes = list(dict.fromkeys(part for rule in rules for part in rule.parts))
-    place = {node: index for index, node in enumerate(nodes)}
-    if not nodes:
-        return []
-    holds, fails = _judged(real, nodes).astype(bool)
-    opposite = _opposites(nodes, holds, fails)
-    is_order = rules[0].form is not Form.IMPLIES
-    unknown = np.packbits(fails if is_order else ~(holds | fails), axis=1)
-
-    def links(rule: Rule) -> list[tuple[int, int]]:
-        start, end = (place[part] for part in rule.parts)
-        reversible = start in opposite and end in opposite
-        return [(start, end), *([(opposite[end], opposite[start])] if reversible else [])]
-
-    graph = np.zeros((len(nodes), len(nodes)), dtype=int)
-    for rule in rules:
-        graph[tuple(zip(*links(rule), strict=True))] += 1
-    kept = []
-    for rule in rules:
-        own = tuple(zip(*links(rule), strict=True))
-        start, end = links(rule)[0]
-        graph[own] -= 1
-        passable = ~(unknown & ~(unknown[start] | unknown[end])).any(axis=1)
-        if not _reaches(graph, passable, start, end):
-            graph[own] += 1
-            kept.append(rule)
-    return kept
-
-
-def _opposites(nodes: Sequence[Condition], holds: Booleans, fails: Booleans) -> dict[int, int]:
-    """For each condition of a two-valued column, the other one."""
-    holding = {(node.column, holds[index].tobytes()): index for index, node in enumerate(nodes)}
-    failing = ((node.column, fails[index].tobytes()) for index, node in enumerate(nodes))
-    return {index: holding[key] for index, key in enumerate(failing) if key in holding}
-
-
-def _reaches(graph: np.ndarray, passable: Booleans, start: int, end: int) -> bool:
-    seen = frontier = np.arange(len(graph)) == start
-    while frontier.any() and not seen[end]:
-        frontier = graph[frontier].any(axis=0) & passable & ~seen
-        seen = seen | frontier
-    return bool(seen[end])

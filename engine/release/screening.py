@@ -7,12 +7,14 @@ from enum import IntEnum
 import numpy as np
 
 from engine.data.dataset import Dataset
-from engine.data.matching import NEAR_COPY, Space, patients_of
+from engine.data.matching import NEAR_COPY, Space, patients_of, subsample
 from engine.data.numeric import Floats, Integers, from_matrix, to_matrix
 from engine.release.classes import Classes
-from engine.release.matches import MOST_PROBES, Matcher
+from engine.release.matches import Matcher
 from engine.release.rules import broken, find_rules
 from engine.release.smoothing import Smoother
+
+MOST_JUDGED = 10_000
 
 
 class Fate(IntEnum):
@@ -73,5 +75,4 @@ class Screen:
     def refuse_copier(self, batch: Screened) -> None:
         # Where matches stay in the file, it is the file's own rows that count.
         rows = batch.smoothed[batch.fates == Fate.SAFE] if self.matcher.common else batch.raw
-        step = max(len(rows) // (5 * MOST_PROBES), 1)
-        self.matcher.refuse_copier(self.matcher.nearness(rows[::step]))
+        self.matcher.refuse_copier(rows[subsample(len(rows), MOST_JUDGED, self._rng)])
