@@ -64,7 +64,7 @@ GENERATORS = {
         ),
         Generator(
             name="tvae",
-            summary="SDV's autoencoder: a network that packs rows into a code and unpacks new ones.",
+            summary="SDV's autoencoder: a network that packs rows into codes and unpacks new ones.",
             function="engine.generators.networks:fit_tvae",
             colour="#A734C1",
             seconds=lambda size: _network_seconds(size, 0.005),

@@ -1,0 +1,82 @@
+"""The R package synthpop, through rpy2. Importing this module starts R in this process.
+
+The package keeps no fitted model: `syn(m = 10)` grows the same trees ten times. So `fit` only
+hands R the table, and each sample is one call of `syn`, at the cost that a replicate has in R.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from rpy2 import robjects
+
+from engine.data.encoding import Encoded, Field
+from engine.data.numeric import Floats
+from engine.errors import Refusal
+from engine.generators.protocol import Training, Value
+from engine.generators.r_setup import synthpop_remedy
+
+# To predict a factor, rpart tries every subset of a predictor's levels.
+MOST_PREDICTOR_LEVELS = 15
+
+# Only numbers cross between the languages. Users' text never reaches R.
+_as_frame = robjects.r("""function(values, levels, ordered) {
+    frame <- as.data.frame(matrix(values, ncol = length(levels)))
+    for (j in which(levels > 0)) {
+        frame[[j]] <- factor(frame[[j]], levels = seq_len(levels[j]) - 1, ordered = ordered[j])
+    }
+    frame
+}""")
+_as_numbers = robjects.r("""function(frame) {
+    numbers <- function(x) as.numeric(if (is.factor(x)) as.character(x) else x)
+    unlist(lapply(frame, numbers), use.names = FALSE)
+}""")
+_synthesise = robjects.r("""function(frame, last, rows, seed) {
+    visits <- order(last)
+    predictors <- 1 * outer(order(visits), order(visits), ">")
+    predictors[, last] <- 0
+    utils::capture.output(result <- suppressMessages(suppressWarnings(synthpop::syn(
+        frame, k = rows, seed = seed, visit.sequence = visits, predictor.matrix = predictors,
+        maxfaclevels = nrow(frame), print.flag = FALSE
+    ))))
+    result$syn
+}""")
+
+
+@dataclass(frozen=True)
+class Synthpop:
+    frame: Any
+    last: list[bool]
+    """The columns with too many levels to predict others, which are drawn last."""
+    facts: dict[str, Value]
+
+    def sample(self, rows: int, seed: int) -> Floats:
+        return from_r(_synthesise(self.frame, robjects.BoolVector(self.last), rows, seed))
+
+
+def fit(table: Encoded, training: Training) -> Synthpop:
+    if remedy := synthpop_remedy():
+        raise Refusal(remedy)
+    if len(table.fields) < 2:
+        raise Refusal("synthpop needs at least two columns. Choose cart, which takes one.")
+    last = [len(f.labels) > MOST_PREDICTOR_LEVELS and not _is_ranked(f) for f in table.fields]
+    version = robjects.r('getNamespaceVersion(suppressMessages(loadNamespace("synthpop")))')[0]
+    return Synthpop(to_r(table), last, {"package_version": version})
+
+
+def to_r(table: Encoded) -> Any:
+    """A data frame with a factor for each category."""
+    return _as_frame(
+        robjects.FloatVector(table.values.ravel(order="F")),
+        robjects.IntVector([len(field.labels) for field in table.fields]),
+        robjects.BoolVector([_is_ranked(field) for field in table.fields]),
+    )
+
+
+def from_r(frame: Any) -> Floats:
+    """The inverse of `to_r`."""
+    return np.array(_as_numbers(frame)).reshape(-1, len(frame), order="F")
+
+
+def _is_ranked(field: Field) -> bool:
+    return field.ordered and field.gap_code is None

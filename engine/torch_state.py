@@ -1,0 +1,58 @@
+"""The process-wide state that torch models need, set for a while and then put back."""
+
+import random
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+
+
+def device() -> str:
+    """A GPU where there is one."""
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def uses_bf16() -> bool:
+    """Whether the processor multiplies bf16 itself; emulating it is slower than float32."""
+    return device() == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def hardware_facts() -> dict[str, str]:
+    return {"device": device(), "products": "bf16" if uses_bf16() else "float32"}
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seed the global generators that our libraries draw from."""
+    python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
+    with torch.random.fork_rng():
+        random.seed(seed)
+        np.random.seed(seed)  # noqa: NPY002
+        torch.manual_seed(seed)
+        try:
+            yield
+        finally:
+            random.setstate(python_state)
+            np.random.set_state(numpy_state)  # noqa: NPY002
+
+
+@contextmanager
+def fast_arithmetic() -> Iterator[None]:
+    """Round the inputs of large matrix products to bf16 where that is faster; flush denormals."""
+    # Once it has freed a block this large, glibc keeps smaller ones for reuse. Until then it
+    # returns each step's activations to the system, and faults them in again.
+    np.empty(30 * 2**20, np.uint8)
+    matmul = torch.backends.mkldnn.matmul
+    precision, flushing = matmul.fp32_precision, sys.float_info.min / 2 == 0
+    if uses_bf16():
+        matmul.fp32_precision = "bf16"
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        matmul.fp32_precision = precision
+        torch.set_flush_denormal(flushing)
