@@ -11,6 +11,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from engine.data.encoding import Encoded, Field
 from engine.data.numeric import Floats, Integers
+from engine.generators.levels import level_positions
 from engine.generators.protocol import Training, Value
 
 
@@ -71,27 +72,17 @@ def _fit_step(table: Encoded, inputs: np.ndarray, index: int, training: Training
     }
     predictors = _ranked(inputs[:, :index], level_ranks)
     model = DecisionTreeClassifier if is_category else DecisionTreeRegressor
-    tree = model(min_samples_leaf=training.settings["leaf"], random_state=training.seed)
+    leaf = int(training.settings["leaf"] or 1)
+    # As in rpart, which synthpop calls, a node splits only if it could fill three leaves.
+    tree = model(min_samples_leaf=leaf, min_samples_split=3 * leaf, random_state=training.seed)
     leaves = tree.fit(predictors, outcome).apply(predictors, check_input=False)
     sizes = np.bincount(leaves, minlength=tree.tree_.node_count)
     return Step(tree, level_ranks, np.argsort(leaves, kind="stable"), np.r_[0, sizes.cumsum()])
 
 
 def _level_ranks(codes: Integers, outcome: Floats, predicted: Field) -> Floats:
-    """Order a nominal predictor's levels so that a threshold can split them as a subset would.
-
-    By the outcome's mean (Breiman et al. 1984) or, for a nominal outcome, along the first
-    principal component of the class shares (Coppersmith, Hong and Hosking 1999).
-    """
-    counts = np.bincount(codes)
-    if predicted.is_category and not predicted.ordered:
-        shares = np.zeros((len(counts), len(predicted.labels)))
-        np.add.at(shares, (codes, outcome.astype(int)), 1 / counts[codes])
-        shares -= counts @ shares / counts.sum()
-        position = shares @ np.linalg.eigh((shares.T * counts) @ shares)[1][:, -1]
-    else:
-        position = np.bincount(codes, outcome) / counts
-    return position.argsort().argsort().astype(float)
+    nominal = predicted.is_category and not predicted.ordered
+    return level_positions(codes, outcome, nominal=nominal).argsort().argsort().astype(float)
 
 
 def _ranked(inputs: np.ndarray, level_ranks: dict[int, Floats]) -> np.ndarray:

@@ -15,6 +15,7 @@ from engine.generators.matched.numbers import Redraw
 
 # The root mean square error to stop at, in units of sampling noise (one over the root of the rows).
 TOLERANCE = 0.06
+PRICE = 5
 FEWEST_PAIRED_ROWS = 10
 ROUNDS = 30
 PATIENCE = 4
@@ -67,6 +68,7 @@ class Calibration:
         most = int(np.clip(MOST_EFFECTS // len(errors), BATCH, CANDIDATES))
         # Most redraws of a discrete field change nothing, so all its rows try.
         tries = len(rows) if self.variables.margin.is_discrete else min(most, len(rows))
+        price = 0 if self.variables.margin.is_discrete else PRICE / len(rows) ** 2
         losses = [errors @ errors]
         while len(losses) <= ROUNDS and losses[-1] > enough and not _stalled(losses):
             tried = rng.choice(rows, tries, replace=False)
@@ -77,7 +79,7 @@ class Calibration:
             others = earlier.take(tried, axis=2)
             shifts = self._features(drawn) - self._features(values[tried])
             effects = np.vstack([pairs.effects(old, new, others)[self.aimed], shifts / len(rows)])
-            kept = _choose(effects, errors, enough / 2)
+            kept = _choose(effects, errors, enough / 2, price)
             if len(kept):
                 new_sums = sums + cross_sums((new - old)[:, :, kept], others[:, :, kept])
                 new_pairs, new_totals = Pairs(new_sums), totals + shifts[:, kept].sum(axis=1)
@@ -110,9 +112,9 @@ def _stalled(losses: list[float]) -> bool:
     return len(losses) > PATIENCE and losses[-1] > PROGRESS * losses[-1 - PATIENCE]
 
 
-def _choose(effects: Floats, errors: Floats, enough: float) -> Integers:
+def _choose(effects: Floats, errors: Floats, enough: float, price: float) -> Integers:
     """Columns of `effects` whose sum cancels most of `errors`, greedily, a batch at a time."""
-    costs = np.einsum("ij,ij->j", effects, effects)
+    costs = np.einsum("ij,ij->j", effects, effects) + price
     for _ in range(BATCHES):
         changes = 2 * (errors @ effects) + costs
         best = np.argsort(changes)[:BATCH]

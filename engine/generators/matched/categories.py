@@ -1,87 +1,70 @@
 """How a category, or a number on a short scale, is drawn: from real rows with like odds."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
 
 from engine.data.numeric import Floats, Integers
 from engine.generators.matched.groups import Groups, by_level, grow, locate
 from engine.generators.matched.known import Known, Predictors, stack
-from engine.generators.matched.margins import FEW_LEVELS, SMALLEST_GROUP, Margin
+from engine.generators.matched.margins import FEW_LEVELS, Margin
 from engine.generators.matched.numbers import Redraw
-from engine.generators.matched.terms import Term, choose_terms, expand
+from engine.generators.matched.odds import Boosted, Logistic
 
-INVERSE_PENALTY = 3.0
-
-
-@dataclass(frozen=True)
-class Odds:
-    """A logistic model, whose probabilities the tree may split on."""
-
-    terms: list[Term]
-    weights: Floats
-    intercepts: Floats
-
-    @classmethod
-    def fit(cls, matrix: Floats, codes: Integers) -> "Odds | None":
-        counts = np.bincount(codes)
-        levels = np.flatnonzero(counts >= SMALLEST_GROUP)
-        if not 2 <= len(levels) <= FEW_LEVELS:
-            return None
-        common = counts[codes] >= SMALLEST_GROUP
-        matrix, codes = matrix[:, common], codes[common]
-        terms = choose_terms(matrix, (codes == levels[1:, None]).astype(float))
-        if not terms:
-            return None
-        with warnings.catch_warnings():
-            # The model only ranks rows, for which rough weights serve.
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            model = LogisticRegression(C=INVERSE_PENALTY, solver="newton-cholesky", tol=1e-3)
-            model.fit(expand(list(matrix), terms, len(codes)).T, codes)
-        return cls(terms, model.coef_, model.intercept_)
-
-    def predict(self, columns: list[Floats], rows: int) -> list[Floats]:
-        logits = self.weights @ expand(columns, self.terms, rows) + self.intercepts[:, None]
-        if len(logits) == 1:
-            return list(logits)
-        odds = np.exp(logits - logits.max(axis=0))
-        return list(odds / odds.sum(axis=0))
+# This many splits on the predictors themselves show that the logistic model misses a lot.
+SPLITS_THAT_CALL_FOR_BOOSTING = 8
 
 
 @dataclass(frozen=True)
 class CategoryModel:
     predictors: Predictors
-    odds: Odds | None
+    classifiers: list[Logistic | Boosted]
+    """Each adds its scores to the columns that the next one, and at last the tree, sees."""
     groups: Groups
 
     @classmethod
     def fit(
-        cls, known: Known, margin: Margin, values: Floats, rows: Integers, studied: Integers
+        cls,
+        known: Known,
+        margin: Margin,
+        values: Floats,
+        rows: Integers,
+        studied: Integers,
+        *,
+        boost: bool,
     ) -> "CategoryModel":
         """Every one of `rows` is a donor; the model's form is learnt from those in `studied`."""
         codes = np.searchsorted(margin.levels, values)
         predictors = Predictors.fit(known, rows, codes[rows] * 1.0, nominal=margin.is_nominal)
-        columns = predictors.of(known)
-        odds = Odds.fit(stack(columns, studied), codes[studied])
-        if odds:
-            columns = odds.predict(columns, known.rows) + columns
+        plain = predictors.of(known)
+        logistic = Logistic.fit(stack(plain, studied), codes[studied])
+        classifiers: list[Logistic | Boosted] = [logistic] if logistic else []
+        columns = _with_scores(plain, classifiers, known.rows)
         splits = grow(stack(columns, studied), codes[studied] * 1.0, by_level)
+        missed = sum(split.predictor < len(plain) for split in splits)
+        if boost and missed >= SPLITS_THAT_CALL_FOR_BOOSTING and len(margin.levels) <= FEW_LEVELS:
+            classifiers.append(Boosted.fit(stack(columns, studied), codes[studied]))
+            columns = _with_scores(columns, classifiers[-1:], known.rows)
+            splits = grow(stack(columns, studied), codes[studied] * 1.0, by_level)
         nodes = locate(splits, columns, known.rows)
-        return cls(predictors, odds, Groups.collect(splits, nodes[rows], values[rows]))
+        return cls(predictors, classifiers, Groups.collect(splits, nodes[rows], values[rows]))
 
     def draw(self, known: Known, rng: np.random.Generator) -> tuple[Floats, Redraw]:
-        columns = self.predictors.of(known)
-        if self.odds:
-            columns = self.odds.predict(columns, known.rows) + columns
+        columns = _with_scores(self.predictors.of(known), self.classifiers, known.rows)
         nodes = locate(self.groups.splits, columns, known.rows)
 
         def redraw(rows: Integers) -> Floats:
             return self.groups.draw(nodes[rows], rng.random(len(rows)))
 
         return self.groups.draw(nodes, _stratified_shares(nodes, rng)), redraw
+
+
+def _with_scores(
+    columns: list[Floats], classifiers: list[Logistic | Boosted], rows: int
+) -> list[Floats]:
+    for classifier in classifiers:
+        columns = columns + classifier.predict(columns, rows)
+    return columns
 
 
 def _stratified_shares(nodes: Integers, rng: np.random.Generator) -> Floats:

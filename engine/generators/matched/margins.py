@@ -7,10 +7,12 @@ from scipy.special import ndtri
 
 from engine.data.encoding import Field
 from engine.data.numeric import Floats, Integers, round_to
+from engine.generators.matched.smoothing import smoothed
 
 # Nothing is fitted or calibrated to fewer rows than this: it would describe those patients.
 SMALLEST_GROUP = 5
 FEW_LEVELS = 10
+MOST_TIES = 3
 KNOTS = 128
 
 
@@ -19,25 +21,32 @@ class Margin:
     """The distribution of a field's real values, stand-ins left out."""
 
     field: Field
-    ascending: Floats
     levels: Floats
     """The distinct values."""
     counts: Integers
-    knots: Floats
-    knot_scores: Floats
+    ascending: Floats
+    """A quantile for each row: its value or, where a smooth curve fits them, the curve's."""
     strides: Floats
     """How far a quantile may move from each of `ascending` toward the next."""
+    knots: Floats
+    knot_scores: Floats
 
     @classmethod
     def of(cls, values: Floats, field: Field) -> "Margin":
         ascending = np.sort(values)
         levels, counts = np.unique(ascending, return_counts=True)
-        scores = ndtri((counts.cumsum() - counts / 2) / len(values))
+        hardly_tied = counts.max() <= MOST_TIES and len(levels) > max(
+            FEW_LEVELS, 0.85 * len(values)
+        )
+        curve = smoothed(ascending) if hardly_tied and not field.is_category else None
+        curve = ascending if curve is None else curve
+        steps, heights = np.unique(curve, return_counts=True)
+        scores = ndtri((heights.cumsum() - heights / 2) / len(values))
         knots = np.unique(np.searchsorted(scores, np.linspace(scores[0], scores[-1], KNOTS)))
         # Between two values that both recur there is usually no valid one: doses, tens, grades.
-        recurs = np.repeat(counts > 1, counts)
-        strides = np.r_[np.diff(ascending) * ~(recurs[1:] & recurs[:-1]), 0]
-        return cls(field, ascending, levels, counts, levels[knots], scores[knots], strides)
+        recurs = np.repeat(heights > 1, heights)
+        strides = np.r_[np.diff(curve) * ~(recurs[1:] & recurs[:-1]), 0]
+        return cls(field, levels, counts, curve, strides, steps[knots], scores[knots])
 
     @property
     def is_discrete(self) -> bool:
@@ -70,7 +79,7 @@ class Margin:
         strides = self.strides[below]
         between = self.ascending[below] + strides * (places - below)
         nearest = self.ascending[(places + 0.5).astype(int)]
-        return np.where(strides > 0, round_to(between, self.field.decimals), nearest)
+        return round_to(np.where(strides > 0, between, nearest), self.field.decimals)
 
     def inputs(self, values: Floats) -> list[Floats]:
         """The field as predictors, each with mean near 0 and variance near 1."""

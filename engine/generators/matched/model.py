@@ -63,13 +63,18 @@ def fit(table: Encoded, training: Training) -> Matched:
     known = Known(len(table.values))
     # A random order makes any prefix of the rows a fair sample, however the file was sorted.
     shuffle = rng.permutation(known.rows)
-    models = []
-    for index in _order(table):
+    order, models = _order(table), []
+    for index in order:
         values, present = table.values[shuffle, index], known.present(table.fields[index])
         rows = np.flatnonzero(present) if present.any() else np.arange(known.rows)
         margin = Margin.of(values[rows], table.fields[index])
-        kind = CategoryModel if margin.is_discrete else NumberModel
-        model = kind.fit(known, margin, values, rows, rows[:MOST_STUDIED_ROWS])
+        given = known, margin, values, rows, rows[:MOST_STUDIED_ROWS]
+        # Boosting is slow, so it is kept for the field that classifiers will be asked to predict.
+        model = (
+            CategoryModel.fit(*given, boost=index == order[-1])
+            if margin.is_discrete
+            else NumberModel.fit(*given)
+        )
         models.append((index, margin, model, Limits.fit(known, margin, values, rows)))
         known.add(index, margin, values)
     steps = [Step(*parts, aim) for parts, aim in zip(models, _calibrations(known), strict=True)]
