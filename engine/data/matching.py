@@ -137,6 +137,8 @@ class Index:
         first = np.searchsorted(query, np.arange(len(queries)))
         alone = len(self._points) == 1
         runner_up = np.full(len(queries), np.inf) if alone else distance[first + 1]
+        if self._owners is not None and not alone:
+            runner_up[self._owners[point[first]] == self._owners[point[first + 1]]] = np.inf
         tied = distance <= distance[first][query] * (1 + 1e-9)
         return Neighbours(point[first], distance[first], runner_up, query[tied], point[tied])
 

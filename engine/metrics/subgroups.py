@@ -42,7 +42,7 @@ class Subgroups:
 def subgroups(
     dataset: Dataset, replicates: Sequence[pd.DataFrame], column: str, outcome: str | None = None
 ) -> Subgroups:
-    """By a category's levels, or a number's or date's rounded quartiles; gaps are one more group."""
+    """By a category's levels, or a number's or date's rounded quartiles; gaps form a group too."""
     grouping = _Grouping(dataset, column)
     size, patients = len(grouping.labels), patients_of(dataset)
     synthetic = pd.concat(replicates) if len(replicates) else dataset.train.iloc[:0]

@@ -17,7 +17,9 @@ from engine.data.matching import (
 from engine.data.numeric import Floats, Integers, to_matrix
 from engine.data.sides import Sides
 from engine.errors import Refusal
+from engine.release.regions import Regions
 
+MOST_SEARCHED_WHOLE = 20_000
 FOLDS = 5
 MOST_PROBES = 2000
 COMMON = 0.1
@@ -42,10 +44,12 @@ class Matcher:
         self._unique = count_patients(groups, patients) == 1
         # A row amid one patient's visits matches that patient, though it is near no single visit.
         owners = np.where(self._unique, patients[first], -1 - first)
-        self._index = Index(points, None if dataset.patients is None else owners)
+        repeated = None if dataset.patients is None else owners
+        self._index = Index(points, repeated)
+        self._regions = Regions(points, repeated) if len(points) > MOST_SEARCHED_WHOLE else None
         self._unique_keys = row_keys(real[first[self._unique]])
 
-        ratio, of_unique = _held_out(points, groups, patients, owners)
+        ratio, of_unique = _held_out(points, groups, patients, repeated)
         self._chance = np.where(of_unique, ratio, 1)
         hits = np.mean(self._chance <= NEAR_COPY) * len(real)
         # Among mostly repeated rows, a handful of unique ones may show no hit by luck alone.
@@ -64,6 +68,13 @@ class Matcher:
         """The distance to the nearest patient over that to the next; 1 if that is not unique."""
         found = self._index.nearest(self._space.place(rows))
         return np.where(self._unique[found.point], found.ratio, 1)
+
+    def near(self, rows: Floats) -> Booleans:
+        if self._regions is None:
+            return self.nearness(rows) <= NEAR_COPY
+        near = self._regions.suspects(self._space.place(rows))
+        near[near] = self.nearness(rows[near]) <= NEAR_COPY
+        return near
 
     def equal(self, rows: Floats) -> Booleans:
         return np.isin(row_keys(rows), self._unique_keys)
@@ -101,7 +112,7 @@ class Matcher:
 
 
 def _held_out(
-    points: Floats, groups: Integers, patients: Integers, owners: Integers
+    points: Floats, groups: Integers, patients: Integers, owners: Integers | None
 ) -> tuple[Floats, Booleans]:
     """What chance gives: rows of each fifth of the patients, searched for among the others.
 
@@ -109,13 +120,12 @@ def _held_out(
     """
     rng = np.random.default_rng(0)
     folds = rng.permutation(patients.max() + 1)[patients] % FOLDS
-    repeated = len(np.unique(owners)) < len(owners)
     ratios, unique = [], []
     for fold in np.unique(folds):
         held, rest = groups[folds == fold], folds != fold
         holders = count_patients(groups[rest], patients[rest])
         present = np.flatnonzero(holders)
-        index = Index(points[present], owners[present] if repeated else None)
+        index = Index(points[present], None if owners is None else owners[present])
         found = index.nearest(points[held[subsample(len(held), MOST_PROBES // FOLDS, rng)]])
         ratios.append(found.ratio)
         unique.append(holders[present][found.point] == 1)

@@ -7,7 +7,7 @@ from enum import IntEnum
 import numpy as np
 
 from engine.data.dataset import Dataset
-from engine.data.matching import NEAR_COPY, Space, patients_of, subsample
+from engine.data.matching import Space, patients_of, subsample
 from engine.data.numeric import Floats, Integers, from_matrix, to_matrix
 from engine.release.classes import Classes
 from engine.release.matches import Matcher
@@ -68,7 +68,7 @@ class Screen:
         if not self.matcher.common:
             rest = np.flatnonzero(fates == Fate.SAFE)
             # Before smoothing, which would disguise a copy as a row that merely resembles one.
-            near = self.matcher.nearness(raw[rest]) <= NEAR_COPY
+            near = self.matcher.near(raw[rest])
             fates[rest[near | self.matcher.equal(smoothed[rest])]] = Fate.MATCHES
         return Screened(raw, smoothed, classes, fates)
 

@@ -65,7 +65,7 @@ class _Levels:
 
 
 class _Stretches:
-    """A number's or a date's range, as stretches: where each starts, and the range it draws from."""
+    """A number's or a date's range as stretches: where each starts, and what it draws from."""
 
     def __init__(
         self, column: Column, values: Floats, patients: Integers, rng: np.random.Generator

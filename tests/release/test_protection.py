@@ -6,9 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from engine.data.choices import Choices
 from engine.data.columns import Column, Kind
 from engine.data.dataset import Dataset
 from engine.data.encoding import Encoder
+from engine.data.numeric import to_matrix
+from engine.data.sources import load_dataset
 from engine.errors import Refusal
 from engine.generators.protocol import Training
 from engine.generators.registry import generator_named
@@ -21,7 +24,7 @@ from engine.release.rules import broken, find_rules
 from engine.release.smoothing import Smoother
 from tests.copiers import CHEATS, MEASUREMENTS, QUESTIONNAIRE, SKEWED
 from tests.release.test_rules import WARD, ward
-from tests.tables import clinic
+from tests.tables import ROOT, clinic, shared
 
 NUMBER = Column(name="charges", kind=Kind.CONTINUOUS, decimals=2)
 
@@ -102,8 +105,11 @@ def test_a_copier_is_refused_whatever_its_noise(noise):
         protect(dataset, MEASUREMENTS.copier(dataset, noise=noise), Release(rows=3), 0)
 
 
+@pytest.mark.parametrize("searched_whole", [0, 10_000])
 @pytest.mark.parametrize("noise", [0, 0.01])
-def test_copies_among_good_rows_are_replaced(noise):
+def test_copies_among_good_rows_are_replaced(noise, searched_whole, monkeypatch):
+    monkeypatch.setattr("engine.release.matches.MOST_SEARCHED_WHOLE", searched_whole)
+    monkeypatch.setattr("engine.release.regions.POINTS_A_REGION", 10)
     dataset = MEASUREMENTS.dataset(500, 500)
     result = protect(dataset, MEASUREMENTS.copier(dataset, 0.2, noise), Release(), 0)
     before, after = (privacy(dataset, t, 0).scores for t in (result.first_draw, result.table))
@@ -205,3 +211,23 @@ def test_restoring_wins_back_most_of_what_capping_moved(monkeypatch):
     restored = moved()
     monkeypatch.setattr("engine.release.protection.MOST_SPARES", 0)
     assert restored < 0.7 * moved()
+
+
+@pytest.mark.parametrize("name", ["breast-cancer", "body-performance"])
+def test_protected_matched_keeps_correlations_better_than_unprotected_synthpop(name):
+    data = str(shared("data/bodyPerformance.csv")) if name == "body-performance" else name
+    dataset = load_dataset(data, Choices(), 0)
+    table = protect(dataset, fitted(dataset, "matched"), Release(), 0).table
+    real, made = (np.corrcoef(to_matrix(t, dataset.schema.used).T) for t in (dataset.train, table))
+    synthpop = pd.read_csv(ROOT / "tests" / "reference" / "synthpop_scores.csv", index_col=0)
+    assert np.square(real - made).sum() < synthpop.correlation_distance[name]
+
+
+def test_a_table_without_a_target_is_protected_too():
+    dataset = clinic(gaps=True)
+    schema = dataset.schema.model_copy(update={"target": None, "positive": None})
+    dataset = replace(dataset, schema=schema)
+    draw = fitted(dataset, "cart")
+    assert len(protect(dataset, draw, Release(), 0).table) == 400
+    with pytest.raises(Refusal, match="needs a target"):
+        protect(dataset, draw, Release(class_shares={"1": 1}), 0)

@@ -41,7 +41,7 @@ def ward(rows, seed):
     values = [
         *(day * 86_400, operated, operated + rng.integers(0, 9, rows)),
         *(rng.integers(14, age + 1), age, rng.normal(170, 8, rows), female, pregnant),
-        np.where(pregnant, rng.uniform(0.1, 0.9, rows), np.nan),
+        np.where(pregnant & (rng.random(rows) < 0.8), rng.uniform(0.1, 0.9, rows), np.nan),
         *(tested * rng.normal(1400, 30, rows), tested * rng.normal(4, 0.3, rows)),
     ]
     return from_matrix(np.column_stack(values), WARD.columns)
@@ -61,6 +61,15 @@ def test_the_true_rules_are_found_and_no_implied_or_trivial_one(dataset):
         "week is filled only when pregnant is yes.",
         "sodium and potassium are filled together or not at all.",
     }
+
+
+def test_columns_that_say_the_same_give_one_rule():
+    table = ward(200, 0)
+    table = table.assign(week=(table.pregnant == "yes") * table.height / 1000)
+    dataset = Dataset(WARD, table, table[:0])
+    (rule,) = [rule for rule in find_rules(dataset) if "week" in rule.columns]
+    assert rule.sentence == "All or none of these hold: pregnant is no and week is 0."
+    assert (broken([rule], table.assign(week=0.0), WARD)[:, 0] == (table.pregnant == "yes")).all()
 
 
 def test_real_rows_break_no_rule_and_shuffled_ones_break_each(dataset):
