@@ -1,0 +1,72 @@
+import importlib.util
+import os
+import shutil
+
+import numpy as np
+import pytest
+
+from engine.data.encoding import Encoded, Field
+from engine.errors import Refusal
+from engine.generators.r_setup import synthpop_remedy
+from tests.generators.helpers import encode, fit, numbers
+from tests.tables import clinic
+
+needs_r = pytest.mark.skipif(
+    not (shutil.which("Rscript") and importlib.util.find_spec("rpy2")) and "CI" not in os.environ,
+    reason="needs R and the extra `r`",
+)
+needs_package = pytest.mark.skipif(synthpop_remedy() is not None, reason="needs R's synthpop")
+
+
+@needs_r
+def test_r_gets_numbers_and_factors_and_gives_the_same_values_back():
+    from engine.generators.synthpop import from_r, to_r
+
+    table = encode(clinic(50, gaps=True))
+    frame = to_r(table)
+    # The pain score has gaps, which have no rank, so it loses its order.
+    classes = ["numeric", "ordered", "factor", "ordered", "numeric", "factor", "ordered"]
+    assert [column.rclass[0] for column in frame] == classes
+    assert list(frame[2].levels) == ["0", "1", "2"]
+    np.testing.assert_array_equal(from_r(frame), table.values)
+
+
+@needs_r
+def test_extreme_numbers_and_two_digit_codes_cross_unchanged():
+    from engine.generators.synthpop import from_r, to_r
+
+    values = np.column_stack([np.arange(12)[::-1], [-(2.0**31), 1e-300, 1 / 3] * 4])
+    fields = (Field("NA", ("NA", *"abcdefghijk")), Field("x", decimals=None))
+    np.testing.assert_array_equal(from_r(to_r(Encoded(values, fields))), values)
+
+
+@needs_r
+@pytest.mark.skipif(synthpop_remedy() is None, reason="R's synthpop is installed")
+def test_without_the_package_the_message_says_how_to_get_it():
+    message = r'^To use synthpop, run `install.packages\("synthpop"\)` in R, .* choose cart'
+    with pytest.raises(Refusal, match=message):
+        fit("synthpop", encode(clinic(50)))
+
+
+def test_without_r_the_message_starts_with_getting_it(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.delenv("R_HOME", raising=False)
+    remedy = synthpop_remedy.__wrapped__()
+    assert remedy.startswith("To use synthpop, install R from")
+    assert "install.packages" in remedy
+    assert "cart" in remedy
+
+
+@needs_package
+def test_nominal_columns_of_many_levels_neither_hang_nor_lose_their_ties():
+    site = np.random.default_rng(0).permutation(np.arange(800) % 80)
+    fields = [Field(f"c{size}", tuple(map(str, range(size)))) for size in (80, 40, 4)]
+    table = Encoded(np.column_stack([site, site % 40, site % 4]).astype(float), tuple(fields))
+    sample = fit("synthpop", table).sample(500, seed=1)
+    assert (sample[:, :2] % 4 == sample[:, 2:]).all()
+
+
+@needs_package
+def test_one_column_is_refused():
+    with pytest.raises(Refusal, match="at least two columns"):
+        fit("synthpop", numbers(range(50)))
