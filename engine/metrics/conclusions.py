@@ -29,6 +29,8 @@ MOST_DEFAULT_LEVELS = 6
 LEAST_COMPLETE = 0.6
 MOST_ALIKE = 0.8
 DEFAULT_EVENTS_A_TERM = 10
+# An interval from 1/19 to 19 times the odds ratio: any wider is close to separation.
+LARGEST_DEFAULT_ERROR = 1.5
 
 
 @dataclass(frozen=True)
@@ -131,7 +133,7 @@ def default_predictors(dataset: Dataset, outcome: str | None = None) -> tuple[st
     """Up to six strong predictors that fit together; none if nothing fits.
 
     Taken in order of their correlation with the outcome, passing over any that repeats an
-    earlier one, costs many rows, separates the classes, or leaves under ten events a term.
+    earlier one, costs many rows, nearly separates the classes, or leaves under ten events a term.
     """
     event = outcome_of(dataset, outcome)
     train = dataset.train
@@ -159,7 +161,7 @@ def default_predictors(dataset: Dataset, outcome: str | None = None) -> tuple[st
             regression = Regression(dataset, [*chosen, column], event)
             rarer = min(events[filled].sum(), (1 - events[filled]).sum())
             affordable = not chosen or rarer >= DEFAULT_EVENTS_A_TERM * len(regression.terms)
-            if affordable and np.isfinite(regression.fit(train).errors).all():
+            if affordable and (regression.fit(train).errors < LARGEST_DEFAULT_ERROR).all():
                 chosen.append(column)
                 complete = filled
         if len(chosen) == DEFAULT_PREDICTORS:

@@ -4,7 +4,7 @@ Evidence, never a guarantee of anonymity. `engine.metrics.copying` judges the sc
 """
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -106,13 +106,19 @@ def privacy(dataset: Dataset, synthetic: pd.DataFrame, seed: int) -> Privacy:
         for side in (sides.train, sides.test)
     )
     copying, near_copies = sides.leans(queries)
+    auc, auc_error = _membership(members, others, sides.clustering)
     scores = PrivacyScores(
-        matches.synthetic,
-        matches.test,
-        *astuple(copying),
-        *astuple(near_copies),
-        sides.ceiling,
-        *_membership(members, others, sides.clustering),
+        unique_matches=matches.synthetic,
+        test_unique_matches=matches.test,
+        copying=copying.value,
+        copying_error=copying.error,
+        copying_split_error=copying.split_error,
+        near_copies=near_copies.value,
+        near_copies_error=near_copies.error,
+        near_copies_split_error=near_copies.split_error,
+        copying_ceiling=sides.ceiling,
+        membership_auc=auc,
+        membership_error=auc_error,
     )
     return Privacy(scores, distances, max(len(made), len(train), len(test)) > MOST_QUERIES)
 

@@ -57,7 +57,7 @@ class Classes:
         return np.nan_to_num(codes, nan=len(self.labels)).astype(int)
 
 
-def apportion(weights: Floats, rows: int) -> Integers:
+def apportion(weights: Floats | Integers, rows: int) -> Integers:
     """Whole numbers that add up to `rows`, by largest remainders."""
     exact = weights * rows / weights.sum()
     whole = np.floor(exact).astype(int)

@@ -111,17 +111,17 @@ class _Run:
 
     def stretches(self, values: Floats, patients: Integers, rng: np.random.Generator) -> Floats:
         """A row (start, low, high) for each stretch, from the run's sorted rare values."""
-        ends = np.array(list(_group_ends(values, patients)), dtype=int)
-        if not len(ends):
+        ends = list(_group_ends(values, patients))
+        if not ends:
             return np.array(self._without_groups())
         ends[-1] = len(values)
-        first, last = values[np.r_[0, ends[:-1]]], values[ends - 1]
+        first, last = values[[0, *ends[:-1]]], values[np.array(ends) - 1]
         # Every boundary is random, since a file of many rows shows where the boundaries are.
         cuts = last[:-1] + (first[1:] - last[:-1]) * rng.uniform(0.1, 0.9, len(ends) - 1)
         margins = (last - first) * rng.uniform(0.25, 0.75, (2, len(ends)))
-        starts = np.r_[self.below, cuts]
+        starts = np.concatenate([[self.below], cuts])
         lows = np.maximum(starts, first - margins[0])
-        highs = np.minimum(np.r_[cuts, self.above], last + margins[1])
+        highs = np.minimum(np.concatenate([cuts, [self.above]]), last + margins[1])
         # A cap is one patient's value, so the outermost stretches stop short of it.
         if np.isinf(self.below):
             lows[0] = first[0] + margins[0, 0] / 4

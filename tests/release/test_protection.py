@@ -227,7 +227,7 @@ def test_a_table_without_a_target_is_protected_too():
     dataset = clinic(gaps=True)
     schema = dataset.schema.model_copy(update={"target": None, "positive": None})
     dataset = replace(dataset, schema=schema)
-    draw = fitted(dataset, "cart")
+    draw = fitted(dataset, "independent")
     assert len(protect(dataset, draw, Release(), 0).table) == 400
     with pytest.raises(Refusal, match="needs a target"):
         protect(dataset, draw, Release(class_shares={"1": 1}), 0)
