@@ -54,7 +54,7 @@ class Column(BaseModel):
     missing_codes: tuple[str, ...] = ()
     """Values that the file uses for a gap, beyond the usual spellings."""
     pooled_into: str | None = None
-    """The level that takes every label not in `levels`, where rare ones were pooled."""
+    """Where rare labels were pooled, the level that took most of them."""
     threshold: float | None = None
     """Where a number was cut into this column's two levels; the second starts at it."""
 

@@ -9,7 +9,7 @@ from engine.data.choices import Choices, ColumnChoice
 from engine.data.columns import BLANK, Column, Kind
 from engine.data.dataset import Schema
 from engine.data.numeric import Floats, Integers, from_numbers
-from engine.data.pooling import OTHER
+from engine.data.pooling import OTHER, nearest
 from engine.data.reading.column_reader import ColumnReader
 from engine.data.reading.raw import FEWEST_PATIENTS, RawTable, counted, on_lines
 from engine.data.reading.spelling import fold
@@ -20,6 +20,8 @@ from engine.errors import Refusal
 
 MOST_UNKNOWN = 0.05
 """Past this share of rows, unknown labels are another coding and not a few rare levels."""
+MOST_POOLED = 0.4
+"""The same, for a column that had rare levels itself."""
 
 
 def conform(
@@ -40,6 +42,8 @@ def conform(
     readers = [
         ColumnReader(c.name, raw[found[c.name] or ""], table.lines, _choice(c)) for c in schema.used
     ]
+    for remark in table.remarks:
+        tell(f"{table.name}: {remark.note}")
     result = {}
     try:
         for column, values in zip(schema.used, read_columns(table, readers, choices), strict=True):
@@ -87,16 +91,22 @@ def _codes(column: Column, values: Values, lines: Integers, tell: Callable[[str]
     unknown = codes == -1
     if not unknown.any():
         return codes
-    open_ended = fold(column.pooled_into or "") == fold(OTHER) and (codes >= 0).any()
-    if not open_ended and unknown.sum() > max(
-        MOST_UNKNOWN * len(codes), min(FEWEST_PATIENTS - 1, len(codes) / 4)
-    ):
+    into = column.pooled_into
+    if fold(into or "") == fold(OTHER):
+        allowed = len(values.given) - 1.0
+    else:
+        allowed = len(codes) * (MOST_UNKNOWN if into is None else MOST_POOLED)
+    if unknown.sum() > max(allowed, min(FEWEST_PATIENTS - 1, len(codes) / 4)):
         raise Refusal(
             f"{column.name} has values that are no levels of the real column, on "
             f"{on_lines(lines[unknown])}. Use the real table's labels, or change the column's kind."
         )
-    into = column.pooled_into
-    fate = "read as gaps" if into is None else f'pooled into "{into}", as in the real table'
-    tell(f"In {column.name}, unknown levels were {fate} ({counted(unknown.sum(), 'rows')}).")
-    codes[unknown] = np.nan if into is None else column.levels.index(into)
+    steps = pd.to_numeric(list(column.levels), errors="coerce")
+    if column.kind is Kind.ORDINAL and values.form is Form.NUMBER and np.isfinite(steps).all():
+        codes[unknown], fate = nearest(values.numbers[unknown], steps), "became the nearest level"
+    elif into is not None:
+        codes[unknown], fate = column.levels.index(into), f'were pooled into "{into}"'
+    else:
+        codes[unknown], fate = np.nan, "became gaps"
+    tell(f"In {column.name}, unknown levels {fate} ({counted(unknown.sum(), 'rows')}).")
     return codes

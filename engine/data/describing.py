@@ -1,10 +1,12 @@
 """A table as it was read: each column's kind and values, before any split or pooling."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from engine.data.choices import Choices, ColumnChoice
 from engine.data.columns import PRIVATE, Column, Kind
+from engine.data.headers import Hint, hint
 from engine.data.identifiers import Private, find_patients, find_private
 from engine.data.kinds import find_decimals, find_kind, survey_codes
 from engine.data.numeric import SECONDS_A_DAY, Integers
@@ -14,6 +16,7 @@ from engine.data.reading.table import column_names, find_name, read_columns
 from engine.data.reading.values import Values
 from engine.errors import Refusal
 
+CODES = re.compile(r"(?i)(\b|_)(code$|icd)")
 WHY = {Kind.EMPTY: "empty, or nearly so", Kind.CONSTANT: "only one value"}
 
 
@@ -128,6 +131,10 @@ def _described(reader: ColumnReader, values: Values, private: Private | None) ->
 def _kind(reader: ColumnReader, values: Values) -> Kind:
     found, chosen = find_kind(values), reader.choice.kind
     if chosen is None or found is Kind.EMPTY:
+        if found is Kind.INTEGER and (
+            hint(reader.name) is Hint.NUMBER or CODES.search(reader.name)
+        ):
+            return Kind.NOMINAL
         ordered = reader.raw.ordinal or reader.choice.levels
         return Kind.ORDINAL if found is Kind.NOMINAL and ordered else found
     faults = {

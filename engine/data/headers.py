@@ -32,7 +32,8 @@ _STAFF = "doctor|dr|physician|surgeon|nurse|gp|clinician|consultant|provider|arz
 # The first that matches the name's words, joined by single spaces, holds.
 _PATTERNS = {
     Hint.PATIENT_NUMBER: (
-        rf"\b({_PERSON}) ?({_NUMBER})( \d+)?$|^({_PERSON}|pid|eid|rid)$|^id ({_PERSON})$"
+        rf"\b({_PERSON}) ?({_NUMBER})( \d+)?$|^id ({_PERSON})$"
+        r"|^(patient|subject|subj|participant|respondent|person|proband|individual|pid|eid|rid)$"
         r"|\b(mrn|ssn|seqn|nhs (no|number)|medical record|social security|passport|pseudonym)\b"
     ),
     Hint.NUMBER: (
@@ -44,16 +45,16 @@ _PATTERNS = {
         rf"({_NAME}|initials|prénom|prenom|apellidos?|cognome)( \d+| of patient)?$"
     ),
     Hint.CONTACT: (
-        r"\b(e ?mail|(tele|cell)?phone|telefon\w*|tel|mobile|fax|post(al)? ?code|zip|zipcode|plz)"
+        r"\b(e ?mail|(tele|cell)?phone|telefon\w*|tel|fax|post(al)? ?code|zip|zipcode|plz)"
         rf"( ({_NUMBER}|address|\d+))?$|\b(address|adresse|street|stra(ss|ß)e)( line)?( \d+)?$"
         rf"|\b({_STAFF}|contact)( s)? ?({_NAME})$|^({_STAFF}|next of kin|entered by)$"
     ),
     Hint.NOTES: r"\b(notes?|comments?|remarks?|free ?text|narrative|bemerkung(en)?|kommentar)\b",
     Hint.MEASUREMENT: (
         r"\b(age|count|total|sum|amount|costs?|charges?|price|income|salary|revenue|weight|height"
-        r"|volume|area|score|level|load|dose|rate|time|duration|days?|seconds|minutes|ms|steps"
-        r"|population|platelets?|plt|wbc|rbc|cells|copies|reads|value|measure\w*|concentration"
-        r"|size|length|distance|mg|ml|ul|kg|g|mm|cm|per|usd|eur|chf)\b"
+        r"|volume|area|score|level|load|dose|rate|time|duration|year|days?|seconds|minutes|ms"
+        r"|steps|population|platelets?|plt|wbc|rbc|cells|copies|reads|value|measure\w*"
+        r"|concentration|size|length|distance|mg|ml|ul|kg|g|mm|cm|per|usd|eur|chf)\b"
     ),
     Hint.CATEGORY: (
         r"\b(diagnos\w+|dx|icd\w*|disease|condition|procedure|drug|medication|treatment|gene|type"

@@ -32,7 +32,7 @@ TITLED = re.compile(r"(Dr|Mr|Mrs|Ms|Miss|Prof|Herr|Frau|Mme)\.? [^\W\d]")
 GIVEN_NAMES = frozenset(
     """ahmed alan alice ali amy ana andrea andrew ann anna anne anthony barbara ben bob brian carlos
     carol charles chris christopher clara daniel david elena elizabeth emily emma eva fatima george
-    giulia grace hannah hans helen ivan jack james jan jane jean jennifer jessica john jose josé
+    giulia grace hannah hans helen ivan jack james jane jean jennifer jessica john jose josé
     joseph juan julia karen kevin laura lena liam linda lisa luca lucas luis marco margaret maria
     marie mark martin mary matthew mia michael mohammed muhammad nancy noah oliver olivia omar
     patricia paul peter pierre priya richard robert sandra sara sarah sofia sophie stefan steven
@@ -58,9 +58,10 @@ FREE_TEXT = Private("free text", Kind.TEXT)
 
 def find_private(values: Values, table: Sequence[Values]) -> Private | None:
     distinct, given = len(values.distinct), len(values.given)
-    if not given or values.form is Form.DATE or not values.whole:
-        return None
     named = hint(values.name)
+    measured = values.form is Form.DATE or not values.whole
+    if not given or (measured and named is not Hint.PATIENT_NUMBER):
+        return None
     if found := _by_name(values, named, distinct, given):
         return found
     if values.form is Form.LABEL:
@@ -77,10 +78,12 @@ def find_patients(identifiers: Sequence[Values], rows: int) -> tuple[Integers, s
     # A patient number has the last word. Parts of a name tell people apart only together.
     candidates = [[values] for values in numbers or identifiers if values not in names]
     for parts in candidates + ([names] if names and not numbers else []):
+        if len(parts[0].distinct) == rows:
+            continue
         keys = pd.DataFrame({index: values.numbers for index, values in enumerate(parts)})
         groups = keys.groupby(list(keys), sort=False).ngroup().to_numpy(float)
         patients, _ = pd.factorize(np.where(groups >= 0, groups, -1.0 - np.arange(rows)))
-        if FEWEST_GROUPS <= patients.max() + 1 < rows:
+        if (2 if numbers else FEWEST_GROUPS) <= patients.max() + 1 < rows:
             return patients, " and ".join(values.name for values in parts)
     return None
 
@@ -128,7 +131,7 @@ def _in_labels(values: Values, named: Hint, table: Sequence[Values]) -> Private 
         return FREE_TEXT
     if np.mean([bool(EMAIL.search(label)) for label in some]) > 0.3:
         return Private(CONTACTS.reason, names_patient=given <= MOST_VISITS * distinct)
-    if np.mean([bool(CONTACT.search(label)) for label in some]) > 0.5:
+    if distinct > 8 and np.mean([bool(CONTACT.search(label)) for label in some]) > 0.5:
         return CONTACTS
     if np.mean([bool(TITLED.match(label)) for label in some]) > 0.5:
         return Private(NAMES.reason, names_patient=distinct > MANY_VALUES)
@@ -147,11 +150,11 @@ def _in_labels(values: Values, named: Hint, table: Sequence[Values]) -> Private 
 
 def _are_names(labels: list[str], *, many: bool) -> bool:
     split = [re.findall(r"[^\s,]+", label) for label in labels if not re.search(r"\d", label)]
-    known = sum(
-        len(words) <= 4 and not GIVEN_NAMES.isdisjoint(map(str.lower, words)) for words in split
-    )
+    # A single word in capitals, such as ANA or AMY, is more likely a laboratory test.
+    namelike = (words for words in split if 2 <= len(words) <= 4 or "".join(words).istitle())
+    known = sum(not GIVEN_NAMES.isdisjoint(map(str.lower, words)) for words in namelike)
     capitalised = sum(2 <= len(words) <= 3 and " ".join(words).istitle() for words in split)
-    return known >= 0.25 * len(labels) or (many and capitalised >= 0.8 * len(labels))
+    return known >= max(2, 0.25 * len(labels)) or (many and capitalised >= 0.8 * len(labels))
 
 
 def _are_record_numbers(values: Values, table: Sequence[Values]) -> bool:
@@ -203,17 +206,18 @@ def _marks_patients(values: Values, table: Sequence[Values]) -> bool:
         return False
     if values.form is Form.LABEL and _runs(values.given) == len(values.distinct):
         return True
-    for other in table:
-        # A column that only bands this one, such as an age group, agrees for another reason.
-        numbers = other.numbers[order]
-        if (
-            other is not values
-            and _runs(numbers[~np.isnan(numbers)]) > len(np.unique(values.numbers[order])) / 4
-        ):
-            agree = (numbers[same] == numbers[same + 1]).mean()
-            if agree > 0.98 and len(other.distinct) > 1:
-                return True
-    return False
+    groups = len(np.unique(values.numbers[order]))
+    return any(_agrees(other.numbers[order], same, groups) for other in table)
+
+
+def _agrees(numbers: Floats, same: Integers, groups: int) -> bool:
+    """Whether a column, in the order of the groups, changes only between them, up and down.
+
+    One that only rises or falls is derived from the groups' values, as an age band is from age.
+    """
+    steps = np.diff(numbers)
+    within, changes = (steps[same] != 0).sum(), min((steps > 0).sum(), (steps < 0).sum())
+    return changes > groups / 8 and within <= 0.02 * min(len(same), 4 * changes)
 
 
 def _runs(numbers: Floats) -> int:

@@ -46,7 +46,8 @@ def categorise(
     if not len(rare):
         return column.model_copy(update={"levels": levels}), recode[codes], []
     if column.kind is Kind.ORDINAL:
-        recode[rare] = np.abs(ranks[rare, None] - ranks[kept]).argmin(axis=1)
+        places = ranks if values.form is Form.LABEL or described.choice.levels else values.distinct
+        recode[rare] = nearest(places[rare], places[kept])
         place = "the nearest level"
     elif len(np.unique(patients[train & np.isin(codes, rare)])) >= FEWEST_PATIENTS:
         other = next((level for level in levels if fold(level) == fold(OTHER)), OTHER)
@@ -54,11 +55,11 @@ def categorise(
         recode[rare], place = levels.index(other), f'the level "{other}"'
     else:
         recode[rare], place = holders[kept].argmax(), "the commonest level"
-    into = {levels[int(code)] for code in np.unique(recode[rare])}
+    into = levels[np.bincount(recode[rare].astype(int)).argmax()]
     kind = column.kind
     if len(levels) == 1 and holders[-1] < FEWEST_PATIENTS:
         kind = Kind.CONSTANT
-    update = {"kind": kind, "levels": levels, "pooled_into": into.pop() if len(into) == 1 else None}
+    update = {"kind": kind, "levels": levels, "pooled_into": into}
     more = f" and {len(rare) - 3:,} more" if len(rare) > 3 else ""
     remark = Remark(
         f"In {column.name}, levels that fewer than {FEWEST_PATIENTS} patients hold in the training "
@@ -67,6 +68,12 @@ def categorise(
         column.name,
     )
     return column.model_copy(update=update), recode[codes], [remark]
+
+
+def nearest(numbers: Floats, among: Floats) -> Integers:
+    """For each number, the index of the closest in `among`; the lower one of two as close."""
+    order = np.argsort(among)
+    return order[np.searchsorted((among[order][1:] + among[order][:-1]) / 2, numbers)]
 
 
 def _holders(codes: Integers, patients: Integers, size: int) -> Integers:

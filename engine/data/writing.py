@@ -16,6 +16,7 @@ from engine.data.columns import BLANK, Column, Kind
 from engine.data.dataset import Schema
 from engine.errors import Refusal
 
+NO_VALUE = "NA"
 EXCEL_ROWS = 1_048_575
 EXCEL_FIRST_DAY = datetime(1900, 3, 1)
 # Without leading zeros and within a float's digits, so that writing it as a number loses nothing.
@@ -59,6 +60,8 @@ def _csv(table: pd.DataFrame, columns: list[Column]) -> bytes:
         else _typed(table, column).cast(pa.string())
         for column in columns
     ]
+    marked = _marked(columns)
+    cells[marked] = pc.if_else(_all_gaps(cells), NO_VALUE, cells[marked])
     rows = pc.binary_join_element_wise(*cells, ",", null_handling="replace")
     header = ",".join(_csv_cell(column.name_as_typed) for column in columns)
     text = "\n".join([header, *rows.to_pylist(), ""])
@@ -85,8 +88,8 @@ def _xlsx(table: pd.DataFrame, columns: list[Column]) -> bytes:
         # Left to itself, `write` turns some text into formulas and links.
         sheet.add_write_handler(str, type(sheet).write_string)
         bold = book.add_format({"bold": True})
-        for index, column in enumerate(columns):
-            values = _typed(table, column)
+        cells = [_typed(table, column) for column in columns]
+        for index, (column, values) in enumerate(zip(columns, cells, strict=True)):
             style = None
             if column.kind is Kind.DATE:
                 pattern = "yyyy-mm-dd hh:mm:ss" if column.has_time else "yyyy-mm-dd"
@@ -97,6 +100,8 @@ def _xlsx(table: pd.DataFrame, columns: list[Column]) -> bytes:
             sheet.set_column(index, index, min(width, 40) + 2, style)
             sheet.write(0, index, column.name_as_typed, bold)
             sheet.write_column(1, index, values.to_pylist(), style)
+        for row in np.flatnonzero(_all_gaps(cells)):
+            sheet.write(row + 1, _marked(columns), NO_VALUE)
     return file.getvalue()
 
 
@@ -109,6 +114,15 @@ def _parquet(table: pd.DataFrame, columns: list[Column]) -> bytes:
     return file.getvalue()
 
 
+def _all_gaps(cells: list[pa.Array]) -> np.ndarray:
+    return np.all([np.asarray(column.is_null()) for column in cells], axis=0)
+
+
+def _marked(columns: list[Column]) -> int:
+    """The column in which a row of nothing but gaps says so: readers skip an empty row."""
+    return next((index for index, column in enumerate(columns) if NO_VALUE not in column.levels), 0)
+
+
 def _typed(table: pd.DataFrame, column: Column) -> pa.Array:
     if column.levels:
         return _typed_labels(column).take(_codes(table, column))
@@ -117,7 +131,9 @@ def _typed(table: pd.DataFrame, column: Column) -> pa.Array:
     values = pa.array(table[column.name], from_pandas=True)
     if column.kind is Kind.DATE:
         return values if column.has_time else values.cast(pa.date32())
-    return values.cast(pa.int64()) if column.kind is Kind.INTEGER else values
+    # A table that was made elsewhere may have decimals in a column of integers.
+    whole = column.kind is Kind.INTEGER and not (table[column.name] % 1).any()
+    return values.cast(pa.int64()) if whole else values
 
 
 def _typed_labels(column: Column) -> pa.Array:

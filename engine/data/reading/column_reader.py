@@ -15,12 +15,15 @@ from engine.data.numeric import Integers
 from engine.data.reading.dates import dates_in_numbers, impossible, parse_dates
 from engine.data.reading.numbers import plain_numbers
 from engine.data.reading.raw import RawColumn, Remark, counted, on_lines
-from engine.data.reading.spelling import DASHES, GAPS, Flags, fold, matches, tidy
-from engine.data.reading.texts import FEW_VALUES, Texts
+from engine.data.reading.spelling import DASHES, FEW_VALUES, GAPS, Flags, fold, matches, tidy
+from engine.data.reading.texts import Texts
 from engine.data.reading.values import Form, Values
 from engine.errors import Refusal
 
-NAMED_AS_DATE = re.compile(r"(?i)(^|[^a-z])(date|dob|fecha)|(date|datum)($|[^a-z])")
+NAMED_AS_DATE = re.compile(
+    r"(?i)(^|[^a-z])(date|dob|fecha|born|admitted|discharged|seen|enrolled|timestamp)"
+    r"|(date|datum|_dt|_at|_on)($|[^a-z])"
+)
 
 
 @dataclass(frozen=True, eq=False)

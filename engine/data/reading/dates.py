@@ -16,9 +16,9 @@ MONTHS = (
     "dec|dez|déc|dic",
 )  # fmt: skip
 DATE = (
-    r"(?i)^(?:\pL{2,10}\.?, |(?:mon|tue|wed|thu|fri|sat|sun)\pL* )?"
-    r"(?P<a>\d{4}|\d{1,2}|\pL{3,10})(?:st|nd|rd|th)?(?P<mark>[-/.年] ?| |)"
-    r"(?P<b>\d{1,2}|\pL{3,10})(?:st|nd|rd|th)?(?P<second>[-/.,月] ?| |)(?P<c>\d{4}|\d{1,2})日?"
+    r"(?i)^(?:[a-zà-ü]{2,10}\.?, |(?:mon|tue|wed|thu|fri|sat|sun)[a-zà-ü]* )?"
+    r"(?P<a>\d{4}|\d{1,2}|[a-zà-ü]{3,10})(?:st|nd|rd|th)?(?P<mark>[-/.年] ?| |)"
+    r"(?P<b>\d{1,2}|[a-zà-ü]{3,10})(?:st|nd|rd|th)?(?P<second>[-/.,月] ?| |)(?P<c>\d{4}|\d{1,2})日?"
     r"(?:(?:[T :]|, )(?P<h>\d{1,2}):(?P<m>\d\d)(?::(?P<s>\d\d)(?:[.,]\d+)?)? ?(?P<half>[ap])?"
     r"(?:\.?m\.?)? ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?)?$"
 )
@@ -42,7 +42,8 @@ class Dates:
 
 def parse_dates(texts: pa.Array, order: str | None) -> Dates:
     """`order` settles a column in which no day is past the 12th."""
-    if matches(texts[:200], DATE).mean() < 0.2:
+    # The short pattern spares most columns the time that compiling the long one takes.
+    if any(matches(texts[:200], pattern).mean() < 0.2 for pattern in (r"\d\D+\d", DATE)):
         return Dates(np.full(len(texts), np.nan), np.zeros(len(texts), bool))
     if (plain := _iso(texts)) is not None:
         return Dates(plain, np.ones(len(texts), bool))

@@ -2,8 +2,10 @@
 
 import csv
 import io
+import json
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -14,13 +16,12 @@ import pyarrow.csv
 
 from engine.data.choices import Choices
 from engine.data.reading.layout import Grid, find_table
-from engine.data.reading.raw import SPARE_ROWS, RawTable, Upload, check_size, unreadable
+from engine.data.reading.raw import SPARE_ROWS, RawTable, Remark, Upload, check_size, unreadable
 from engine.errors import Refusal
 
 # Where two fit equally, the earlier wins: commas also turn up inside numbers.
 SEPARATORS = "\t;|,"
-# Told apart reliably. Among all code pages, a few accents in a table are too little to go on.
-ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+WESTERN = "cp1252"
 HEAD_CHARACTERS = 100_000
 HEAD_ROWS = 200
 BINARY = re.compile(r"[\x00-\x08\x0e-\x19]")
@@ -28,7 +29,8 @@ DOCUMENT = re.compile(r'\s*(%PDF|<[?!a-zA-Z][^,;\t]*>|\{\\rtf|\[?\s*\{\s*")')
 
 
 def read_delimited(upload: Upload, choices: Choices) -> RawTable:
-    text = _decode(upload, choices.encoding).lstrip("\ufeff").rstrip("\x00\x1a")
+    text, encoding = _decode(upload, choices.encoding)
+    text = text.lstrip("\ufeff").rstrip("\x00\x1a")
     head = text[:HEAD_CHARACTERS]
     if DOCUMENT.match(head) or len(BINARY.findall(head)) > len(head) / 100:
         raise unreadable(upload)
@@ -45,21 +47,26 @@ def read_delimited(upload: Upload, choices: Choices) -> RawTable:
         grid = _cells(text.replace("\r\r\n", "\n"), separator, width)
     except (pa.ArrowInvalid, csv.Error):
         raise unreadable(upload) from None
-    return replace(find_table(upload.name, grid, choices.header), separator=separator)
+    table = find_table(upload.name, grid, choices.header)
+    if encoding == WESTERN and not choices.encoding:
+        remark = Remark(
+            "The text was read as Western European.", "If letters look wrong, choose its encoding."
+        )
+        table = replace(table, remarks=(remark, *table.remarks))
+    return replace(table, separator=separator)
 
 
-def _decode(upload: Upload, encoding: str | None) -> str:
-    if encoding is None:
-        from charset_normalizer import from_bytes
+def _decode(upload: Upload, chosen: str | None) -> tuple[str, str]:
+    """The text and its encoding: the chosen one, or Unicode, or else that of Western Windows.
 
-        best = from_bytes(upload.content, cp_isolation=ENCODINGS, threshold=1).best()
-        if best is None:
-            raise Refusal(f"{unreadable(upload)} If it is text, save it as UTF-8.")
-        return str(best)
-    try:
-        return upload.content.decode(encoding)
-    except (LookupError, ValueError):
-        raise Refusal(f"{upload.name} cannot be read with the encoding {encoding!r}.") from None
+    Guessing among code pages goes wrong on tables, where a few accented labels repeat.
+    """
+    for encoding in [chosen] if chosen else [json.detect_encoding(upload.content), WESTERN]:
+        with suppress(LookupError, ValueError):
+            return upload.content.decode(encoding), encoding
+    if chosen:
+        raise Refusal(f"{upload.name} cannot be read with the encoding {chosen}.")
+    raise Refusal(f"{unreadable(upload)} If it is text, save it as UTF-8 or choose its encoding.")
 
 
 def _separator(head: str) -> tuple[str, int]:

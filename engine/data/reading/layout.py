@@ -43,7 +43,7 @@ class Grid:
 
 
 def find_table(name: str, grid: Grid, header: bool | None) -> RawTable:
-    """Every row that holds anything and is not taken as data is told of."""
+    """Every row that is not taken as data is told of, but for empty ones around the table."""
     columns = [pc.utf8_trim(column, SPACES) for column in grid.columns]
     filled = np.array([np.asarray(pc.not_equal(column, "")) for column in columns])
     if not filled.any():
@@ -69,6 +69,8 @@ def find_table(name: str, grid: Grid, header: bool | None) -> RawTable:
     comments = np.asarray(pc.starts_with(grid.columns[0].take(alone), "#"))
     skipped["of comments"] = alone[comments]
     body = body[~np.isin(body, np.concatenate(list(skipped.values())))]
+    if len(body):
+        skipped["that are empty"] = body[0] + np.flatnonzero(counts[body[0] : body[-1]] == 0)
     remarks = [
         Remark(f"Lines {place} were not read as data.", f"See {on_lines(indices + 1)}.")
         for place, indices in skipped.items()
@@ -139,11 +141,11 @@ def _is_all_names(rows: list[Row]) -> bool:
 
 
 def _is_second_header(rows: list[Row]) -> bool:
-    return (
-        len(rows) > 1
-        and _is_all_names(rows)
-        and sum(_are_figures(under) for _, under in _above(rows[0], rows[1:])) > 1
-    )
+    """Units or labels: words over several columns of figures, or over one and nothing else."""
+    if len(rows) < 2 or not _is_all_names(rows):
+        return False
+    over_figures = [_are_figures(under) for _, under in _above(rows[0], rows[1:])]
+    return sum(over_figures) > 1 or all(over_figures)
 
 
 def _above(row: Row, below: list[Row]) -> list[tuple[str, list[str]]]:

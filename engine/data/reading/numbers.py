@@ -7,14 +7,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.data.numeric import Floats
-from engine.data.reading.spelling import Flags, matches
+from engine.data.reading.spelling import FEW_VALUES, Flags, matches
 
 _GROUPED = r"[1-9]\d{{0,2}}([{0} '’]\d{{2,3}})*[{0} '’]\d{{3}}"
 _NUMBER = r"^[-+]?((" + _GROUPED + r"|\d+)({1}\d*)?|{1}\d+)([eE][-+]?\d+)?$"
 WITH_POINT = _NUMBER.format(",", r"\.")
 WITH_COMMA = _NUMBER.format(".", ",")
+ACCOUNTANTS_MINUS = r"^\(([\d.,' ]+)\)$|^([\d.,' ]+)-$"
 LIMIT = r"^([<>]=?|[≤≥]) ?"
-UNIT = r"^(?P<before>-?[$€£] ?)?[-+]?[\d.,'’ ]*\d(?P<after> ?[%$€£]| ?°?[\pLµ][\pL/²]{0,7})?$"
+UNIT = (
+    r"^(?P<before>-?[$€£] ?)?[-+]?[\d.,'’ ]*\d(?P<after> ?[%$€£]| ?°?[a-zA-Zµμ][a-zA-Zµμ/²]{0,7})?$"
+)
 SAMPLE = 200
 
 
@@ -53,9 +56,11 @@ def plain_numbers(texts: pa.Array) -> Numbers | None:
 
 def parse_numbers(texts: pa.Array, mark: str | None) -> Numbers:
     """`mark` settles the values that could be read with either decimal mark."""
-    if not matches(texts, r"^[^\pL]{0,4}\d").any():
+    if not matches(texts, r"^[^a-zA-Z]{0,4}\d").any():
         return Numbers(np.full(len(texts), np.nan))
     texts = pc.replace_substring(texts, "−", "-")
+    if len(texts) > FEW_VALUES and matches(texts, r"[-)]$").any():
+        texts = pc.replace_substring_regex(texts, ACCOUNTANTS_MINUS, r"-\1\2")
     limits = matches(texts, LIMIT)
     if limits.any():
         texts = pc.replace_substring_regex(texts, LIMIT, "")

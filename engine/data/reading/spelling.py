@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 Flags = NDArray[np.bool_]
 
+FEW_VALUES = 10
+"""Up to so many distinct texts are more likely labels than measurements."""
 SPACES = " \t\r\n\v\f\u00a0\u2007\u2009\u202f\u3000\u200b\ufeff"
 NOT_AVAILABLE = frozenset({"na", "n/a", "n.a.", "n.a", "<na>", "nan", "nat", "null", "(null)"})
 DASHES = frozenset({"-", "--", "---", "–", "—"})
@@ -23,8 +25,11 @@ def tidy(texts: pa.Array) -> pa.Array:
     if not matches(texts, r"""^["'=]|  |[^ -~]""").any():
         return texts
     texts = pc.replace_substring_regex(texts, r"""^=?"([^"]*)"$|^'([-+=@].*)$""", r"\1\2")
-    texts = pc.replace_substring_regex(texts, f"[{SPACES}]+", " ")
-    return pc.utf8_normalize(texts, "NFC")
+    texts = pc.replace_substring_regex(texts, rf"[{SPACES}\x00]+", " ")
+    # Full-width letters and digits become plain ones; elsewhere that would turn m² into m2.
+    wide = matches(texts, "[！-～]")
+    texts = pc.if_else(wide, pc.utf8_normalize(texts, "NFKC"), pc.utf8_normalize(texts, "NFC"))
+    return pc.utf8_trim(texts, " ")
 
 
 def matches(texts: pa.Array, pattern: str) -> Flags:
@@ -38,7 +43,7 @@ def spell(value: float | str) -> str:
 
 def fold(label: str) -> str:
     """What labels that mean the same have in common: `YES ` and `yes`, `1.0` and `1`."""
-    label = " ".join(label.lower().replace("−", "-").split())
+    label = " ".join(label.lower().replace("−", "-").split()).rstrip(".")
     return (
         spell(float(label.replace(",", ".")))
         if re.fullmatch(r"[-+]?\d+([.,]\d+)?", label)

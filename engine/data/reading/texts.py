@@ -10,13 +10,11 @@ import pyarrow.compute as pc
 
 from engine.data.numeric import Floats, Integers
 from engine.data.reading.dates import parse_dates
-from engine.data.reading.numbers import parse_numbers
+from engine.data.reading.numbers import parse_numbers, plain_numbers
 from engine.data.reading.raw import Remark, counted, on_lines
-from engine.data.reading.spelling import Flags, matches
+from engine.data.reading.spelling import FEW_VALUES, Flags, matches
 from engine.data.reading.values import Doubt, Form, Values
 from engine.errors import Refusal
-
-FEW_VALUES = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,12 +52,14 @@ class Texts:
     def as_numbers(
         self, decimal: str | None, accepts: Callable[[Flags], bool], *, insist: bool
     ) -> Values | None:
+        if plain := plain_numbers(self.texts):
+            return Values(self.name, Form.NUMBER, self._rows(plain.values), shows=plain.mark)
         numbers = parse_numbers(self.texts, decimal)
         valid = ~np.isnan(numbers.values)
         if not accepts(valid):
             return None
         limits = valid & numbers.limits
-        # Bands (<40), doses (5 mg) and codes (07) are labels where few, and so are long codes.
+        # Bands (<40), doses (5 mg) and codes (07) are labels where few. So are long codes.
         padded = matches(self.texts, r"^0\d+$").any()
         few = len(self.texts) <= FEW_VALUES and (padded or numbers.unit or limits.any())
         if not insist and (few or matches(self.texts, r"^0\d{3,}$").any()):
@@ -73,17 +73,18 @@ class Texts:
         return Values(self.name, Form.NUMBER, values, None, remarks, numbers.mark, doubt)
 
     def as_labels(self) -> Values:
-        """Spellings that differ in letter case alone become the commonest one, but for Aa and aa."""
-        genotypes = matches(self.texts, r"^(\pL/?\pL|\d)$").all() and all(
+        """`yes`, `YES` and `Yes.` become the commonest of them. Genotypes (Aa, aa) stay apart."""
+        genotypes = matches(self.texts, "^[a-zA-Z]/?[a-zA-Z]$").all() and all(
             len(set(text.lower()) - {"/"}) == 1 for text in self.texts.to_pylist()
         )
-        groups = (self.texts if genotypes else pc.utf8_lower(self.texts)).dictionary_encode()
+        keys = self.texts if genotypes else pc.utf8_rtrim(pc.utf8_lower(self.texts), ".")
+        groups = keys.dictionary_encode()
         group = np.asarray(groups.indices)
         order = np.argsort(-self.counts, kind="stable")
         commonest = order[np.unique(group[order], return_index=True)[1]]
         remarks = ()
         if len(commonest) < len(self.texts.unique()):
-            note = f"In {self.name}, labels that differ only in letter case were read as one."
+            note = f"In {self.name}, spellings of one label (Yes, YES, yes.) were read as one."
             remarks = (Remark(note, column=self.name),)
         return Values(self.name, Form.LABEL, self._rows(group), self.texts.take(commonest), remarks)
 

@@ -35,7 +35,7 @@ def read_workbook(upload: Upload, choices: Choices) -> RawTable:
             for entry in book.sheets_metadata
             if entry.typ == SheetTypeEnum.WorkSheet
             and (entry.visible == SheetVisibleEnum.Visible or entry.name == choices.sheet)
-            and (sheet := book.get_sheet_by_name(entry.name)).height
+            and (sheet := book.get_sheet_by_name(entry.name, load_merged_cells=False)).height
         }
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError):
         raise unreadable(upload) from None
