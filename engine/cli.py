@@ -52,25 +52,12 @@ def _parser() -> argparse.ArgumentParser:
     command("data", "write a built-in table", "data", "--out", "--seed")
     command("inspect", "show how a table is read", "data", *reading, "--json")
 
-    compare = command(
+    grid = ("--generators", "--epochs", "--classifiers", "--replicates")
+    command(
         "compare",
         "score generators on a table, and say which to use",
-        *("data", *reading, "--classifiers", "--set", "--seed", "--report", "--json", "--yes"),
+        *("data", *reading, *grid, "--set", "--seed", "--report", "--json", "--yes"),
     )
-    compare.add_argument(
-        "--generators",
-        type=_names,
-        metavar="A,B",
-        help="from matched, cart, synthpop, copula, copulagan, ctgan, tvae, tabula, great and "
-        "independent (default: matched,cart,copula,independent)",
-    )
-    compare.add_argument(
-        "--epochs",
-        type=lambda text: [_count(part) for part in _names(text)],
-        metavar="N,N",
-        help="for copulagan, ctgan and tvae (default: 300)",
-    )
-    compare.add_argument("--replicates", type=_count, metavar="N", help="(default: 10)")
 
     generate = command(
         "generate",
@@ -106,7 +93,10 @@ def _parser() -> argparse.ArgumentParser:
         "--test", type=Path, metavar="FILE", help="real rows that its maker never saw"
     )
 
-    study = command("study", "run a grid of datasets and generators", "--json", "--yes")
+    study = command("study", "run a grid of datasets and generators", *grid, "--json", "--yes")
+    study.add_argument(
+        "--datasets", type=_names, metavar="A,B", help="built-in tables to run instead"
+    )
     study.add_argument("file", type=Path, metavar="FILE.toml|paper")
     study.add_argument(
         "--cluster", metavar="ADDRESS", help="a Dask scheduler; the data travels to it"
@@ -132,6 +122,18 @@ SHARED: dict[str, dict] = {
     "--out": {"type": Path, "required": True, "metavar": "FILE", "help": ".csv, .xlsx or .parquet"},
     "--target": {"metavar": "COL", "help": "the outcome column"},
     "--columns": {"type": Path, "metavar": "FILE", "help": "saved choices about the columns"},
+    "--generators": {
+        "type": _names,
+        "metavar": "A,B",
+        "help": "from matched, cart, synthpop, copula, copulagan, ctgan, tvae, tabula, great and "
+        "independent (default: matched,cart,copula,independent)",
+    },
+    "--epochs": {
+        "type": lambda text: [_count(part) for part in _names(text)],
+        "metavar": "N,N",
+        "help": "for copulagan, ctgan and tvae (default: 300)",
+    },
+    "--replicates": {"type": _count, "metavar": "N", "help": "(default: 10)"},
     "--classifiers": {"type": _names, "metavar": "A,B", "help": "from forest, xgboost and gate"},
     "--set": {
         "action": "append",

@@ -6,19 +6,32 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from engine.store.database import Store
+from engine.errors import Refusal
+from engine.store.database import Store, demo_home
 
 
 def run(arguments: Namespace) -> int:
     """Through `streamlit run`, which alone reads the settings that lie beside the script."""
-    Store()  # An unusable store is refused here, in one line.
+    if arguments.host and not arguments.demo:
+        raise Refusal("--host needs --demo: other machines are never served your own tables.")
+    # An unusable store is refused here, in one line.
+    Store(demo_home() if arguments.demo else None)
     package = Path(__file__).resolve().parents[1]
     folder = package / "_dashboard" if (package / "_dashboard").is_dir() else package.parent
     command = [sys.executable, "-P", "-m", "streamlit", "run", str(folder / "app.py")]
     # Flags outrank the environment, where another app's STREAMLIT_SERVER_ADDRESS may linger.
-    command += ["--server.address=127.0.0.1", "--browser.gatherUsageStats=false"]
+    command += [f"--server.address={arguments.host or '127.0.0.1'}"]
+    command += ["--browser.gatherUsageStats=false"]
+    if arguments.host:
+        command += ["--server.allowedHosts=*", f"--browser.serverAddress={_shown(arguments.host)}"]
     command += [f"--server.port={arguments.port}"] if arguments.port else []
     command += ["--server.headless=true"] if arguments.no_browser else []
-    if os.name == "nt":
-        return subprocess.call(command)
-    os.execv(sys.executable, command)
+    if arguments.demo:
+        os.environ["SYNTHSCOPE_DEMO"] = "1"
+    if os.name == "posix":
+        os.execv(sys.executable, command)
+    return subprocess.call(command)
+
+
+def _shown(host: str) -> str:
+    return "localhost" if host in ("0.0.0.0", "::") else host

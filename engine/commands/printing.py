@@ -88,6 +88,7 @@ def _print_verdict(results: Results) -> None:
         paragraph(" ".join([f"{one.result.label}: {one.standing}.", *one.remarks]), "- ")
     if any(result.cell.generator == "matched" for result in ranked):
         print(
-            "matched is calibrated to the training correlations: that distance favours it by design."
+            "matched is calibrated to the training correlations: that distance "
+            "favours it by design."
         )
     print()

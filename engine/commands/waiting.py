@@ -9,7 +9,7 @@ from engine.errors import Refusal
 from engine.jobs.launch import wake
 from engine.store import progress, runs
 from engine.store.database import Store
-from engine.store.loading import datasets_of, load_results
+from engine.store.loading import load_run
 from engine.store.progress import Stage, Status
 from engine.store.queue import LOCAL
 from engine.study.costs import LONG_SECONDS, in_words
@@ -35,7 +35,7 @@ def carry_out(
             runs.cancel(store, run)
             say("\nCancelled. Finished results are kept, and the same command goes on from them.")
             raise
-    return [load_results(store, run, dataset) for dataset in datasets_of(store, run)]
+    return load_run(store, run)
 
 
 def say(text: str, end: str = "\n") -> None:

@@ -11,6 +11,8 @@ from engine.data.numeric import Floats, Integers, variables
 from engine.figures.style import DIVERGING, figure, heading, names_axis, text
 from engine.study.results import CellResult, Results
 
+MOST_SHOWN = 16
+"""Unless all are asked for."""
 MOST_VARIABLES = 32
 """More cannot be labelled legibly, or hit with a mouse."""
 
@@ -33,13 +35,15 @@ def most_changed(results: Results, cells: Sequence[CellResult], most: int | None
     return np.sort(np.argsort(-np.where(is_target, np.inf, damage), kind="stable")[:most])
 
 
-def matrices(panels: Mapping[str, Floats], labels: list[str], height: int = 330) -> go.Figure:
-    """Correlation matrices side by side, on the full scale."""
+def matrices(
+    panels: Mapping[str, Floats], labels: list[str], height: int = 330, reach: float = 1
+) -> go.Figure:
+    """Correlation matrices side by side, on one scale."""
     traces, layout = _grid(panels, labels, per_row=len(panels))
-    return figure(traces, height, coloraxis=_scale(1), **layout)
+    return figure(traces, height, coloraxis=_scale(reach), **layout)
 
 
-def triptych(results: Results, result: CellResult, most: int | None = MOST_VARIABLES) -> go.Figure:
+def triptych(results: Results, result: CellResult, most: int | None = MOST_SHOWN) -> go.Figure:
     """Real, mean synthetic, and their difference on a scale of its own.
 
     Unless there are too many, unseen points lie over the cells so that they can be clicked; each
@@ -84,7 +88,7 @@ def triptych(results: Results, result: CellResult, most: int | None = MOST_VARIA
     )
 
 
-def differences(results: Results, most: int | None = MOST_VARIABLES) -> go.Figure:
+def differences(results: Results, most: int | None = MOST_SHOWN) -> go.Figure:
     """Every cell's difference from the real matrix, on one scale."""
     shown = most_changed(results, results.cells, most)
     panels = {

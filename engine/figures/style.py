@@ -11,7 +11,14 @@ from engine.study.results import CellResult
 
 REAL_COLOUR = "#8896A8"
 SUPPLIED_COLOUR = "#E5486B"
-MARKERS = ("circle", "square", "diamond", "triangle-up", "pentagon", "cross", "hexagon")
+MARKERS = {
+    "circle": "●",
+    "square": "■",
+    "diamond": "◆",
+    "triangle-up": "▲",
+    "star": "★",
+    "cross": "✚",
+}
 # Zero is nearly transparent, so that it is the page's own colour in light and in dark.
 DIVERGING = [
     [0.0, "rgba(33,102,190,1)"],
@@ -42,7 +49,7 @@ def faint(hex_colour: str, opacity: float = 0.15) -> str:
 def marker(result: CellResult, among: list[CellResult]) -> str:
     """Cells that share a colour, such as one network's epoch counts, differ in their marker."""
     kin = [other for other in among if other.cell.generator == result.cell.generator]
-    return MARKERS[kin.index(result) % len(MARKERS)]
+    return list(MARKERS)[kin.index(result) % len(MARKERS)]
 
 
 def figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> go.Figure:

@@ -7,7 +7,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from engine.figures.style import colour
-from engine.study.glossary import Score, reference, summary
+from engine.metrics.copying import Copying
+from engine.study.export import Export
+from engine.study.findings import copying_of
+from engine.study.glossary import PRIVACY_SCORES, SCORES, Score, reference, summary
 from engine.study.results import CellResult, Results
 from engine.study.verdict import Standing, Verdict
 
@@ -25,6 +28,9 @@ TONES = {
     Standing.NOT_GOOD_ENOUGH: "caution",
     Standing.COPIES: "bad",
 }
+
+
+COPYING_TONES = {Copying.NO_SIGN: "good", Copying.CANNOT_TELL: "caution", Copying.COPIES: "bad"}
 
 
 @dataclass(frozen=True)
@@ -62,14 +68,17 @@ def score_row(
 
 
 def score_table(
-    results: Results, scores: Sequence[Score], rows: Sequence[Row] | None = None
+    results: Results,
+    scores: Sequence[Score],
+    rows: Sequence[Row] | None = None,
+    corner: str = "Generator",
 ) -> Markup:
     """`rows`, by default one for each cell, above what real data gets."""
     if rows is None:
         rows = [score_row(result, scores) for result in results.cells]
     real = Row("Real data", [reference(results, score) for score in scores], is_reference=True)
     headings = [Heading(score.title, score.better, score.meaning) for score in scores]
-    return table("Generator", headings, [*rows, real])
+    return table(corner, headings, [*rows, real])
 
 
 def scoreboard(results: Results, scores: Sequence[Score], verdict: Verdict | None) -> Markup:
@@ -95,3 +104,43 @@ def scoreboard(results: Results, scores: Sequence[Score], verdict: Verdict | Non
 def verdict_card(verdict: Verdict) -> Markup:
     tone = "good" if verdict.best else "caution"
     return Markup(TEMPLATES.get_template("verdict.html").render(verdict=verdict, tone=tone))
+
+
+def privacy_table(results: Results) -> Markup:
+    scores = [SCORES[name] for name in PRIVACY_SCORES]
+    rows = []
+    for result in results.cells:
+        if result.family("privacy"):
+            judged = copying_of(result)
+            remark = "" if judged.copying is Copying.NO_SIGN else judged.sentence
+            tone = COPYING_TONES[judged.copying]
+            rows.append(score_row(result, scores, badge=judged.copying, tone=tone, remark=remark))
+    return score_table(results, scores, rows)
+
+
+def export_table(results: Results, export: Export) -> Markup:
+    """The file's own scores, above those of the draw that it started from."""
+    names = [f"{results.leading}_forest"] if results.schema.target else []
+    names += ["correlation_distance", "pmse", "copying", "membership_auc", "impossible_rows"]
+    scores = [SCORES[name] for name in names]
+    pairs = ((export.protected, "This file"), (export.untouched, "Before protection"))
+    return score_table(results, scores, [score_row(r, scores, name) for r, name in pairs], "Table")
+
+
+def making_table(results: Results) -> Markup:
+    """Each generator's settings, timings, and what it said of its fit."""
+    rows = []
+    for result in (*results.cells, *(protected for protected, _ in results.exports)):
+        if not (result.cell.is_generated and result.replicates):
+            continue
+        making = [replicate.making for replicate in result.replicates]
+        sampling = sum(one.sample_seconds or 0 for one in making) / len(making)
+        said = {k: v for k, v in (result.cell.settings | result.facts).items() if v is not None}
+        remark = "; ".join(
+            f"{name.replace('_', ' ')}: {f'{value:.3g}' if isinstance(value, float) else value}"
+            for name, value in said.items()
+        )
+        values = [str(len(making)), f"{making[0].fit_seconds:.2f} s", f"{sampling:.2f} s"]
+        badge = "export" if result.cell.release else None
+        rows.append(Row(result.label, values, colour(result.cell), badge, remark=remark))
+    return table("Generator", [Heading("Replicates"), Heading("Fit"), Heading("Each table")], rows)

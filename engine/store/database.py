@@ -55,12 +55,22 @@ class State(StrEnum):
     FAILED = "failed"
 
 
+def default_home() -> Path:
+    home = os.environ.get("SYNTHSCOPE_HOME") or platformdirs.user_data_dir("synthscope")
+    return Path(home).expanduser()
+
+
+def demo_home() -> Path:
+    """Beside the user's own store, not in it."""
+    home = default_home().resolve()
+    return home.with_name(f"{home.name}-demo")
+
+
 class Store:
     """One user's runs, tables and scores. Any number of threads and processes may share it."""
 
     def __init__(self, home: Path | None = None) -> None:
-        default = os.environ.get("SYNTHSCOPE_HOME") or platformdirs.user_data_dir("synthscope")
-        self.home = Path(home or default).expanduser().resolve()
+        self.home = (home or default_home()).resolve()
         self.path = self.home / "synthscope.db"
         self.tables = self.home / "tables"
         self.locks = self.home / "locks"
@@ -104,7 +114,7 @@ class Store:
         return shutil.disk_usage(self.home).free
 
     def _prepare(self) -> None:
-        self.home.mkdir(parents=True, exist_ok=True)
+        self.home.mkdir(0o700, parents=True, exist_ok=True)
         # A folder that holds other things of the user's keeps its permissions.
         if not any(self.home.iterdir()):
             self.home.chmod(0o700)

@@ -22,16 +22,20 @@ def datasets_of(store: Store, run: str) -> dict[str, str]:
     return dict(map(tuple, rows))
 
 
+def load_run(store: Store, run: str) -> list[Results]:
+    return [load_results(store, run, dataset) for dataset in datasets_of(store, run)]
+
+
 def load_results(store: Store, run: str, dataset: str) -> Results:
     """All that is known so far of one run on one dataset."""
-    study = study_of(store, run)
+    study, names = study_of(store, run), list(datasets_of(store, run))
     found = store.query("SELECT * FROM datasets WHERE key = ?", dataset)
     rows = store.query(
         """SELECT key, needs, state, method, spec, error, log, result, arrays FROM claims
         JOIN items ON key = item WHERE run = ? AND +dataset = ? ORDER BY claims.rowid""",
         *(run, dataset),
     )
-    if not (found and rows):
+    if not (found and rows and dataset in names):
         raise Refusal(GONE)
     cells: dict[str, CellResult] = {}
     tables: dict[str, tuple[CellResult, Replicate]] = {}
@@ -41,6 +45,7 @@ def load_results(store: Store, run: str, dataset: str) -> Results:
             cell = cells.setdefault(item.cell.model_dump_json(), CellResult(item.cell))
             making = Making.model_validate_json(result or "{}")
             tables[key] = cell, Replicate(key, item.replicate, making)
+            cell.tables[key] = item.replicate
             if state == State.DONE:
                 cell.replicates.append(tables[key][1])
             if log and not cell.log:
@@ -51,13 +56,21 @@ def load_results(store: Store, run: str, dataset: str) -> Results:
                 fields = json.loads(result)
                 fields["notes"] = tuple(fields["notes"])
                 replicate.scores[method] = Scores(**fields, packed=arrays)
-        cell.tables.add(needs or key)
         if state in (State.PENDING, State.RUNNING):
             cell.awaited.add(method)
         if error:
             cell.errors.setdefault(method, error)
     real, *others = cells.values()
     schema = Schema.model_validate_json(found[0]["schema"])
-    return Results(
-        study, dataset, schema, found[0]["train_rows"], found[0]["test_rows"], real, others
+    sizes = found[0]["train_rows"], found[0]["test_rows"]
+    return Results(study, dataset, schema, *sizes, real, others, names.index(dataset))
+
+
+def failures(store: Store, run: str) -> list[tuple[str, str]]:
+    """Each generator or family of scores that failed, with the reason."""
+    rows = store.query(
+        """SELECT DISTINCT method, error FROM claims JOIN items ON key = item
+        WHERE run = ? AND error IS NOT NULL""",
+        run,
     )
+    return [(row["method"], row["error"]) for row in rows]

@@ -121,6 +121,23 @@ def listed(store: Store) -> list[Run]:
     ]
 
 
+def is_owner(store: Store, run: str, visitor: str | None) -> bool:
+    return bool(store.query("SELECT 1 FROM runs WHERE id = ? AND owner IS ?", run, visitor))
+
+
+def check_owner(store: Store, run: str, visitor: str | None) -> None:
+    if not is_owner(store, run, visitor):
+        raise Refusal(GONE if visitor is None else "Only whoever started a run can change it.")
+
+
+def of_study(store: Store, name: str | None) -> list[str]:
+    """The runs whose study has this name, whatever they have been renamed to; newest first."""
+    rows = store.query(
+        "SELECT id FROM runs WHERE json_extract(study, '$.name') = ? ORDER BY opened DESC", name
+    )
+    return [row["id"] for row in rows]
+
+
 def study_of(store: Store, run: str) -> Study:
     rows = store.query("SELECT study FROM runs WHERE id = ?", run)
     if not rows:
@@ -161,7 +178,8 @@ def _claim(store: Store, run: str, plan: Plan) -> None:
 def _resume(store: Store, run: str) -> None:
     store.query("UPDATE runs SET cancelled = 0, notice = NULL WHERE id = ?", run)
     store.query(
-        f"UPDATE items SET state = 'pending', error = NULL WHERE +state = 'failed' AND key IN ({CLAIMED})",
+        "UPDATE items SET state = 'pending', error = NULL WHERE +state = "
+        f"'failed' AND key IN ({CLAIMED})",
         run,
     )
 

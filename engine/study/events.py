@@ -44,6 +44,8 @@ class Making(Frozen):
     fit_seconds: float | None = None
     sample_seconds: float | None = None
     facts: dict[str, Value] = {}
+    machine: dict[str, str] = {}
+    """Versions and hardware."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from functools import cached_property
 import pandas as pd
 
 from engine.data.dataset import Dataset
-from engine.data.writing import Format, table_bytes
+from engine.data.writing import FORMULA, Format, table_bytes
 from engine.metrics.copying import Copying
 from engine.release.note import recipient_note
 from engine.release.protection import Changes, Protected
@@ -51,7 +51,8 @@ class Export:
         """In shares, since a report holds no small counts."""
         changes = self.changes
         done = [
-            f"{_share(changes.values_smoothed, self.table.size)} of the values were smoothed or capped, "
+            f"{_share(changes.values_smoothed, self.table.size)} of the values "
+            "were smoothed or capped, "
             "because they pointed to few patients."
         ]
         for count, cause in (
@@ -74,6 +75,13 @@ class Export:
         found = examine(results, self.protected)
         copying = [] if found.copying.copying is Copying.NO_SIGN else [found.copying.sentence]
         return [*copying, *found.faults, *found.warnings]
+
+
+def scores_csv(results: Results) -> bytes:
+    """A row for each replicate. A file's name, like any of the user's text, is no formula."""
+    scores = pd.DataFrame(results.records())
+    inert = scores.map(lambda v: f"'{v}" if isinstance(v, str) and FORMULA.match(v) else v)
+    return inert.to_csv(index=False).encode("utf-8-sig")
 
 
 def _share(count: int, total: int) -> str:

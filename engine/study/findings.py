@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.data.matching import FEWEST_PATIENTS
-from engine.data.numeric import variables
+from engine.data.numeric import Variable, variables
 from engine.metrics.copying import Judgement, judge_copying
 from engine.metrics.correlation import column_pairs
 from engine.metrics.privacy import PrivacyScores
@@ -90,7 +90,9 @@ def utility_gap(results: Results, better: CellResult, worse: CellResult) -> Gap 
     return Gap(means[0] - means[1], float(np.sqrt(variance)))
 
 
-def worst_pair(results: Results, result: CellResult) -> tuple[str, str, float, float] | None:
+def worst_pair(
+    results: Results, result: CellResult
+) -> tuple[Variable, Variable, float, float] | None:
     """The two variables whose correlation moved most, with its real and synthetic values."""
     real, synthetic = results.real_matrix, result.mean_matrix()
     if real is None or synthetic is None:
@@ -100,7 +102,7 @@ def worst_pair(results: Results, result: CellResult) -> tuple[str, str, float, f
         return None
     row, column = np.unravel_index(change.argmax(), change.shape)
     names = variables(results.schema.used)
-    return names[row].label, names[column].label, real[row, column], synthetic[row, column]
+    return names[row], names[column], real[row, column], synthetic[row, column]
 
 
 def listing(names: list[str], most: int = 10) -> str:

@@ -133,9 +133,14 @@ SCORES = {
 }
 
 
+PRIVACY_SCORES = ("copying", "membership_auc", "unique_matches", "impossible_rows")
+
+
 def headline_scores(results: Results) -> list[Score]:
     """The scoreboard's columns."""
-    names = [f"{results.leading}_{classifier}" for classifier in results.classifiers]
+    names = [
+        f"{results.leading}_{classifier}" for classifier in CLASSIFIERS if results.has(classifier)
+    ]
     names += ["correlation_distance", "correlation_distance_test", "pmse", "copying"]
     return [SCORES[name] for name in names]
 

@@ -14,6 +14,7 @@ from engine.release.request import Release
 from engine.study.cells import REAL, SUPPLIED, Cell, Item, Supplied
 from engine.study.costs import Cost
 from engine.study.families import FAMILIES, families_for
+from engine.study.results import Results
 from engine.study.spec import Study
 
 ENCODING_VERSION = 1
@@ -67,6 +68,17 @@ def plan_export(study: Study, dataset: Dataset, cell: Cell, release: Release) ->
     return plan_cells(dataset, cell.exported(release), families, 1, study.seed)
 
 
+def plan_classifier(results: Results, dataset: Dataset, classifier: str) -> Plan:
+    """One more classifier on the tables that a run has. Nothing is generated again."""
+    work = []
+    for result in (results.real, *results.cells):
+        for key, replicate in result.tables.items():
+            if result.cell.generator not in result.errors:
+                item = Item(cell=result.cell, replicate=replicate, seed=results.study.seed)
+                work.append(_scores(dataset, key, item, classifier))
+    return Plan(dataset, work)
+
+
 def plan_cells(
     dataset: Dataset, cells: Sequence[Cell], families: Sequence[str], replicates: int, seed: int
 ) -> Plan:
@@ -79,7 +91,10 @@ def plan_cells(
         count = replicates if cell.is_generated and not cell.release else 1
         for replicate in range(1, count + 1):
             table = _table(dataset, Item(cell=cell, replicate=replicate, seed=seed), count)
-            work += [table, *(_scores(dataset, table, family) for family in families)]
+            work += [
+                table,
+                *(_scores(dataset, table.key, table.item, family) for family in families),
+            ]
     return Plan(dataset, work)
 
 
@@ -111,9 +126,9 @@ def _table(dataset: Dataset, item: Item, replicates: int) -> Work:
     return Work(key, item, batch, None, rank, cost)
 
 
-def _scores(dataset: Dataset, table: Work, name: str) -> Work:
+def _scores(dataset: Dataset, table: str, of_table: Item, name: str) -> Work:
     family = FAMILIES[name]
-    key = derive_key(table.key, name, family.version)
-    item = table.item.model_copy(update={"family": name})
+    key = derive_key(table, name, family.version)
+    item = of_table.model_copy(update={"family": name})
     rank = family.tier + item.replicate / (1 + item.replicate)
-    return Work(key, item, key, table.key, rank, scoring_cost(dataset, name))
+    return Work(key, item, key, table, rank, scoring_cost(dataset, name))

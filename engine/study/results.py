@@ -7,11 +7,10 @@ import numpy as np
 from engine.data.dataset import Schema
 from engine.data.numeric import Floats
 from engine.generators.protocol import Value
-from engine.metrics.classifiers import CLASSIFIERS
 from engine.metrics.utility import RARE_OUTCOME
 from engine.study.cells import Cell
 from engine.study.events import Making, Scores, TrainingLog
-from engine.study.spec import Study
+from engine.study.spec import Source, Study
 
 ALWAYS_PRINTED = (
     "correlation_distance",
@@ -41,8 +40,8 @@ class Replicate:
 class CellResult:
     cell: Cell
     replicates: list[Replicate] = field(default_factory=list)
-    tables: set[str] = field(default_factory=set)
-    """The keys of all its tables, finished or not."""
+    tables: dict[str, int] = field(default_factory=dict)
+    """The replicate number of each of its tables, finished or not, by key."""
     awaited: set[str] = field(default_factory=set)
     """The generator, and the families of scores, that have work left."""
     errors: dict[str, str] = field(default_factory=dict)
@@ -95,6 +94,8 @@ class Results:
     real: CellResult
     """The training rows, scored in a synthetic table's place."""
     others: list[CellResult]
+    place: int = 0
+    """Among the run's datasets."""
 
     @property
     def cells(self) -> list[CellResult]:
@@ -107,10 +108,17 @@ class Results:
         exported = [result for result in self.others if result.cell.release]
         return list(zip(exported[::2], exported[1::2], strict=True))
 
+    def has(self, family: str) -> bool:
+        """Whether this family of scores has been asked for."""
+        real = self.real
+        return family in {*real.awaited, *real.errors, *real.replicates[0].scores}
+
     @property
-    def classifiers(self) -> list[str]:
-        asked = {"forest", *self.study.classifiers} if self.schema.target else set()
-        return [name for name in CLASSIFIERS if name in asked]
+    def source(self) -> Source:
+        """Where this dataset came from or, in a sweep, the one that it varies."""
+        return self.study.datasets[
+            min(self.place // self.study.variant_count, len(self.study.datasets) - 1)
+        ]
 
     @property
     def real_matrix(self) -> Floats | None:

@@ -24,7 +24,7 @@ from engine.generators.protocol import Value
 from engine.generators.registry import GENERATORS, generator_named
 from engine.metrics.classifiers import CLASSIFIERS
 from engine.study.cells import Cell
-from engine.study.sweep import Sweep
+from engine.study.sweep import Sweep, Vary
 
 DEFAULT_GENERATORS = ("matched", "cart", "copula", "independent")
 MOST_REPLICATES = 100
@@ -85,6 +85,10 @@ class Study(Spec):
 
     def cells(self) -> list[Cell]:
         """What is generated for each dataset."""
+        rungs = sorted(self.epochs)
+        if self.sweep and self.sweep.vary is Vary.EPOCHS:
+            rungs = [int(value) for value in self.sweep.values]
+
         return [
             Cell(
                 generator=name,
@@ -92,8 +96,12 @@ class Study(Spec):
                 settings=GENERATORS[name].resolve(self.settings.get(name, {})),
             )
             for name in self.generators
-            for epochs in (sorted(self.epochs) if GENERATORS[name].takes_rungs else [None])
+            for epochs in (rungs if GENERATORS[name].takes_rungs else [None])
         ]
+
+    @property
+    def variant_count(self) -> int:
+        return len(self.sweep.values) if self.sweep and self.sweep.vary is not Vary.EPOCHS else 1
 
     def variants(self, source: Source, dataset: Dataset) -> list[Dataset]:
         """What is run for one of the study's datasets: itself, or its sweep."""

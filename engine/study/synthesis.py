@@ -11,6 +11,7 @@ from engine.generators.registry import GENERATORS
 from engine.keys import derive_seed
 from engine.release.protection import protect
 from engine.study.events import Delivered, Emit, Making, Task, TrainingLog
+from engine.study.machine import machine
 
 SECONDS_BETWEEN_LOGS = 0.5
 CURVE_POINTS = 120
@@ -70,6 +71,7 @@ class _Synthesis:
                 fit_seconds=fit_seconds,
                 sample_seconds=time.perf_counter() - start,
                 facts={**model.facts, **facts},
+                machine=machine(),
             )
             self._emit(Delivered(key, table, making))
         self._sampling += time.perf_counter() - reached

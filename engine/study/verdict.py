@@ -25,7 +25,7 @@ class Standing(StrEnum):
     TIED = "tied for best"
     USABLE = "usable"
     NOT_GOOD_ENOUGH = "not good enough"
-    COPIES = "copies patients"
+    COPIES = "flagged for copying"
 
 
 @dataclass(frozen=True)
@@ -158,7 +158,7 @@ def _damage(results: Results, result: CellResult, subject: str) -> str | None:
     if (pair := worst_pair(results, result)) is None:
         return None
     first, second, real, synthetic = pair
-    change = f"{first} with {second}, from {real:.2f} to {synthetic:.2f}"
+    change = f"{first.label} with {second.label}, from {real:.2f} to {synthetic:.2f}"
     if abs(real - synthetic) < 0.01:
         return (
             f"No correlation moves by as much as 0.01 in {subject}; the most changed is {change}."

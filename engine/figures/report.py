@@ -1,0 +1,99 @@
+"""The report: one HTML file that opens offline. It is built from scores, never from rows."""
+
+from datetime import date
+
+import plotly.graph_objects as go
+from markupsafe import Markup
+from plotly.offline import get_plotlyjs
+
+from engine.figures import bars, curves, heatmaps, tables
+from engine.figures.scatter import scatter
+from engine.study.export import Export
+from engine.study.findings import rules_of
+from engine.study.glossary import PRIVACY_SCORES, SCORES, headline_scores
+from engine.study.machine import machine
+from engine.study.results import Results
+from engine.study.verdict import decide
+
+WIDTH = 700
+"""Of a figure, in pixels: it fits A4 and Letter paper as it is."""
+
+
+def report(results: Results, export: Export | None = None) -> str:
+    verdict, scores = decide(results), headline_scores(results)
+    made = [r.making.machine for result in results.others for r in result.replicates]
+    # The user's choices about columns may quote rare values, so the study file is not included.
+    return tables.TEMPLATES.get_template("report.html").render(
+        results=results,
+        today=date.today(),
+        stylesheet=tables.stylesheet(),
+        plotly=Markup(get_plotlyjs()),
+        verdict=tables.verdict_card(verdict) if verdict else None,
+        scoreboard=tables.scoreboard(results, scores, verdict),
+        privacy=tables.privacy_table(results),
+        making=tables.making_table(results),
+        export=export,
+        export_table=export and tables.export_table(results, export),
+        figures=[
+            (*words, _embedded(figure, n))
+            for n, (*words, figure) in enumerate(_figures(results, export))
+        ],
+        rules=[rule for rule in rules_of(results) if not _is_waived(rule.key, export)],
+        scores=[
+            SCORES[name] for name in dict.fromkeys([*(s.name for s in scores), *PRIVACY_SCORES])
+        ],
+        machines=list({str(one): one for one in made if one}.values()) or [machine()],
+    )
+
+
+def _is_waived(key: str, export: Export | None) -> bool:
+    release = export.protected.cell.release if export else None
+    return release is not None and key in release.waived_rules
+
+
+def _figures(results: Results, export: Export | None) -> list[tuple[str, str, go.Figure]]:
+    verdict = decide(results)
+    subject = export.protected if export else verdict.ranking[0].result if verdict else None
+    if subject is None:
+        return []
+    name = "the exported file" if export else subject.label
+    figures = [
+        (
+            f"Correlations in {name}",
+            "The paler the difference, the better. A wide table shows the "
+            "columns that changed most.",
+            heatmaps.triptych(results, subject),
+        )
+    ]
+    if len(results.cells) > 1:
+        ups = ["pmse", f"{results.leading}_forest"] if results.schema.target else ["pmse"]
+        figures += [
+            (
+                f"{SCORES[up].title} against correlation distance",
+                "Small points are replicates, and large ones their mean.",
+                scatter(results, "correlation_distance", up, height=340),
+            )
+            for up in reversed(ups)
+        ]
+    if bars.importances(subject, "gini") and bars.importances(results.real, "gini"):
+        caption = "What a random forest relies on. Good synthetic bars equal the real ones."
+        figures.append((f"Predictors in {name}", caption, bars.importance(results, (subject,), 12)))
+    caption = "A safe table's line follows the grey bars. One that copies piles up on the left."
+    figures.append(
+        (
+            "Distance to real patients",
+            caption,
+            curves.distances([subject] if export else results.cells),
+        )
+    )
+    return figures
+
+
+def _embedded(figure: go.Figure, number: int) -> Markup:
+    figure.update_layout(
+        template="plotly_white", width=WIDTH, font={"family": "inherit", "size": 11}
+    )
+    config = {"staticPlot": True}
+    return Markup(
+        figure.to_html(config, include_plotlyjs=False, full_html=False, div_id=f"figure-{number}")
+    )

@@ -1,0 +1,41 @@
+"""What a visitor to a demo may ask for, since one machine serves them all."""
+
+from collections.abc import Sequence
+
+from engine.errors import Refusal
+from engine.generators.registry import GENERATORS
+from engine.study.plan import Plan
+
+MOST_ROWS = 12_000
+MOST_COLUMNS = 31
+MOST_EPOCHS = 1000
+MOST_REPLICATES = 10
+MOST_SECONDS = 600
+"""Of one core, by the rough costs."""
+UNAVAILABLE = ("great",)
+
+
+def check_caps(plans: Sequence[Plan]) -> None:
+    work = [one for plan in plans for one in plan.work]
+    for plan in plans:
+        check_size(*plan.dataset.train.shape)
+    for one in work:
+        cell = one.item.cell
+        defaults = GENERATORS[cell.generator].resolve({}) if cell.is_generated else {}
+        if cell.supplied or cell.generator in UNAVAILABLE or cell.settings != defaults:
+            raise Refusal("The demo runs its quicker generators only, with their default settings.")
+        _cap("epochs", cell.epochs or 0, MOST_EPOCHS)
+        _cap("replicates", one.item.replicate, MOST_REPLICATES)
+        _cap("rows", (cell.release and cell.release.rows) or 0, MOST_ROWS)
+    if sum({one.batch: one.cost.seconds for one in work}.values()) > MOST_SECONDS:
+        raise Refusal("That is too much work for the demo. Use fewer rows, epochs or generators.")
+
+
+def check_size(rows: int, columns: int) -> None:
+    _cap("rows", rows, MOST_ROWS)
+    _cap("columns", columns, MOST_COLUMNS)
+
+
+def _cap(name: str, asked: int, most: int) -> None:
+    if asked > most:
+        raise Refusal(f"The demo allows at most {most:,} {name}, not {asked:,}.")

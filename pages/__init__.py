@@ -1,0 +1,1 @@
+"""One short script a page: read state, call the engine, draw."""

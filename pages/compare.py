@@ -1,0 +1,69 @@
+"""Compare: which generator suits this data?"""
+
+import streamlit as st
+
+from engine.figures.tables import scoreboard, verdict_card
+from engine.store import progress
+from engine.store.progress import Stage
+from engine.study.glossary import headline_scores
+from engine.study.verdict import decide
+from pages.parts import show
+from pages.parts.about import about_run
+from pages.parts.hosting import is_demo, store
+from pages.parts.live import fresh_status, poll_seconds, progress_bar
+from pages.parts.new_run import new_run
+from pages.parts.supplied import supply_table
+from pages.parts.text import literal
+from pages.parts.view import current_dataset, current_run, view_of
+
+show.heading("Compare", "Which generator suits this data?")
+run = current_run()
+if run is None or st.session_state.pop("fold", False):
+    st.session_state["setting_up"] = run is None
+form = st.expander(
+    "New comparison", icon=":material/add_circle:", key="setting_up", on_change="rerun"
+)
+if form.open:
+    with form, show.refusals():
+        new_run(then=lambda: st.session_state.update(fold=True))
+if run is None:
+    st.stop()
+
+status, dataset = progress.status(store(), run), current_dataset(run)
+
+
+@st.fragment(run_every=poll_seconds() if status.stage is Stage.RUNNING else None)
+def outcome(run: str) -> None:
+    now = fresh_status(run, status.stage)
+    view = view_of(run, dataset, now.revision)
+    results = view.results
+    verdict = view.once(decide, results)
+    with st.container():
+        if verdict:
+            st.html(verdict_card(verdict))
+        progress_bar(run, now, curves=True)
+    show.section(
+        literal(results.schema.name),
+        f"{results.train_rows:,} training rows and {results.test_rows:,} test rows. Each score is "
+        "a mean ± its spread over replicates, which reflects sampling alone.",
+    )
+    if results.cells:
+        st.html(scoreboard(results, headline_scores(results), verdict))
+    else:
+        st.info("This run is an export. Privacy and export shows its file and scores.")
+
+
+outcome(run)
+view = view_of(run, dataset, status.revision)
+if any(result.cell.generator == "matched" for result in view.results.cells):
+    st.caption(
+        "matched is calibrated to the training correlations, so correlation distance favours it "
+        "by design. The distance to the test rows favours nobody."
+    )
+with st.container(horizontal=True):
+    st.page_link("pages/correlations.py", label="See what was lost", icon=":material/grid_on:")
+    st.page_link("pages/privacy.py", label="Get the data and a report", icon=":material/download:")
+show.explain(*(score.name for score in headline_scores(view.results)))
+about_run(view)
+if not is_demo():
+    supply_table(view)

@@ -1,0 +1,92 @@
+"""Correlations: which relationships were lost?"""
+
+import streamlit as st
+
+from engine.data.numeric import variables
+from engine.figures import bars, heatmaps, rows
+from engine.figures.tables import score_table
+from engine.study.findings import worst_pair
+from engine.study.glossary import SCORES
+from pages.parts import show
+from pages.parts.text import literal
+from pages.parts.view import open_view, pick_cell
+
+NAMES = (
+    "correlation_distance",
+    "correlation_distance_test",
+    "correlation_rms",
+    "target_agreement",
+    "target_slope",
+)
+
+show.heading("Correlations", "Which relationships were lost?")
+view = open_view()
+results = view.results
+ready = [result for result in results.cells if result.family("correlation")]
+with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+    result = pick_cell(ready if results.real.family("correlation") else [])
+    columns = [variable.column for variable in variables(results.schema.used)]
+    most: int | None = heatmaps.MOST_SHOWN
+    if len(columns) > heatmaps.MOST_SHOWN and st.toggle(
+        f"Show all {len(columns)}, not the {most} that changed most", key="all", bind="query-params"
+    ):
+        most = None
+one, everyone, target, shapes = st.tabs(
+    ["Real and synthetic", "All generators", "With the target", "Distributions"],
+    key="view",
+    on_change="rerun",
+    bind="query-params",
+)
+
+
+def choose_pair() -> None:
+    for point in st.session_state["heatmaps"].selection.points:
+        if places := point.get("customdata"):
+            places = list(places.values()) if isinstance(places, dict) else places
+            st.session_state["y"], st.session_state["x"] = (columns[place].name for place in places)
+
+
+if one.open:
+    with one:
+        figure = view.once(heatmaps.triptych, results, result, most)
+        show.chart(figure, "heatmaps", on_select=choose_pair, selection_mode="points")
+        show.section(
+            "One pair, row by row",
+            f"Click a cell of the difference, or choose a pair. At most {rows.MOST_POINTS:,} rows "
+            "of the first replicate are drawn, and categories are jittered.",
+        )
+        names = [column.name for column in results.schema.used]
+        worst = view.once(worst_pair, results, result)
+        first, second = (
+            (columns[0], columns[-1]) if worst is None else (worst[0].column, worst[1].column)
+        )
+        with st.container(horizontal=True):
+            x = st.selectbox("Across", names, names.index(first.name), key="x", bind="query-params")
+            y = st.selectbox("Up", names, names.index(second.name), key="y", bind="query-params")
+        show.chart(view.once(view.draw, rows.pair, result, x, y), "pair")
+
+if everyone.open:
+    with everyone:
+        st.caption("Synthetic minus real, on one scale. The paler, the better.")
+        show.chart(view.once(heatmaps.differences, results, most), "differences")
+        st.html(score_table(results, [SCORES[name] for name in NAMES]))
+        show.explain(*NAMES)
+
+if target.open:
+    with target:
+        if results.schema.target is None:
+            show.empty("This run has no target.")
+        st.caption(
+            f"How strongly each column goes with {literal(results.schema.target)}. Bars that "
+            "shrink alike cost a model little; bars that change their proportions mislead it."
+        )
+        show.chart(view.once(bars.target_correlations, results, result), "target-correlations")
+
+if shapes.open:
+    with shapes:
+        names = [column.name for column in results.schema.used]
+        chosen = st.multiselect("Columns", names, names[:6], key="columns", bind="query-params")
+        with st.grid(3, min_column_width=260):
+            for name in chosen:
+                figure = view.once(view.draw, rows.distribution, result, name)
+                show.chart(figure, f"distribution-{names.index(name) + 1}")

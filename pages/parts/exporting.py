@@ -1,0 +1,126 @@
+"""Asking for a protected table, and downloading it."""
+
+import re
+
+import streamlit as st
+
+from engine.data.writing import Format
+from engine.figures.report import report
+from engine.figures.tables import export_table
+from engine.release.request import Release
+from engine.store import runs
+from engine.study.export import Export
+from engine.study.plan import plan_export
+from engine.study.results import CellResult
+from engine.study.verdict import decide
+from pages.parts.hosting import store, visitor
+from pages.parts.rules import rules_editor, waived_rules
+from pages.parts.show import refusals
+from pages.parts.starting import extend
+from pages.parts.text import literal
+from pages.parts.view import View, forget
+
+FORMATS = {Format.CSV: "CSV", Format.XLSX: "Excel", Format.PARQUET: "Parquet"}
+
+
+def export_form(view: View) -> None:
+    results = view.results
+    verdict = view.once(decide, results)
+    ranked = [one.result for one in verdict.ranking] if verdict else []
+    cells = {r.label: r.cell for r in (*ranked, *results.cells) if r.cell.is_generated}
+    if not cells:
+        return
+    st.caption(
+        "Every table that leaves is protected first: rare values are smoothed, and rows that are "
+        "impossible or match a patient are replaced. Then that very table is scored."
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        cell = cells[st.selectbox("Generator", cells, width=240)]
+        rows = st.number_input("Rows", 1, value=results.train_rows, width=160)
+        with st.popover("Class shares", disabled=results.schema.target is None):
+            shares = _shares(view)
+        with st.popover("Rules", width="content"), st.container(width=640):
+            rules_editor(view, ())
+        pressed = st.button("Protect and score", type="primary", icon=":material/shield:")
+    if pressed:
+        release = Release(rows=rows, class_shares=shares, waived_rules=waived_rules(view))
+        extend(view, plan_export(results.study, view.dataset, cell, release))
+
+
+def finished_exports(view: View) -> None:
+    for protected, untouched in reversed(view.results.exports):
+        with st.container(border=True), refusals():
+            _export(view, protected, untouched)
+
+
+def _shares(view: View) -> dict[str, float] | None:
+    schema, real = view.results.schema, view.results.real.arrays("correlation", "class_shares")
+    if schema.target is None or real is None or not st.toggle("Choose the shares myself"):
+        return None
+    return {
+        level: st.number_input(
+            f"{literal(level)} (%)", 0.0, 100.0, round(100 * float(share), 1), 5.0
+        )
+        for level, share in zip(schema.column(schema.target).levels, real[0], strict=True)
+    }
+
+
+def _export(view: View, protected: CellResult, untouched: CellResult) -> None:
+    key, release = min(protected.tables), protected.cell.release or Release()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        rows = release.rows or view.results.train_rows
+        st.markdown(f"**{rows:,} protected rows from {literal(protected.label)}**", width="stretch")
+        is_mine = runs.is_owner(store(), view.run, visitor())
+        if st.button(
+            "Delete",
+            icon=":material/delete:",
+            type="tertiary",
+            key=f"drop-{key}",
+            disabled=not is_mine,
+        ):
+            runs.drop_tables(store(), view.run, [*protected.tables, *untouched.tables])
+            forget()
+            st.rerun()
+    if errors := protected.errors or untouched.errors:
+        st.warning(literal(" ".join(errors.values())))
+        return
+    if protected.awaited or untouched.awaited or view.results.real.awaited:
+        st.caption("Being protected and scored…")
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        file_format = st.segmented_control(
+            "Format",
+            FORMATS,
+            default=Format.CSV,
+            required=True,
+            format_func=FORMATS.__getitem__,
+            key=f"format-{key}",
+            label_visibility="collapsed",
+        )
+        export = view.once(_file, view, protected, untouched, file_format)
+        files = {
+            "table": (export.content, export.name),
+            "note": (export.note, f"{export.name}.note.txt"),
+            "report": (lambda: report(view.results, export), f"{export.name}.report.html"),
+        }
+        for label, (content, name) in files.items():
+            st.download_button(
+                f"Download {label}",
+                content,
+                name,
+                key=f"{label}-{key}",
+                on_click="ignore",  # type: ignore[arg-type]
+                icon=":material/download:",
+                type="primary" if label == "table" else "secondary",
+            )
+    for warning in export.warnings(view.results):
+        st.warning(literal(warning), icon=":material/warning:")
+    st.html(export_table(view.results, export))
+    st.caption(f"{' '.join(export.what_was_done())} Send the note with the table.")
+    st.caption(f"SHA-256 `{export.sha256}`")
+
+
+def _file(view: View, protected: CellResult, untouched: CellResult, file_format: Format) -> Export:
+    stem = re.sub(r"\W+", "-", view.results.schema.name.rsplit(".", 1)[0]).strip("-")
+    name = f"{stem}-synthetic.{file_format}"
+    return Export(view.dataset, view.table(protected), protected, untouched, name, file_format)

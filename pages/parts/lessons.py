@@ -1,0 +1,69 @@
+"""Four short lessons. Each link opens a view that needs no training."""
+
+from dataclasses import dataclass
+
+import streamlit as st
+
+
+@dataclass(frozen=True)
+class Lesson:
+    question: str
+    prediction: str
+    page: str
+    view: dict[str, str]
+    notice: str
+
+
+LESSONS = (
+    Lesson(
+        "Can every column be right, and the table wrong?",
+        "`independent` copies each column's distribution exactly, and draws the columns apart. "
+        "What F1 will a model trained on it reach on real rows?",
+        "pages/paper.py",
+        {"view": "Figures", "figure": "5. Scores at 5,000 rows"},
+        "Find its grey point: far to the right, and near 0.5, a coin toss. Histograms alone would "
+        "have passed it. What a model needs is in the relationships between columns.",
+    ),
+    Lesson(
+        "Why do neural networks fail on small tables?",
+        "An epoch is one pass over the rows, in batches of 500. How many times do the weights "
+        "change in 300 epochs on 500 rows? And on 10,000 rows?",
+        "pages/paper.py",
+        {"view": "Figures", "figure": "4. Scores at 500 rows"},
+        "300 times, against 6,000. Follow ctgan from its circle (300 epochs) to its diamond "
+        "(10,000), then open figure 6 and look for its circle there.",
+    ),
+    Lesson(
+        "Is every lost correlation equally harmful?",
+        "One table has all its correlations with the outcome weakened by a "
+        "third. Another is just as "
+        "far from the truth, but with their proportions changed. Which trains the better model?",
+        "pages/what_if.py",
+        {"view": "Distort a table by hand", "shrink": "35"},
+        "Note the distance and F1. Put the first slider back, and move the second until the "
+        "distance is the same. Watch target agreement, F1 and the order of the importances.",
+    ),
+    Lesson(
+        "Would synthetic data lead you to the same predictors?",
+        "Only X1 to X4 make the outcome. After ctgan has learnt 10,000 rows, will a forest still "
+        "rank those four first, and in the same order?",
+        "pages/paper.py",
+        {"view": "Figures", "figure": "12. Importances from ctgan"},
+        "Even on real rows, columns that merely correlate with a true predictor earn importance, "
+        "and Gini gives something to pure noise. Then compare figure 11.",
+    ),
+)
+
+
+def lessons() -> None:
+    with st.grid(2, min_column_width=380):
+        for number, lesson in enumerate(LESSONS, 1):
+            with st.card(f"{number}. {lesson.question}"):
+                st.markdown(f"**Predict.** {lesson.prediction}")
+                st.page_link(
+                    lesson.page,
+                    label=f"Open lesson {number}",
+                    icon=":material/arrow_forward:",
+                    query_params=lesson.view,
+                )
+                st.expander("What to notice", type="compact").markdown(lesson.notice)

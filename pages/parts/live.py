@@ -1,0 +1,87 @@
+"""A run's progress, and the buttons that stop and resume it."""
+
+import time
+
+import streamlit as st
+
+from engine.errors import Refusal
+from engine.figures.curves import losses
+from engine.generators.registry import GENERATORS
+from engine.store import progress, runs
+from engine.store.progress import Stage, Status
+from engine.study.costs import in_words
+from pages.parts.hosting import is_demo, store, visitor, wake_runner
+from pages.parts.show import chart, refusals
+from pages.parts.text import literal
+
+SECONDS_BETWEEN_REDRAWS = 2
+
+
+def poll_seconds() -> float:
+    """A class's browsers share one server."""
+    return 2 if is_demo() else 0.5
+
+
+def follow(run: str, status: Status) -> None:
+    """Show progress, and redraw the whole page as results arrive."""
+    drawn = time.monotonic()
+
+    @st.fragment(run_every=poll_seconds() if status.stage is Stage.RUNNING else None)
+    def poll() -> None:
+        now = fresh_status(run, status.stage)
+        if now.revision != status.revision and time.monotonic() - drawn > SECONDS_BETWEEN_REDRAWS:
+            st.rerun()
+        progress_bar(run, now)
+
+    poll()
+
+
+def fresh_status(run: str, drawn: Stage) -> Status:
+    """For a polling fragment. If the run has ended, stopped or gone, the whole page is redrawn."""
+    try:
+        now = progress.status(store(), run)
+    except Refusal:
+        st.rerun()
+    if now.stage is not drawn:
+        st.rerun()
+    if now.stage is Stage.RUNNING:
+        with refusals():
+            wake_runner()
+    return now
+
+
+def progress_bar(run: str, status: Status, *, curves: bool = False) -> None:
+    if status.notice:
+        st.caption(f":material/info: {literal(status.notice)}")
+    if status.stage is Stage.FINISHED:
+        return
+    done = f"{status.done} of {status.total} tables and scores"
+    text, label, action = {
+        Stage.RUNNING: (
+            f"{done} · about {in_words(status.seconds_left)} left",
+            "Cancel",
+            runs.cancel,
+        ),
+        Stage.CANCELLED: (f"Cancelled after {done}, which are kept", "Resume", runs.resume),
+        Stage.FAILED: (f"{done} are done; the rest failed", "Retry", runs.resume),
+    }[status.stage]
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        st.progress(min(max(status.fraction, 0.0), 1.0), text)
+        if st.button(
+            label, key=f"{label}-{run}", disabled=not runs.is_owner(store(), run, visitor())
+        ):
+            with refusals():
+                runs.check_owner(store(), run, visitor())
+                action(store(), run)
+                st.rerun()
+    trainings = status.trainings.items()
+    for place, (name, log) in zip(
+        st.columns(max(len(trainings), 2)) if trainings else (), trainings, strict=False
+    ):
+        with place:
+            st.caption(
+                f"**{name}** · epoch {log.epoch:,.0f} of {log.epochs:,} · {log.updates:,} weight "
+                f"updates · about {in_words(log.seconds_to(None))} left"
+            )
+            if curves and log.curve:
+                chart(losses(log, GENERATORS[name].colour), f"loss-{name}-{run}")

@@ -1,0 +1,91 @@
+"""Starting a sweep from the run in view, and drawing its curves."""
+
+import streamlit as st
+
+from engine.data.dataset import Dataset
+from engine.errors import Refusal
+from engine.figures.curves import sweep_figure
+from engine.generators.registry import GENERATORS
+from engine.store import progress
+from engine.store.loading import datasets_of
+from engine.study import demo
+from engine.study.plan import plan_study
+from engine.study.spec import parse_study
+from engine.study.sweep import MEANINGS, TITLES, Vary, suggested
+from pages.parts import show
+from pages.parts.data_picker import load
+from pages.parts.hosting import is_demo, store
+from pages.parts.starting import start
+from pages.parts.text import literal
+from pages.parts.view import View, view_of
+
+
+def sweep_form(view: View) -> None:
+    results = view.results
+    study, simulation = results.study, results.source.simulation
+    base = base_dataset(view)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        first = list(Vary).index(study.sweep.vary) if study.sweep else 0
+        vary = st.selectbox("Vary", list(Vary), first, format_func=TITLES.__getitem__, width=210)
+        offered = suggested(vary, base, simulation)
+        written = st.text_input("Values", " ".join(f"{value:g}" for value in offered), width=210)
+        usable = [name for name, one in GENERATORS.items() if not one.remedy()]
+        generators = [name for name in study.generators if name in usable]
+        if vary is Vary.EPOCHS and not any(GENERATORS[name].takes_rungs for name in generators):
+            generators.append("tvae")
+        generators = st.multiselect("Generators", usable, generators)
+        pressed = st.button(
+            "Run sweep", type="primary", icon=":material/play_arrow:", disabled=not generators
+        )
+    st.caption(f"Starting from {literal(base.schema.name)}. {MEANINGS[vary]}")
+    if not pressed:
+        return
+    values = _numbers(written)
+    if is_demo():
+        demo.check_size(*(int(max(values)) * (vary is one) for one in (Vary.ROWS, Vary.FEATURES)))
+    name = f"{TITLES[vary]} on {base.schema.name}"
+    fields = {"name": name, "generators": generators, "sweep": {"vary": vary, "values": values}}
+    fields |= {"datasets": [results.source]}
+    swept = parse_study(study.model_dump() | fields)
+    start(swept, [plan_study(swept, one) for one in swept.variants(swept.datasets[0], base)])
+
+
+def sweep_curves(view: View) -> None:
+    sweep = view.results.study.sweep
+    if sweep is None:
+        st.info("Choose what to vary, and curves fill in here.", icon=":material/lightbulb:")
+        return
+    revision = progress.status(store(), view.run).revision
+    count = view.results.study.variant_count
+    keys = list(datasets_of(store(), view.run))[view.results.place // count * count :][:count]
+    series = tuple(view_of(view.run, key, revision).results for key in keys)
+    scores = ["correlation_distance", "pmse", "copying"]
+    scores = [f"{series[-1].leading}_forest", *scores] if view.results.schema.target else scores
+    with st.grid(2, min_column_width=380, gap="medium"):
+        for score in scores:
+            show.chart(view.once(sweep_figure, sweep, series, score), f"sweep-{score}")
+    st.caption("Lines are means, and bands one standard deviation over the replicates.")
+    show.explain(*scores)
+
+
+def base_dataset(view: View) -> Dataset:
+    """What a sweep starts from. Where the run in view is itself one, that is what it started from."""
+    results = view.results
+    if results.study.variant_count == 1:
+        return view.dataset
+    try:
+        return load(results.source, results.study.seed)
+    except Refusal as refusal:
+        raise Refusal(
+            "To vary something else, choose this table's first run in the sidebar."
+        ) from refusal
+
+
+def _numbers(written: str) -> list[float]:
+    try:
+        values = [float(word.rstrip(",;")) for word in written.split()]
+    except ValueError:
+        values = []
+    if not 2 <= len(set(values)) <= 12 or not all(abs(value) < 1e9 for value in values):
+        raise Refusal("Give 2 to 12 different numbers with spaces between, such as 250 500 1000.")
+    return values

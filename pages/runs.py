@@ -1,0 +1,84 @@
+"""Runs: what is running, and what did I run?"""
+
+from datetime import datetime
+from math import ceil
+
+import streamlit as st
+
+from engine.store import progress, runs
+from engine.store.loading import failures
+from engine.store.progress import Stage
+from engine.store.runs import Run
+from pages.parts import show
+from pages.parts.hosting import store, visitor
+from pages.parts.live import fresh_status, poll_seconds, progress_bar
+from pages.parts.text import literal
+from pages.parts.view import forget
+
+A_PAGE = 6
+COLOURS = {
+    Stage.RUNNING: "blue",
+    Stage.CANCELLED: "gray",
+    Stage.FAILED: "red",
+    Stage.FINISHED: "green",
+}
+
+show.heading("Runs", "What is running, and what did I run?")
+listed = runs.listed(store())
+if not listed:
+    show.empty("No runs yet. Runs that you start with a command appear here too.", link=True)
+
+
+@st.dialog("Rename this run")
+def rename(run: Run) -> None:
+    with st.form("rename", border=False):
+        name = st.text_input("Name", run.name, max_chars=120)
+        if st.form_submit_button("Save", type="primary") and name.strip():
+            runs.rename(store(), run.id, name.strip())
+            st.rerun()
+
+
+@st.dialog("Delete this run?")
+def delete(run: Run) -> None:
+    st.write(
+        f"**{literal(run.name)}** goes from this computer for good, with its data, tables and "
+        "scores, except those that another run uses."
+    )
+    if st.button("Delete for good", type="primary"):
+        runs.delete(store(), run.id)
+        forget()
+        if st.session_state.get("run") == run.id:
+            del st.session_state["run"]
+        st.rerun()
+
+
+def show_progress(run: Run, stage: Stage) -> None:
+    @st.fragment(run_every=2 * poll_seconds() if stage is Stage.RUNNING else None)
+    def poll() -> None:
+        progress_bar(run.id, fresh_status(run.id, stage), curves=True)
+
+    poll()
+
+
+cards = st.container()
+page = st.pagination(ceil(len(listed) / A_PAGE)) if len(listed) > A_PAGE else 1
+for run in listed[(page - 1) * A_PAGE : page * A_PAGE]:
+    with cards, st.container(border=True, key=f"run-{run.id}"), show.refusals():
+        status, is_locked = progress.status(store(), run.id), run.owner != visitor()
+        with st.container(horizontal=True, vertical_alignment="center"):
+            started = datetime.fromtimestamp(run.opened).strftime("%d %b %Y, %H:%M")
+            badge = f":{COLOURS[status.stage]}-badge[{status.stage}]"
+            st.markdown(
+                f"**{literal(run.name)}** {badge} :gray[:small[{started}]]", width="stretch"
+            )
+            if st.button("Open", key=f"open-{run.id}"):
+                st.session_state["fold"] = True
+                st.switch_page("pages/compare.py", query_params={"run": run.id})
+            if st.button("Rename", key=f"rename-{run.id}", type="tertiary", disabled=is_locked):
+                rename(run)
+            if st.button("Delete", key=f"delete-{run.id}", type="tertiary", disabled=is_locked):
+                delete(run)
+        if status.stage is not Stage.FINISHED or status.notice:
+            show_progress(run, status.stage)
+        for method, reason in failures(store(), run.id) if status.failed else ():
+            st.caption(f":red[:material/error:] **{method}**: {literal(reason)}")
