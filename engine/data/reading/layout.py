@@ -18,7 +18,7 @@ from engine.data.reading.raw import (
     check_size,
     on_lines,
 )
-from engine.data.reading.spelling import GAPS, SPACES
+from engine.data.reading.spelling import GAPS, SPACES, unquote
 from engine.errors import Refusal
 
 HEAD_ROWS = 200
@@ -86,10 +86,8 @@ def find_table(name: str, grid: Grid, header: bool | None) -> RawTable:
         remarks += _check_widths(grid.widths[body], filled[:, body], width, body + 1)
     if not names:
         remarks.append(Remark(f"There is no header, so the columns are column1 to column{width}."))
-    found = (
-        RawColumn(names[index] if names else None, _take(grid.columns[index], body))
-        for index in range(width)
-    )
+    headers = unquote(pa.array(names)).to_pylist() if names else [None] * width
+    found = (RawColumn(headers[index], _take(grid.columns[index], body)) for index in range(width))
     return RawTable(name, tuple(found), body + 1, remarks=tuple(remarks))
 
 

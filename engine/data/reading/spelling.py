@@ -20,16 +20,21 @@ GAPS = NOT_AVAILABLE | DASHES | ERRORS | {"", "?", "??", ".", "..", "\\n", "miss
 
 
 def tidy(texts: pa.Array) -> pa.Array:
-    """Without stray spaces, leftover quotation marks or the apostrophe that disarms a formula."""
+    """Unquoted, without stray spaces, and with one spelling of each accent."""
     texts = pc.utf8_trim(texts, SPACES)
     if not matches(texts, r"""^["'=]|  |[^ -~]""").any():
         return texts
-    texts = pc.replace_substring_regex(texts, r"""^=?"([^"]*)"$|^'([-+=@].*)$""", r"\1\2")
+    texts = unquote(texts)
     texts = pc.replace_substring_regex(texts, rf"[{SPACES}\x00]+", " ")
     # Full-width letters and digits become plain ones; elsewhere that would turn m² into m2.
     wide = matches(texts, "[！-～]")
     texts = pc.if_else(wide, pc.utf8_normalize(texts, "NFKC"), pc.utf8_normalize(texts, "NFC"))
     return pc.utf8_trim(texts, " ")
+
+
+def unquote(texts: pa.Array) -> pa.Array:
+    """Without leftover quotation marks, or the apostrophe that disarms a formula."""
+    return pc.replace_substring_regex(texts, r"""(?s)^=?"([^"]*)"$|^'([-+=@].*)$""", r"\1\2")
 
 
 def matches(texts: pa.Array, pattern: str) -> Flags:

@@ -1,5 +1,6 @@
 """All of a table's columns, read. What one column leaves in doubt, the others may settle."""
 
+import unicodedata
 from collections.abc import Sequence
 
 from engine.data.choices import Choices, Question
@@ -74,4 +75,4 @@ def _settle(doubt: Doubt, shown: set[str | None], separator: str | None) -> str 
 
 
 def _key(name: str) -> str:
-    return "".join(name.casefold().split())
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
