@@ -4,17 +4,23 @@ The package keeps no fitted model: `syn(m = 10)` grows the same trees ten times.
 hands R the table, and each sample is one call of `syn`, at the cost that a replicate has in R.
 """
 
+import os
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from rpy2 import robjects
 
 from engine.data.encoding import Encoded, Field
 from engine.data.numeric import Floats
 from engine.errors import Refusal
 from engine.generators.protocol import Training, Value
 from engine.generators.r_setup import synthpop_remedy
+
+_library_path = os.environ.get("LD_LIBRARY_PATH", "")
+from rpy2 import robjects  # noqa: E402
+
+# rpy2 puts R's folders there, which gives a Python started later the wrong shared libraries.
+os.environ["LD_LIBRARY_PATH"] = _library_path
 
 # To predict a factor, rpart tries every subset of a predictor's levels.
 MOST_PREDICTOR_LEVELS = 15

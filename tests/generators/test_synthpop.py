@@ -1,6 +1,8 @@
 import importlib.util
 import os
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -9,7 +11,7 @@ from engine.data.encoding import Encoded, Field
 from engine.errors import Refusal
 from engine.generators.r_setup import synthpop_remedy
 from tests.generators.helpers import encode, fit, numbers
-from tests.tables import clinic
+from tests.tables import ROOT, clinic
 
 needs_r = pytest.mark.skipif(
     not (shutil.which("Rscript") and importlib.util.find_spec("rpy2")) and "CI" not in os.environ,
@@ -38,6 +40,13 @@ def test_extreme_numbers_and_two_digit_codes_cross_unchanged():
     values = np.column_stack([np.arange(12)[::-1], [-(2.0**31), 1e-300, 1 / 3] * 4])
     fields = (Field("NA", ("NA", *"abcdefghijk")), Field("x", decimals=None))
     np.testing.assert_array_equal(from_r(to_r(Encoded(values, fields))), values)
+
+
+@needs_r
+def test_starting_r_leaves_the_library_path_to_later_processes():
+    script = "import os, engine.generators.synthpop; print(os.environ['LD_LIBRARY_PATH'])"
+    path = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True)
+    assert path.strip() == os.environ.get("LD_LIBRARY_PATH", "")
 
 
 @needs_r
