@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.data.columns import PRIVATE, Kind
+from engine.data.columns import BLANK, PRIVATE, Kind
 from engine.data.describing import Described, Description
 from engine.data.kinds import is_tick_box, level_order
 from engine.data.preparing import Prepared
@@ -63,6 +63,11 @@ def _shape(described: Described) -> tuple[tuple[int, ...], str]:
     if column.kind in PRIVATE or column.kind is Kind.EMPTY:
         return (), ""
     if column.is_category or column.kind is Kind.CONSTANT:
+        if column.kind is Kind.BINARY and is_tick_box(values):
+            return (
+                described.gaps,
+                len(values.given),
+            ), f"{BLANK}, {values.spelled(values.distinct)[0]}"
         counts = np.unique(values.given, return_counts=True)[1]
         if len(counts) > BARS:
             return tuple(np.sort(counts)[::-1][:BARS].tolist()), f"{len(counts):,} levels"

@@ -29,7 +29,7 @@ def categorise(
         return column.model_copy(update={"kind": Kind.EMPTY}), values.numbers, []
     if column.kind is Kind.BINARY and is_tick_box(values):
         levels = (BLANK, *values.spelled(values.distinct))
-        note = f"{column.name} holds one mark or nothing, so an empty cell is a level of its own."
+        note = f"In {column.name}, there is one mark or nothing, so an empty cell is a level."
         return (
             column.model_copy(update={"levels": levels}),
             given.astype(float),

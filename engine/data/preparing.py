@@ -92,7 +92,7 @@ def _ready(described: Described, patients: Integers, train: Flags) -> _Ready:
     if not column.left_out and (column.is_category or column.kind is Kind.CONSTANT):
         column, numbers, remarks = categorise(described, patients, train, pool=True)
         if not column.used:
-            why = why or f"too few patients share its {'other ' * bool(column.levels)}values"
+            why = why or ("nearly constant" if column.levels else "only rare values")
         return _Ready(column, numbers, remarks, why)
     if column.used and len(pd.unique(patients[train & ~np.isnan(numbers)])) < FEWEST_PATIENTS:
         column, why = column.model_copy(update={"kind": Kind.EMPTY}), "too few patients have it"

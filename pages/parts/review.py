@@ -77,11 +77,13 @@ def own_table(seed: int) -> Dataset | None:
             _sheet(review, table)
         if table and description:
             _target(review, with_set_up(table, review.choices), description, prepared)
+        if isinstance(refusal, Question):
+            _ask(review, refusal)
         st.space("stretch")
         _file_settings(review)
         _saved_choices(review)
-    if refusal:
-        _refused(review, refusal)
+    if refusal and not isinstance(refusal, Question):
+        st.error(literal(str(refusal)), icon=":material/error:")
     if table and not isinstance(refusal, Question):
         left, right = st.columns([7, 3])
         with left:
@@ -216,19 +218,15 @@ def _saved_choices(review: Review) -> None:
         st.button("Forget my choices", key="table_choices_forget", on_click=forget, width="stretch")
 
 
-def _refused(review: Review, refusal: Refusal) -> None:
-    if not isinstance(refusal, Question):
-        st.error(literal(str(refusal)), icon=":material/error:")
-        return
-    with st.container(border=True):
-        st.radio(
-            f"**{literal(refusal.question)}**",
-            list(refusal.answers),
-            index=None,
-            format_func=refusal.answers.__getitem__,
-            horizontal=True,
-            **bound("table_answer", None, partial(_choose, review, refusal.setting)),
-        )
+def _ask(review: Review, question: Question) -> None:
+    st.radio(
+        f"**{literal(question.question)}**",
+        list(question.answers),
+        index=None,
+        format_func=question.answers.__getitem__,
+        horizontal=True,
+        **bound("table_answer", None, partial(_choose, review, question.setting)),
+    )
 
 
 def _remarks(description: Description, prepared: Prepared | None) -> None:

@@ -44,8 +44,11 @@ def column_table(review: Review, description: Description, prepared: Prepared | 
             "Values": [" · ".join(filter(None, (c.role.capitalize(), c.values))) for c in columns],
         },
         column_config={
+            "Column": st.column_config.TextColumn(width=135),
+            "Kind": st.column_config.TextColumn(width=120),
             "Gaps": st.column_config.TextColumn(width=55, alignment="right"),
-            "Shape": st.column_config.BarChartColumn(width=110, y_min=0),
+            "Shape": st.column_config.BarChartColumn(width=85, y_min=0),
+            "Values": st.column_config.TextColumn(width=225),
         },
         hide_index=True,
         height=ROW_HEIGHT * min(len(columns), MOST_VISIBLE_ROWS) + 38,
