@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.data.numeric import Floats, Integers
-from engine.generators.matched.correlations import MOST_LEVELS, Pairs, Powers, Variables, cross_sums
-from engine.generators.matched.known import Flags
-from engine.generators.matched.numbers import Redraw
+from engine.generators.matched.correlations import Pairs, Powers, Variables, cross_sums
+from engine.generators.matched.known import Flags, Redraw
+from engine.generators.matched.shares import Shares
 
 # The root mean square error to stop at, in units of sampling noise (one over the root of the rows).
 TOLERANCE = 0.06
@@ -33,20 +33,12 @@ class Calibration:
     """The real ones, own variables × earlier ones."""
     aimed: Flags
     """The pairs that enough real rows stand behind."""
-    levels: Floats
-    """The values whose shares are held."""
-    moments: Floats
+    shares: Shares
 
     @classmethod
     def fit(cls, variables: Variables, real: Pairs) -> "Calibration":
-        margin = variables.margin
-        if margin.is_discrete:
-            levels = margin.levels[np.argsort(-margin.counts, kind="stable")[:MOST_LEVELS]]
-        else:
-            levels = margin.commonest(1)
-        moments = _features(variables, levels, margin.levels) @ margin.counts / margin.counts.sum()
         aimed = real.varies & (real.counts >= FEWEST_PAIRED_ROWS)
-        return cls(variables, real.correlations, aimed, levels, moments)
+        return cls(variables, real.correlations, aimed, Shares.of(variables.margin))
 
     def apply(
         self,
@@ -55,13 +47,13 @@ class Calibration:
         redraw: Redraw,
         earlier: Powers,
         rng: np.random.Generator,
-    ) -> None:
-        """Change `values` in place."""
+    ) -> float:
+        """Change `values` in place, and return the squared error that remains beyond tolerance."""
         rows = np.flatnonzero(present)
         if not len(rows) or not len(self.variables):
-            return
+            return 0
         sums = cross_sums(self.variables.powers(values, present), earlier)
-        totals = self._features(values[rows]).sum(axis=1)
+        totals = self.shares.excess(values[rows]).sum(axis=1)
         pairs = Pairs(sums)
         errors = self._errors(pairs, totals / len(rows))
         enough = TOLERANCE**2 * len(errors) / len(rows)
@@ -69,15 +61,17 @@ class Calibration:
         # Most redraws of a discrete field change nothing, so all its rows try.
         tries = len(rows) if self.variables.margin.is_discrete else min(most, len(rows))
         price = 0 if self.variables.margin.is_discrete else PRICE / len(rows) ** 2
+        # Unusual rows move a correlation most, so they try most often.
+        leverage = 1 + earlier[:, 2].max(axis=0, initial=0)[rows]
         losses = [errors @ errors]
         while len(losses) <= ROUNDS and losses[-1] > enough and not _stalled(losses):
-            tried = rng.choice(rows, tries, replace=False)
+            tried = rows[np.argsort(rng.exponential(size=len(rows)) / leverage)[:tries]]
             drawn = redraw(tried)
             differ = np.flatnonzero(drawn != values[tried])[:most]
             tried, drawn = tried[differ], drawn[differ]
             old, new = (self.variables.powers(v, present[tried]) for v in (values[tried], drawn))
             others = earlier.take(tried, axis=2)
-            shifts = self._features(drawn) - self._features(values[tried])
+            shifts = self.shares.excess(drawn) - self.shares.excess(values[tried])
             effects = np.vstack([pairs.effects(old, new, others)[self.aimed], shifts / len(rows)])
             kept = _choose(effects, errors, enough / 2, price)
             if len(kept):
@@ -89,23 +83,10 @@ class Calibration:
                     values[tried[kept]] = drawn[kept]
                     sums, totals, pairs, errors = new_sums, new_totals, new_pairs, new_errors
             losses.append(errors @ errors)
+        return max(losses[-1] - enough, 0)
 
-    def _features(self, values: Floats) -> Floats:
-        return _features(self.variables, self.levels, values)
-
-    def _errors(self, pairs: Pairs, moments: Floats) -> Floats:
-        return np.concatenate(
-            [(pairs.correlations - self.correlations)[self.aimed], moments - self.moments]
-        )
-
-
-def _features(variables: Variables, levels: Floats, values: Floats) -> Floats:
-    """Functions whose means hold the margin in place: shares, and a number's mean and spread."""
-    features = [variables.margin.indicator(values, level) for level in levels]
-    if len(variables) and not variables.margin.is_discrete:
-        standard = (values - variables.means) / variables.spreads
-        features += [standard, np.abs(standard)]
-    return np.array(features).reshape(len(features), len(values))
+    def _errors(self, pairs: Pairs, excess: Floats) -> Floats:
+        return np.concatenate([(pairs.correlations - self.correlations)[self.aimed], excess])
 
 
 def _stalled(losses: list[float]) -> bool:

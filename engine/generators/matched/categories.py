@@ -6,9 +6,8 @@ import numpy as np
 
 from engine.data.numeric import Floats, Integers
 from engine.generators.matched.groups import Groups, by_level, grow, locate
-from engine.generators.matched.known import Known, Predictors, stack
-from engine.generators.matched.margins import FEW_LEVELS, Margin
-from engine.generators.matched.numbers import Redraw
+from engine.generators.matched.known import Flags, Known, Outcome, Predictors, Redraw, stack
+from engine.generators.matched.margins import FEW_LEVELS
 from engine.generators.matched.odds import Boosted, Logistic
 
 # This many splits on the predictors themselves show that the logistic model misses a lot.
@@ -23,17 +22,13 @@ class CategoryModel:
     groups: Groups
 
     @classmethod
-    def fit(
-        cls,
-        known: Known,
-        margin: Margin,
-        values: Floats,
-        rows: Integers,
-        studied: Integers,
-        *,
-        boost: bool,
-    ) -> "CategoryModel":
-        """Every one of `rows` is a donor; the model's form is learnt from those in `studied`."""
+    def fit(cls, known: Known, outcome: Outcome, *, boost: bool = False) -> "CategoryModel":
+        margin, values, rows, studied = (
+            outcome.margin,
+            outcome.values,
+            outcome.rows,
+            outcome.studied,
+        )
         codes = np.searchsorted(margin.levels, values)
         predictors = Predictors.fit(known, rows, codes[rows] * 1.0, nominal=margin.is_nominal)
         plain = predictors.of(known)
@@ -49,14 +44,14 @@ class CategoryModel:
         nodes = locate(splits, columns, known.rows)
         return cls(predictors, classifiers, Groups.collect(splits, nodes[rows], values[rows]))
 
-    def draw(self, known: Known, rng: np.random.Generator) -> tuple[Floats, Redraw]:
+    def draw(self, known: Known, present: Flags, rng: np.random.Generator) -> tuple[Floats, Redraw]:
         columns = _with_scores(self.predictors.of(known), self.classifiers, known.rows)
         nodes = locate(self.groups.splits, columns, known.rows)
 
         def redraw(rows: Integers) -> Floats:
             return self.groups.draw(nodes[rows], rng.random(len(rows)))
 
-        return self.groups.draw(nodes, _stratified_shares(nodes, rng)), redraw
+        return self.groups.draw(nodes, _stratified_shares(2 * nodes + present, rng)), redraw
 
 
 def _with_scores(

@@ -7,12 +7,11 @@ from numpy.typing import NDArray
 
 from engine.data.numeric import Floats
 from engine.generators.matched.known import Flags
-from engine.generators.matched.margins import SMALLEST_GROUP, Margin
+from engine.generators.matched.margins import MOST_LEVELS, SMALLEST_GROUP, Margin
 
 Powers = NDArray[np.float32]
 """Variables × 3 × rows: 1, z and z² of each standardised value, and 0 for all three in a gap."""
 
-MOST_LEVELS = 100
 LEAST_VARIANCE = 1e-4
 
 

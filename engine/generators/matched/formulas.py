@@ -4,15 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.data.numeric import Floats, Integers
-from engine.generators.matched.known import Known, stack
-from engine.generators.matched.margins import Margin
+from engine.data.numeric import Floats
+from engine.generators.matched.known import Flags, Known, Outcome, stack
 from engine.generators.matched.terms import Linear, main_effects
 
 FEWEST_ROWS = 30
 MOST_ROWS = 1000
 # A formula gives up the exact margin, so it must leave at most this share of the rival's error.
 ERROR_SHARE = 0.5
+RANK_NOISE = 0.5
+# In units of the last decimal place. Rounding alone gives a quarter.
+EXACT_MEDIAN_MISS = 0.3
 
 
 @dataclass(frozen=True)
@@ -27,19 +29,25 @@ class Formula:
         columns = [self.scaled(known.values[index]) for index in self.fields]
         return self.linear.predict(columns, known.rows)
 
+    def explains(self, predicted: Floats, outcome: Outcome) -> Flags:
+        """The rows that an exact formula misses by rounding alone; none if it is not exact."""
+        decimals = outcome.margin.field.decimals
+        unit = 0 if decimals is None else 10.0**-decimals
+        misses = np.abs(self.unscaled(predicted) - outcome.values)
+        return (misses < unit) & (np.median(misses[outcome.rows]) < unit * EXACT_MEDIAN_MISS)
+
     def scaled(self, values: Floats) -> Floats:
-        return np.log(values) if self.logarithmic else values
+        # A row at a spike of zero has no logarithm, and is no donor.
+        return np.log(np.where(values > 0, values, 1)) if self.logarithmic else values
 
     def unscaled(self, values: Floats) -> Floats:
         return np.exp(values) if self.logarithmic else values
 
 
-def find_formula(
-    known: Known, margin: Margin, values: Floats, rows: Integers, rival: Floats
-) -> Formula | None:
-    """The formula, if any, that predicts `values` far better than the normal scores `rival`."""
-    numbers = known.numbers()
-    complete = rows
+def find_formula(known: Known, outcome: Outcome, rival: Floats) -> Formula | None:
+    """The formula, if any, that predicts the outcome far better than the normal scores `rival`."""
+    margin, values, numbers = outcome.margin, outcome.values, known.numbers()
+    complete = outcome.studied
     for index in numbers:
         present = complete[known.present(known.margins[index].field)[complete]]
         # Stand-ins obey no formula.
@@ -49,7 +57,11 @@ def find_formula(
     if len(complete) < FEWEST_ROWS:
         return None
     scores = margin.scores(values[complete])
-    best, least = None, ERROR_SHARE * np.abs(rival[complete] - scores).mean()
+    # Drawing by rank blurs a value by the margins' own noise, however well its score is predicted.
+    rival_error = max(
+        np.abs(rival[complete] - scores).mean(), RANK_NOISE / len(outcome.rows) ** 0.5
+    )
+    best, least = None, ERROR_SHARE * rival_error
     positive = [index for index in numbers if known.margins[index].levels[0] > 0]
     for logarithmic, fields in ((False, numbers), (True, positive)):
         if not fields or (logarithmic and margin.levels[0] <= 0):

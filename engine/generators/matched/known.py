@@ -1,5 +1,6 @@
 """The fields drawn so far, real or synthetic, as the next field's model sees them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,10 @@ from engine.generators.levels import level_positions
 from engine.generators.matched.margins import SMALLEST_GROUP, Margin
 
 Flags = NDArray[np.bool_]
+Redraw = Callable[[Integers], Floats]
+"""New values for some rows, from the model that gave their first ones."""
+
+MOST_STUDIED_ROWS = 30_000
 
 
 class Known:
@@ -40,6 +45,25 @@ class Known:
             for index, margin in self.margins.items()
             if not margin.field.is_category and len(margin.levels) > 1
         ]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The real field that a model is fitted to."""
+
+    values: Floats
+    rows: Integers
+    """Those that count, in random order. Each is a donor."""
+    margin: Margin
+
+    @classmethod
+    def of(cls, field: Field, values: Floats, rows: Integers) -> "Outcome":
+        return cls(values, rows, Margin.of(values[rows], field))
+
+    @property
+    def studied(self) -> Integers:
+        """The rows from which a model's form is learnt."""
+        return self.rows[:MOST_STUDIED_ROWS]
 
 
 @dataclass(frozen=True)

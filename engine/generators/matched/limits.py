@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.data.numeric import Floats, Integers
-from engine.generators.matched.known import Known
+from engine.generators.matched.known import Known, Outcome, Redraw
 from engine.generators.matched.margins import Margin
-from engine.generators.matched.numbers import Redraw
 
 # A bound counts when unrelated fields would have broken it in at least this many rows.
 EXPECTED_BREACHES = 10
@@ -16,6 +15,7 @@ ATTEMPTS = 4
 
 @dataclass(frozen=True)
 class Limits:
+    margin: Margin
     below: list[int]
     """Earlier numbers that this one never falls short of."""
     above: list[int]
@@ -24,11 +24,12 @@ class Limits:
     """For an earlier discrete field, the lowest and the highest value at each of its levels."""
 
     @classmethod
-    def fit(cls, known: Known, margin: Margin, values: Floats, rows: Integers) -> "Limits":
-        limits = cls([], [], {})
+    def fit(cls, known: Known, outcome: Outcome) -> "Limits":
+        margin, rows = outcome.margin, outcome.rows
+        limits = cls(margin, [], [], {})
         if margin.is_nominal:
             return limits
-        own = values[rows]
+        own = outcome.values[rows]
         for index in [] if margin.field.is_category else known.numbers():
             both = known.present(known.margins[index].field)[rows]
             mine, theirs = own[both], known.values[index][rows][both]
@@ -73,7 +74,11 @@ class Limits:
             for index in indexes:
                 present = known.present(known.margins[index].field)
                 tighter(bound, known.values[index], out=bound, where=present)
-        return low, high
+        if self.margin.is_discrete:
+            levels = self.margin.levels
+            low = levels.take(np.searchsorted(levels, low), mode="clip")
+            high = levels.take(np.searchsorted(levels, high, side="right") - 1, mode="clip")
+        return self.margin.admit(low), self.margin.admit(high)
 
 
 def _ranges(codes: Integers, levels: int, values: Floats, margin: Margin) -> Floats:

@@ -12,6 +12,7 @@ from engine.generators.matched.smoothing import smoothed
 # Nothing is fitted or calibrated to fewer rows than this: it would describe those patients.
 SMALLEST_GROUP = 5
 FEW_LEVELS = 10
+MOST_LEVELS = 100
 MOST_TIES = 3
 KNOTS = 128
 
@@ -80,6 +81,10 @@ class Margin:
         between = self.ascending[below] + strides * (places - below)
         nearest = self.ascending[(places + 0.5).astype(int)]
         return round_to(np.where(strides > 0, between, nearest), self.field.decimals)
+
+    def admit(self, values: Floats) -> Floats:
+        """Values brought into the real range and to the real precision."""
+        return round_to(values.clip(self.levels[0], self.levels[-1]), self.field.decimals)
 
     def inputs(self, values: Floats) -> list[Floats]:
         """The field as predictors, each with mean near 0 and variance near 1."""

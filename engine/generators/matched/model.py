@@ -9,24 +9,30 @@ from engine.data.numeric import Floats
 from engine.generators.matched.calibration import Calibration
 from engine.generators.matched.categories import CategoryModel
 from engine.generators.matched.correlations import Pairs, Variables, cross_sums
-from engine.generators.matched.known import Known
+from engine.generators.matched.known import Known, Outcome
 from engine.generators.matched.limits import Limits
 from engine.generators.matched.margins import Margin
 from engine.generators.matched.numbers import NumberModel
+from engine.generators.matched.spikes import SpikedModel, find_spike
 from engine.generators.protocol import Training, Value
 
-MOST_STUDIED_ROWS = 30_000
 # Rows are drawn and calibrated in blocks, which keeps memory flat and time linear.
 LARGEST_BLOCK = 20_000
 # Ranks and correlations mean little in fewer rows, so a smaller sample is cut from this many.
 SMALLEST_BLOCK = 50
+ATTEMPTS = 4
+# A squared error, in units of sampling variance, that is not worth another attempt.
+ENOUGH = 0.25
+FEWEST_ROWS_TO_LEARN_A_CLASS = 40
+
+FieldModel = CategoryModel | NumberModel | SpikedModel
 
 
 @dataclass(frozen=True)
 class Step:
     index: int
     margin: Margin
-    model: NumberModel | CategoryModel
+    model: FieldModel
     limits: Limits
     calibration: Calibration
 
@@ -41,21 +47,33 @@ class Matched:
         rng = np.random.default_rng(seed)
         sample = np.empty((max(rows, self.smallest_block), len(self.steps)), order="F")
         for block in np.array_split(sample, -(-len(sample) // LARGEST_BLOCK)):
-            self._fill(block, rng)
+            block[:] = self._best_block(len(block), rng)
         return sample[:rows]
 
-    def _fill(self, block: Floats, rng: np.random.Generator) -> None:
-        known = Known(len(block))
+    def _best_block(self, rows: int, rng: np.random.Generator) -> Floats:
+        """A target that the other fields nearly decide has few rows to redraw, and may miss its
+        correlations however it tries. Other predictors are then its only remedy."""
+        attempts = []
+        for _ in range(ATTEMPTS):
+            block, errors = self._draw_block(rows, rng)
+            attempts.append((sum(errors), block))
+            if errors[-1] <= sum(errors[:-1]) + ENOUGH / rows:
+                break
+        return min(attempts, key=lambda attempt: attempt[0])[1]
+
+    def _draw_block(self, rows: int, rng: np.random.Generator) -> tuple[Floats, list[float]]:
+        """The rows, and the error that each step's calibration left."""
+        known, errors = Known(rows), []
         width = sum(len(step.calibration.variables) for step in self.steps)
-        powers, filled = np.empty((width, 3, len(block)), dtype=np.float32), 0
+        powers, filled = np.empty((width, 3, rows), dtype=np.float32), 0
         for step in self.steps:
             present, variables = known.present(step.margin.field), step.calibration.variables
-            values, redraw = step.limits.impose(known, *step.model.draw(known, rng))
-            step.calibration.apply(values, present, redraw, powers[:filled], rng)
+            values, redraw = step.limits.impose(known, *step.model.draw(known, present, rng))
+            errors.append(step.calibration.apply(values, present, redraw, powers[:filled], rng))
             powers[filled : filled + len(variables)] = variables.powers(values, present)
             filled += len(variables)
             known.add(step.index, step.margin, values)
-            block[:, step.index] = values
+        return np.array([known.values[index] for index in range(len(self.steps))]).T, errors
 
 
 def fit(table: Encoded, training: Training) -> Matched:
@@ -67,29 +85,39 @@ def fit(table: Encoded, training: Training) -> Matched:
     for index in order:
         values, present = table.values[shuffle, index], known.present(table.fields[index])
         rows = np.flatnonzero(present) if present.any() else np.arange(known.rows)
-        margin = Margin.of(values[rows], table.fields[index])
-        given = known, margin, values, rows, rows[:MOST_STUDIED_ROWS]
-        # Boosting is slow, so it is kept for the field that classifiers will be asked to predict.
-        model = (
-            CategoryModel.fit(*given, boost=index == order[-1])
-            if margin.is_discrete
-            else NumberModel.fit(*given)
-        )
-        models.append((index, margin, model, Limits.fit(known, margin, values, rows)))
-        known.add(index, margin, values)
+        outcome = Outcome.of(table.fields[index], values, rows)
+        model = _fit_field(known, outcome, last=index == order[-1])
+        models.append((index, outcome.margin, model, Limits.fit(known, outcome)))
+        known.add(index, outcome.margin, values)
     steps = [Step(*parts, aim) for parts, aim in zip(models, _calibrations(known), strict=True)]
     return Matched(steps, min(SMALLEST_BLOCK, known.rows))
 
 
+def _fit_field(known: Known, outcome: Outcome, *, last: bool) -> FieldModel:
+    if outcome.margin.is_discrete:
+        # Boosting is slow, so it is kept for the field that classifiers will be asked to predict.
+        return CategoryModel.fit(known, outcome, boost=last)
+    if spike := find_spike(known, outcome):
+        return SpikedModel.fit(known, outcome, spike)
+    return NumberModel.fit(known, outcome)
+
+
 def _order(table: Encoded) -> list[int]:
-    """The user's order, but nominal fields first, as they are the hardest to predict and to
-    calibrate, and the target last, so that its model sees every predictor."""
+    """The user's order, but nominal fields first, as they are the hardest to predict and calibrate.
 
-    def place(index: int) -> tuple[bool, int]:
-        column = table.fields[index]
-        return index == table.target, 0 if column.ordered else -len(column.labels)
-
-    return sorted(range(len(table.fields)), key=place)
+    The target goes last, so that its model sees every predictor. If all its classes but one are
+    small, no classifier could learn them, and it goes first for the others to follow.
+    """
+    widths = [0 if column.ordered else len(column.labels) for column in table.fields]
+    order = sorted(range(len(widths)), key=lambda index: -widths[index])
+    if table.target is None:
+        return order
+    order.remove(table.target)
+    sizes = np.bincount(table.values[:, table.target].astype(int))[
+        : table.fields[table.target].gap_code
+    ]
+    learnable = (sizes >= FEWEST_ROWS_TO_LEARN_A_CLASS).sum() > 1
+    return [*order, table.target] if learnable else [table.target, *order]
 
 
 def _calibrations(real: Known) -> list[Calibration]:
