@@ -54,7 +54,8 @@ _PATTERNS = {
         r"\b(age|count|total|sum|amount|costs?|charges?|price|income|salary|revenue|weight|height"
         r"|volume|area|score|level|load|dose|rate|time|duration|year|days?|seconds|minutes|ms"
         r"|steps|population|platelets?|plt|wbc|rbc|cells|copies|reads|value|measure\w*"
-        r"|concentration|size|length|distance|mg|ml|ul|kg|g|mm|cm|per|usd|eur|chf)\b"
+        r"|glucose|cholesterol|ferritin|pressure|\w*marker|assay|tit(er|re)|result|lab|serum|length"
+        r"|concentration|size|distance|mg|ml|ul|kg|g|mm|cm|per|usd|eur|chf)\b"
     ),
     Hint.CATEGORY: (
         r"\b(diagnos\w+|dx|icd\w*|disease|condition|procedure|drug|medication|treatment|gene|type"

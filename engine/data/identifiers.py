@@ -13,6 +13,7 @@ import pandas as pd
 from engine.data.columns import Kind
 from engine.data.headers import Hint, hint
 from engine.data.numeric import Floats, Integers
+from engine.data.reading.spelling import matches
 from engine.data.reading.values import Form, Values
 
 SAMPLE = 300
@@ -28,6 +29,7 @@ CONTACT = re.compile(
     r"|^https?://|^\d{1,3}(\.\d{1,3}){3}$"
     r"|^\d+\w?,? .*\b(Street|St|Road|Rd|Avenue|Ave|Lane|Drive)\b|(stra(ss|ß)e|str\.|weg) \d"
 )
+SHARED = re.compile(r"(?i)site|cent|clinic|ward|type|doctor|provider|hospital.?id")
 TITLED = re.compile(r"(Dr|Mr|Mrs|Ms|Miss|Prof|Herr|Frau|Mme)\.? [^\W\d]")
 GIVEN_NAMES = frozenset(
     """ahmed alan alice ali amy ana andrea andrew ann anna anne anthony barbara ben bob brian carlos
@@ -89,8 +91,8 @@ def find_patients(identifiers: Sequence[Values], rows: int) -> tuple[Integers, s
 
 
 def _by_name(values: Values, named: Hint, distinct: int, given: int) -> Private | None:
-    # "patient" or "phone" over two or three common values asks a question; it names nobody.
-    answers = distinct <= 3 and given >= 5 * distinct
+    # "patient" or "phone" over a few common values asks a question; it names nobody.
+    answers = given >= (5 if distinct <= 3 else 100) * distinct and distinct < FEWEST_GROUPS
     if named is Hint.PATIENT_NUMBER and not answers:
         return RECORD_NUMBERS
     if named is Hint.PATIENT_NAME and values.form is Form.LABEL:
@@ -98,12 +100,8 @@ def _by_name(values: Values, named: Hint, distinct: int, given: int) -> Private 
     if named is Hint.CONTACT and not answers and (values.labels or values.distinct[-1] > 999):
         return CONTACTS
     if named is Hint.NUMBER and (distinct > 30 or distinct > given / 5 or _is_bare_id(values)):
-        shared = re.search(
-            r"(?i)site|cent|clinic|ward|type|doctor|provider|hospital.?id", values.name
-        )
-        return Private(
-            RECORD_NUMBERS.reason, names_patient=not shared and given <= MOST_VISITS * distinct
-        )
+        own = not SHARED.search(values.name) and given <= MOST_VISITS * distinct
+        return Private(RECORD_NUMBERS.reason, names_patient=own)
     return None
 
 
@@ -114,20 +112,10 @@ def _is_bare_id(values: Values) -> bool:
 def _in_labels(values: Values, named: Hint, table: Sequence[Values]) -> Private | None:
     distinct, given = len(values.distinct), len(values.given)
     some = values.spelled(values.distinct[:: distinct // SAMPLE + 1])
-    words = np.mean([len(label.split()) for label in some])
+    words = sum(len(label.split()) for label in some) / len(some)
     counts = np.bincount(values.given.astype(int))
     alone = (counts == 1).sum() / given
-    if named is Hint.NOTES and (words >= 2.5 or distinct > FEWEST_GROUPS or alone > 0.2):
-        return FREE_TEXT
-    if (
-        words >= 4
-        and distinct > 1
-        and (
-            alone > 0.5
-            if named is Hint.CATEGORY
-            else alone > 0.1 or (words >= 8 and distinct > MANY_VALUES)
-        )
-    ):
+    if _is_prose(named, words, distinct, alone):
         return FREE_TEXT
     if np.mean([bool(EMAIL.search(label)) for label in some]) > 0.3:
         return Private(CONTACTS.reason, names_patient=given <= MOST_VISITS * distinct)
@@ -146,6 +134,15 @@ def _in_labels(values: Values, named: Hint, table: Sequence[Values]) -> Private 
     if distinct > MANY_VALUES and _marks_patients(values, table):
         return RECORD_NUMBERS
     return Private("long codes") if padded and distinct > MANY_VALUES else None
+
+
+def _is_prose(named: Hint, words: float, distinct: int, alone: float) -> bool:
+    """`alone` is the share of rows whose value no other row has: answers from a list repeat."""
+    if named is Hint.NOTES:
+        return words >= 2.5 or distinct > FEWEST_GROUPS or alone > 0.2
+    if named is Hint.CATEGORY:
+        return words >= 4 and alone > 0.5
+    return (words >= 4 and alone > 0.1) or (words >= 8 and distinct > MANY_VALUES)
 
 
 def _are_names(labels: list[str], *, many: bool) -> bool:
@@ -169,31 +166,22 @@ def _are_record_numbers(values: Values, table: Sequence[Values]) -> bool:
     same_length = len(f"{low:.0f}") == len(f"{high:.0f}")
     if low >= 1e8 and (same_length or low >= 1e14):
         return True
+    if len(distinct) < 0.9 * len(given):
+        in_blocks = _runs(given) == len(distinct)
+        numbered = in_blocks and high - low < 1.2 * len(distinct) and low % 100 <= 1
+        suspect = len(distinct) > MANY_VALUES and (numbered or (same_length and low >= 1e4))
+        return suspect and _marks_patients(values, table)
+    if len(given) < min(MANY_VALUES, 0.9 * len(values.numbers)):
+        return False
+    unique = len(distinct) == len(given)
+    rising = bool((np.diff(given) > 0).all())
     even = upper - lower > 0.4 * (high - low)
-    first = values is table[0]
-    if len(distinct) >= 0.9 * len(given) and len(given) >= 0.9 * len(values.numbers):
-        unique = len(distinct) == len(given)
-        in_order = bool((np.diff(given) > 0).all())
-        collisions = len(given) ** 2 / (4 * (upper - lower))
-        return (
-            (unique and high - low == len(given) - 1)
-            or (unique and even and (collisions > 10 or (in_order and len(given) >= MANY_VALUES)))
-            or (
-                first
-                and (
-                    in_order
-                    or (
-                        middle >= 1e5
-                        and len(table) > 1
-                        and (same_length or values.name == "column1")
-                    )
-                )
-            )
-            or (even and same_length and low >= 1e5 and (low >= 1e6 or high > 8 * low))
-        )
-    numbered = high - low < 1.2 * len(distinct) and low % 100 <= 1 and _runs(given) == len(distinct)
-    long = same_length and low >= 1e4
-    return len(distinct) > MANY_VALUES and (long or numbered) and _marks_patients(values, table)
+    collisions = len(given) ** 2 / (4 * (upper - lower))
+    first, nameless = values is table[0], values.name == "column1"
+    counter = unique and (high - low == len(given) - 1 or (even and collisions > 10))
+    drawn = even and same_length and low >= 1e5 and (low >= 1e6 or high > 8 * low)
+    leading = first and middle >= 1e5 and (same_length or nameless)
+    return counter or drawn or leading or (rising and (first or even))
 
 
 def _marks_patients(values: Values, table: Sequence[Values]) -> bool:
@@ -204,7 +192,8 @@ def _marks_patients(values: Values, table: Sequence[Values]) -> bool:
     same = np.flatnonzero(np.diff(values.numbers[order]) == 0)
     if len(same) < MANY_VALUES:
         return False
-    if values.form is Form.LABEL and _runs(values.given) == len(values.distinct):
+    coded = values.labels is not None and matches(values.labels, r"\d").all()
+    if coded and _runs(values.given) == len(values.distinct):
         return True
     groups = len(np.unique(values.numbers[order]))
     return any(_agrees(other.numbers[order], same, groups) for other in table)

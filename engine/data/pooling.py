@@ -70,7 +70,7 @@ def categorise(
     return column.model_copy(update=update), recode[codes], [remark]
 
 
-def nearest(numbers: Floats, among: Floats) -> Integers:
+def nearest(numbers: Floats | Integers, among: Floats | Integers) -> Integers:
     """For each number, the index of the closest in `among`; the lower one of two as close."""
     order = np.argsort(among)
     return order[np.searchsorted((among[order][1:] + among[order][:-1]) / 2, numbers)]

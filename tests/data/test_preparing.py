@@ -68,6 +68,7 @@ MEASUREMENTS = {
     "even, of several lengths": ("x", draw(1000, 900_000)),
     "sorted": ("x", np.sort(bell(40_000, 9000))),
     "rounded thousands": ("x", RNG.integers(150, 400, ROWS) * 1000),
+    "sorted makers": ("x", sorted(name.split()[0] for name in NAMES[PATIENT % 30])),
     "prothrombin time": ("PT", RNG.integers(10, 40, ROWS)),
     "antibodies": ("x", RNG.choice(["ANA", "AMY", "RF"], ROWS)),
     "income bands": ("x", RNG.choice(["50000-100000", "100000-200000"], ROWS)),

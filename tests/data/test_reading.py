@@ -105,7 +105,10 @@ def test_the_clean_file_reads_as_it_was_made():
 @pytest.mark.parametrize("write", [pyreadstat.write_sav, pyreadstat.write_xport])
 def test_spss_and_sas_read_as_the_clean_file(write, tmp_path):
     write(TABLE, tmp_path / "table")
-    pd.testing.assert_frame_equal(load((tmp_path / "table").read_bytes()).train, load(CLEAN).train)
+    content = (tmp_path / "table").read_bytes()
+    pd.testing.assert_frame_equal(load(content).train, load(CLEAN).train)
+    with pytest.raises(Refusal, match="damaged"):
+        load(content[:-501])
 
 
 def test_value_labels_replace_codes_only_where_all_have_one(tmp_path):

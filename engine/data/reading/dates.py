@@ -79,7 +79,9 @@ def parse_dates(texts: pa.Array, order: str | None) -> Dates:
     clock = np.nan_to_num([hour, minute, second]).T @ [3600, 60, 1]
     values = np.where(like & (clock <= SECONDS_A_DAY), _seconds(year, month, day) + clock, np.nan)
     doubt = int(doubtful.argmax()) if doubtful.any() and not shown and not order else None
-    return Dates(values, like, shown[0] if shown else None, doubt, len(shown) > 1, short.any())
+    return Dates(
+        values, like, shown[0] if shown else None, doubt, len(shown) > 1, bool(short.any())
+    )
 
 
 def dates_in_numbers(numbers: Floats, *, named_as_date: bool) -> Floats | None:

@@ -82,7 +82,7 @@ class Texts:
         group = np.asarray(groups.indices)
         order = np.argsort(-self.counts, kind="stable")
         commonest = order[np.unique(group[order], return_index=True)[1]]
-        remarks = ()
+        remarks: tuple[Remark, ...] = ()
         if len(commonest) < len(self.texts.unique()):
             note = f"In {self.name}, spellings of one label (Yes, YES, yes.) were read as one."
             remarks = (Remark(note, column=self.name),)

@@ -34,6 +34,9 @@ def read_statistical(upload: Upload, format: str, encoding: str | None) -> RawTa
     """Values that the file itself declares missing come back as gaps."""
     import pyreadstat
 
+    # A transport file states no row count, so only its 80-byte records show that it was cut off.
+    if format == "xport" and len(upload.content) % 80:
+        raise unreadable(upload)
     read = getattr(pyreadstat, f"read_{format}")
     try:
         _, about = read(io.BytesIO(upload.content), metadataonly=True, encoding=encoding)
