@@ -15,7 +15,7 @@ def page(name: str, title: str, icon: str) -> st.Page:
 
 
 def main() -> None:
-    st.set_page_config(page_icon=str(PARTS / "icon.svg"), layout="wide")
+    st.set_page_config(page_icon=str(PARTS / "icon.svg"), layout="wide", initial_sidebar_state=250)
     st.logo(str(PARTS / "logo.svg"), size="large", icon_image=str(PARTS / "icon.svg"))
     sections = {
         "": [page("compare", "Compare", "compare_arrows"), page("runs", "Runs", "history")],

@@ -1,11 +1,13 @@
-"""The `synthscope` command: its arguments and exit statuses. Nothing heavy loads before they parse."""
+"""The `synthscope` command: its arguments and exit statuses. It is light to import."""
 
 import argparse
+import io
 import pkgutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from engine.commands.terminal import printable, say
 from engine.errors import Refusal
 
 DATA = "a file, breast-cancer, body-performance, or a simulation such as strong:500 or weak:5000"
@@ -15,13 +17,16 @@ USES_RUNNER = ("compare", "generate", "evaluate", "study")
 def main(argv: Sequence[str] | None = None) -> int:
     """0 on success, 1 if a cell failed, 2 for a refusal, 130 after Ctrl-C."""
     arguments = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A Windows pipe cannot take every character.
+        sys.stdout.reconfigure(errors="replace")
     try:
         if arguments.command in USES_RUNNER and not getattr(arguments, "cluster", None):
             # The workers warm up while this process reads the data.
             pkgutil.resolve_name("engine.commands.warming:warm")()
         return pkgutil.resolve_name(f"engine.commands.{arguments.command}:run")(arguments)
     except Refusal as refusal:
-        print(f"synthscope: {refusal}", file=sys.stderr)
+        say(printable(f"synthscope: {refusal}"))
         return 2
     except KeyboardInterrupt:
         return 130

@@ -4,7 +4,7 @@ from argparse import Namespace
 from dataclasses import replace
 
 from engine.commands.arguments import check_output, study_of
-from engine.commands.printing import print_results
+from engine.commands.printing import note, print_results
 from engine.commands.reporting import write_report
 from engine.commands.waiting import carry_out
 from engine.data.sources import load_dataset, load_like
@@ -16,10 +16,11 @@ def run(arguments: Namespace) -> int:
     name = arguments.synthetic.name
     study = study_of(arguments, generators=(), name=f"Evaluation of {name}")
     check_output(arguments.report, arguments)
-    dataset = load_dataset(arguments.data, study.datasets[0].columns, study.seed, split=False)
+    choices = study.datasets[0].columns
+    dataset = load_dataset(arguments.data, choices, study.seed, split=False)
     if arguments.test:
-        dataset = replace(dataset, test=load_like(arguments.test, dataset.schema))
-    table = load_like(arguments.synthetic, dataset.schema)
+        dataset = replace(dataset, test=load_like(arguments.test, dataset.schema, choices, note))
+    table = load_like(arguments.synthetic, dataset.schema, choices, note)
     plan = plan_supplied(study, dataset, name, table, saw_test=False)
     (results,) = carry_out(Store(), study, [plan], ask=not arguments.yes)
     status = print_results([results], as_json=arguments.json)

@@ -3,15 +3,10 @@
 from argparse import Namespace
 
 from engine.commands.arguments import check_output, study_of, write_output
-from engine.commands.printing import (
-    paragraph,
-    print_failures,
-    print_notes,
-    print_scoreboard,
-    printable,
-)
+from engine.commands.printing import paragraph, print_failures, print_notes, print_scoreboard
 from engine.commands.reporting import write_report
-from engine.commands.waiting import carry_out, say
+from engine.commands.terminal import say
+from engine.commands.waiting import carry_out
 from engine.data.sources import load_dataset
 from engine.data.writing import Format, format_of, table_bytes
 from engine.errors import Refusal
@@ -69,7 +64,7 @@ def _protected(arguments: Namespace, study: Study, file_format: Format) -> int:
     (results,) = carry_out(store, study, [plan], ask=not arguments.yes)
     ((protected, untouched),) = results.exports
     if refusal := protected.errors.get(protected.cell.generator):
-        raise Refusal(printable(refusal))
+        raise Refusal(refusal)
     if print_failures(results):
         return 1
     table = load_table(store, dataset, protected.replicates[0].key, protected.cell)

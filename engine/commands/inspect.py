@@ -1,9 +1,10 @@
 """`synthscope inspect`: how a table is read."""
 
 import json
-import sys
-import unicodedata
+from argparse import Namespace
 
+from engine.commands.arguments import choices_of
+from engine.commands.terminal import printable
 from engine.data.catalogue import with_set_up
 from engine.data.choices import Choices
 from engine.data.describing import describe
@@ -14,6 +15,11 @@ from engine.errors import Refusal
 
 BLOCKS = " ▁▂▃▄▅▆▇█"
 WIDEST = 32
+
+
+def run(arguments: Namespace) -> int:
+    inspect(arguments.data, choices_of(arguments), as_json=arguments.json)
+    return 0
 
 
 def inspect(data: str, choices: Choices, *, as_json: bool, seed: int = 0) -> None:
@@ -39,9 +45,7 @@ def inspect(data: str, choices: Choices, *, as_json: bool, seed: int = 0) -> Non
         return
     title = f"{description.name}: {description.rows:,} rows, {len(columns)} columns"
     lines = [title, "", *_table(columns), *([""] if notes else []), *(f"- {n}" for n in notes)]
-    text = "\n".join(map(_printable, lines))
-    encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "replace").decode(encoding))
+    print("\n".join(map(printable, lines)))
 
 
 def _table(columns: list[Overview]) -> list[str]:
@@ -66,8 +70,3 @@ def _histogram(bars: tuple[int, ...]) -> str:
 
 def _short(text: str) -> str:
     return text if len(text) <= WIDEST else text[: WIDEST - 1] + "…"
-
-
-def _printable(text: str) -> str:
-    """A control character in a file must not steer the terminal."""
-    return "".join("?" if unicodedata.category(c) in ("Cc", "Cf", "Cs") else c for c in text)

@@ -4,7 +4,7 @@ import json
 import textwrap
 from collections.abc import Sequence
 
-from engine.commands.waiting import say
+from engine.commands.terminal import printable, say
 from engine.study.glossary import headline_scores, reference, summary
 from engine.study.results import CellResult, Results
 from engine.study.verdict import decide
@@ -24,8 +24,12 @@ def print_results(everything: Sequence[Results], *, as_json: bool) -> int:
 
 
 def print_notes(results: Results) -> None:
-    for note in (*results.schema.notes, *results.notes()):
-        say(printable(f"Note: {note}"))
+    for text in (*results.schema.notes, *results.notes()):
+        note(text)
+
+
+def note(text: str) -> None:
+    say(printable(f"Note: {text}"))
 
 
 def print_failures(results: Results) -> int:
@@ -60,11 +64,6 @@ def print_scoreboard(results: Results, rows: Sequence[tuple[str, CellResult]]) -
 def paragraph(text: str, indent: str = "") -> None:
     hanging = " " * len(indent)
     print(textwrap.fill(printable(text), WIDTH, initial_indent=indent, subsequent_indent=hanging))
-
-
-def printable(text: str) -> str:
-    """Users' text, with nothing in it that a terminal would obey."""
-    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def _print_verdict(results: Results) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from engine.commands.arguments import write_output
-from engine.commands.waiting import say
+from engine.commands.terminal import say
 from engine.study.export import Export
 from engine.study.results import Results
 

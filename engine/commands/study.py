@@ -3,7 +3,8 @@
 from argparse import Namespace
 
 from engine.commands.printing import print_results
-from engine.commands.waiting import carry_out, say
+from engine.commands.terminal import say
+from engine.commands.waiting import carry_out
 from engine.errors import Refusal
 from engine.generators.registry import GENERATORS
 from engine.store.database import Store

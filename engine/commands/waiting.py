@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 
+from engine.commands.terminal import say
 from engine.errors import Refusal
 from engine.jobs.launch import wake
 from engine.store import progress, runs
@@ -36,10 +37,6 @@ def carry_out(
             say("\nCancelled. Finished results are kept, and the same command goes on from them.")
             raise
     return load_run(store, run)
-
-
-def say(text: str, end: str = "\n") -> None:
-    print(text, end=end, file=sys.stderr, flush=True)
 
 
 def _place(store: Store, cluster: str | None) -> AbstractContextManager[str]:

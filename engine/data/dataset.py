@@ -57,7 +57,12 @@ class Dataset:
     @cached_property
     def key(self) -> str:
         patients = None if self.patients is None else self.patients.tolist()
-        return derive_key(self.schema.model_dump(), digest(self.train), digest(self.test), patients)
+        return derive_key(
+            self.schema.model_dump(exclude_defaults=True),
+            digest(self.train),
+            digest(self.test),
+            patients,
+        )
 
 
 def digest(table: pd.DataFrame) -> str:

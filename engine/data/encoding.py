@@ -25,7 +25,7 @@ class Field:
     name: str
     """Plain (`c0`, `c1`, ...) unless real names were asked for."""
     labels: tuple[str, ...] = ()
-    """A category's levels, coded 0, 1, ...; each occurs in the training rows. Empty for a number."""
+    """A category's levels, coded 0, 1, ...; each is in the training rows. Empty for a number."""
     ordered: bool = False
     """Whether the codes other than `gap_code` are ranks (binary and ordinal columns)."""
     decimals: int | None = 0

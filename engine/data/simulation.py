@@ -85,11 +85,13 @@ class Simulation(BaseModel):
 
 def simulation_named(name: str) -> Simulation | None:
     """`strong:500` as a simulation; None for a name that is not of that form."""
-    structure, _, rows = name.lower().partition(":")
-    if structure not in DECAY or not rows.isdecimal():
+    structure, has_rows, rows = name.lower().replace(",", "").partition(":")
+    if structure not in DECAY or not has_rows:
         return None
-    if not FEWEST_ROWS <= int(rows) <= MOST_ROWS:
-        raise Refusal(f"A simulation has {FEWEST_ROWS} to {MOST_ROWS:,} rows, not {int(rows):,}.")
+    if not (rows.isdecimal() and FEWEST_ROWS <= int(rows) <= MOST_ROWS):
+        raise Refusal(
+            f"The row count must be a whole number from {FEWEST_ROWS} to {MOST_ROWS:,}; got {name}."
+        )
     return Simulation(structure=Structure(structure), rows=int(rows))
 
 

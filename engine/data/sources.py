@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pydantic import ValidationError
 
 from engine.data.catalogue import CATALOGUE, read_entry, with_set_up
 from engine.data.choices import Choices
@@ -20,7 +18,7 @@ from engine.data.describing import describe
 from engine.data.preparing import prepare
 from engine.data.reading.files import File, read_table
 from engine.data.reading.raw import RawColumn, RawTable, Upload
-from engine.data.simulation import Simulation, Structure, simulate
+from engine.data.simulation import Structure, simulate, simulation_named
 from engine.errors import Refusal
 
 _log = logging.getLogger(__name__)
@@ -31,7 +29,7 @@ def load_dataset(data: str | Upload, choices: Choices, seed: int, *, split: bool
 
     Without `split`, all rows are training rows.
     """
-    if simulation := _simulation(data):
+    if isinstance(data, str) and (simulation := simulation_named(data)):
         dataset = simulate(simulation, seed)
         if choices in (Choices(), Choices(target=dataset.schema.target)):
             return dataset if split else replace(dataset, test=dataset.test.iloc[:0])
@@ -63,7 +61,7 @@ def load_like(
 def read_source(data: str | Upload, choices: Choices, seed: int) -> RawTable:
     if isinstance(data, Upload):
         return read_table(data, choices)
-    if simulation := _simulation(data):
+    if simulation := simulation_named(data):
         train = simulate(simulation, seed).train.astype(float)
         columns = tuple(RawColumn(name, pa.array(train[name])) for name in train)
         return RawTable(simulation.name, columns, np.arange(len(train)) + 1)
@@ -76,15 +74,3 @@ def read_source(data: str | Upload, choices: Choices, seed: int) -> RawTable:
         f"There is no file {data}. The data must be a file, {', '.join(CATALOGUE)}, or one of "
         f"{', '.join(Structure)} with a row count, such as strong:500."
     )
-
-
-def _simulation(data: str | Upload) -> Simulation | None:
-    named = isinstance(data, str) and re.fullmatch(rf"({'|'.join(Structure)}):(.*)", data.lower())
-    if not named:
-        return None
-    try:
-        return Simulation.model_validate({"structure": named[1], "rows": named[2].replace(",", "")})
-    except ValidationError:
-        raise Refusal(
-            f"The row count must be a whole number from 20 to 1,000,000; got {data}."
-        ) from None

@@ -8,17 +8,18 @@ import plotly.graph_objects as go
 
 from engine.data.numeric import Floats
 from engine.figures.heatmaps import labels_of
-from engine.figures.style import REAL_COLOUR, colour, figure, names_axis, text
+from engine.figures.style import colour, figure, names_axis, text
 from engine.metrics.correlation import target_pairs
 from engine.study.results import CellResult, Results
 
 MOST_BARS = 15
+WHISKERS = "#4F5E6B"
 TRUE_MARK = "★ "
 KINDS = {"gini": "Gini importance", "permutation": "Permutation importance"}
 
 
 def importances(result: CellResult, kind: str) -> tuple[Floats, Floats] | None:
-    """Means and spreads: over the replicates or, for a single table, the standard error over trees."""
+    """Means and spreads: over the replicates or, for one table, the standard error over trees."""
     values, errors = result.arrays("forest", kind), result.arrays("forest", f"{kind}_error")
     if values is None or errors is None:
         return None
@@ -96,7 +97,7 @@ def _bars(
         "orientation": "h",
         "y": [text(label) for label in labels],
         "x": values,
-        "error_x": {"array": spread, "color": REAL_COLOUR, "thickness": 1.2, "width": 2},
+        "error_x": {"array": spread, "color": WHISKERS, "thickness": 1.2, "width": 2},
         "name": text(result.label, 34),
         "legendgroup": text(result.label),
         "offsetgroup": text(result.label),

@@ -15,7 +15,7 @@ from engine.study.results import CellResult
 
 def forest_plot(found: Conclusions, result: CellResult) -> go.Figure:
     real = [(index - 0.16, effect.real) for index, effect in enumerate(found.effects)]
-    made = [(i + 0.16, e.synthetic.odds_ratio) for i, e in enumerate(found.effects) if e.synthetic]
+    made = [(i + 0.16, e.synthetic.widened) for i, e in enumerate(found.effects) if e.synthetic]
     count = len(found.effects)
     labels = [text(effect.label, 36) for effect in found.effects]
     line = {"color": REAL_COLOUR, "dash": "dot", "width": 1}
@@ -103,7 +103,7 @@ def _effect_row(effect: Effect) -> Row:
     values = [
         effect.comparison,
         _ratio(effect.real),
-        _ratio(made.odds_ratio),
+        _ratio(made.widened),
         f"{made.overlap:.2f}",
     ]
     return Row(effect.label, values, badge=badge, tone="bad" if made.sign_changed else "caution")

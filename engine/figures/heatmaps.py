@@ -8,7 +8,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from engine.data.numeric import Floats, Integers, variables
-from engine.figures.style import DIVERGING, figure, heading, names_axis, text
+from engine.figures.style import DIVERGING, REAL_COLOUR, faint, figure, heading, names_axis, text
 from engine.study.results import CellResult, Results
 
 MOST_SHOWN = 16
@@ -35,12 +35,10 @@ def most_changed(results: Results, cells: Sequence[CellResult], most: int | None
     return np.sort(np.argsort(-np.where(is_target, np.inf, damage), kind="stable")[:most])
 
 
-def matrices(
-    panels: Mapping[str, Floats], labels: list[str], height: int = 330, reach: float = 1
-) -> go.Figure:
+def matrices(panels: Mapping[str, Floats], labels: list[str], height: int = 330) -> go.Figure:
     """Correlation matrices side by side, on one scale."""
     traces, layout = _grid(panels, labels, per_row=len(panels))
-    return figure(traces, height, coloraxis=_scale(reach), **layout)
+    return figure(traces, height, coloraxis=_scale(1), **layout)
 
 
 def triptych(results: Results, result: CellResult, most: int | None = MOST_SHOWN) -> go.Figure:
@@ -78,7 +76,7 @@ def triptych(results: Results, result: CellResult, most: int | None = MOST_SHOWN
                 0 if len(shown) <= 16 else 2 :
             ]
         ]
-    below = {"orientation": "h", "y": 1.09, "yanchor": "bottom", "len": 0.28, "thickness": 8}
+    below = {"orientation": "h", "y": 1.06, "yanchor": "bottom", "len": 0.28, "thickness": 8}
     return figure(
         traces,
         430 if max(map(len, labels)) < 8 else 480,
@@ -88,7 +86,9 @@ def triptych(results: Results, result: CellResult, most: int | None = MOST_SHOWN
     )
 
 
-def differences(results: Results, most: int | None = MOST_SHOWN) -> go.Figure:
+def differences(
+    results: Results, most: int | None = MOST_SHOWN, reach: float | None = None
+) -> go.Figure:
     """Every cell's difference from the real matrix, on one scale."""
     shown = most_changed(results, results.cells, most)
     panels = {
@@ -100,7 +100,9 @@ def differences(results: Results, most: int | None = MOST_SHOWN) -> go.Figure:
     per_row = min(len(panels), 4)
     traces, layout = _grid(panels, labels, per_row)
     height = ceil(len(panels) / per_row) * (260 if per_row > 3 else 320) + 70
-    return figure(traces, height, coloraxis=_scale(_reach(list(panels.values()))), **layout)
+    return figure(
+        traces, height, coloraxis=_scale(reach or _reach(list(panels.values()))), **layout
+    )
 
 
 def _reach(changes: list[Floats]) -> float:
@@ -121,7 +123,7 @@ def _grid(
     ticks = {"tickfont": {"size": 11 if size <= 16 else 9}, "fixedrange": size <= MOST_VARIABLES}
     labelled = size <= (MOST_VARIABLES if per_row < 4 else 20)
     traces: list[dict[str, Any]] = []
-    layout: dict[str, Any] = {"annotations": []}
+    layout: dict[str, Any] = {"annotations": [], "plot_bgcolor": faint(REAL_COLOUR, 0.07)}
     for index, (title, matrix) in enumerate(panels.items()):
         row, column = divmod(index, per_row)
         number = str(index + 1) if index else ""
@@ -155,6 +157,7 @@ def _grid(
         )
         layout[f"yaxis{number}"] = names_axis(
             labels,
+            22,
             domain=[max(bottom, 0), top],
             anchor=f"x{number}",
             range=[size - 0.5, -0.5],

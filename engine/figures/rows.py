@@ -50,6 +50,7 @@ def distribution(
 ) -> go.Figure:
     """Shares of all rows, by level or by bin; the legend gives each table's gaps."""
     numbers = [to_numbers(table[column.name], column) for table in (real, synthetic)]
+    places: Any
     if column.is_category:
         edges = np.arange(len(column.levels) + 1) - 0.5
         places, axis = [text(level) for level in column.levels], names_axis(list(column.levels))

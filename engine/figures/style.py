@@ -19,11 +19,11 @@ MARKERS = {
     "star": "★",
     "cross": "✚",
 }
-# Zero is nearly transparent, so that it is the page's own colour in light and in dark.
+# Zero is transparent, so that it is the page's own colour in light and in dark.
 DIVERGING = [
     [0.0, "rgba(33,102,190,1)"],
-    [0.5, "rgba(90,150,215,0.05)"],
-    [0.5, "rgba(232,120,90,0.05)"],
+    [0.5, "rgba(90,150,215,0)"],
+    [0.5, "rgba(232,120,90,0)"],
     [1.0, "rgba(205,55,45,1)"],
 ]
 
@@ -68,7 +68,14 @@ def figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> go.Figur
 def heading(label: str, x: float, y: float = 1) -> dict[str, Any]:
     """A panel's title, centred above a point given in shares of the plot."""
     place = {"xref": "paper", "yref": "paper", "xanchor": "center", "yanchor": "bottom"}
-    return {"text": f"<b>{text(label, 34)}</b>", "x": x, "y": y, "showarrow": False, **place}
+    return {
+        "text": f"<b>{text(label, 34)}</b>",
+        "x": x,
+        "y": y,
+        "showarrow": False,
+        "font": {"size": 13},
+        **place,
+    }
 
 
 def names_axis(labels: list[str], longest: int = 22, **more: Any) -> dict[str, Any]:
@@ -80,5 +87,6 @@ def names_axis(labels: list[str], longest: int = 22, **more: Any) -> dict[str, A
         "tickvals": list(range(len(labels))),
         "ticktext": [text(label, longest) for label in labels],
         "showgrid": False,
+        "ticks": "",
         **more,
     }

@@ -1,4 +1,4 @@
-"""The verdict and tables of scores as HTML, for pages and the report alike. Jinja escapes the text."""
+"""The verdict and tables of scores as HTML, for pages and the report. Jinja escapes the text."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

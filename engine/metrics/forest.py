@@ -58,7 +58,7 @@ def importance(
         votes: Integers = tree.value[:, 0].argmax(axis=1)
         right = np.count_nonzero(votes[tree.apply(rows)] == labels)
         shuffle = rng.permutation(len(rows))
-        for predictor in np.flatnonzero(gini[index]):
+        for predictor in np.flatnonzero(gini[index]).tolist():
             group = groups[predictor]
             original = rows[:, group].copy()
             rows[:, group] = original[shuffle]

@@ -27,6 +27,7 @@ COMMON = 0.1
 MOST_HOLES = 0.25
 """Chance matches for each unique patient that an export may lose before the losses tell."""
 CLEAR_ERRORS = 3.0
+EQUAL = 1e-6
 LOOSE_COPY = 2 / 3
 MOST_LOOSE_COPIES = 0.4
 """Beyond chance. Past this, the rows left after replacing matches are copies with more noise."""
@@ -34,9 +35,13 @@ ANOTHER = "Choose a generator that shows no sign of copying."
 
 
 class Matcher:
-    """Works on the rows of `to_matrix`. A match is a copy or a near-copy of a unique patient."""
+    """Works on the rows of `to_matrix`, for an export of `rows` rows.
 
-    def __init__(self, dataset: Dataset, real: Floats, space: Space) -> None:
+    A match is a copy of a unique patient, or a near-copy unless so many rows come that near by
+    chance, as in a table of two or three measurements, that their absence would show.
+    """
+
+    def __init__(self, dataset: Dataset, real: Floats, space: Space, rows: int) -> None:
         self._dataset, self._space = dataset, space
         patients = patients_of(dataset)
         first, groups = distinct(real)
@@ -51,18 +56,22 @@ class Matcher:
 
         ratio, of_unique = _held_out(points, groups, patients, repeated)
         self._chance = np.where(of_unique, ratio, 1)
-        hits = np.mean(self._chance <= NEAR_COPY) * len(real)
-        # Among mostly repeated rows, a handful of unique ones may show no hit by luck alone.
-        rate = (hits + 3 * np.mean(ratio <= NEAR_COPY)) / (self._unique.sum() + 1)
-        self.common = bool(rate >= COMMON)
-        self.most_rows: int | None = None
+
+        def rate(within: float) -> float:
+            hits = np.mean(self._chance <= within) * len(real)
+            # Among mostly repeated rows, a handful of unique ones may show no hit by luck alone.
+            return float((hits + 3 * np.mean(ratio <= within)) / (self._unique.sum() + 1))
+
+        def room(within: float) -> int | None:
+            is_seen = np.sum(self._chance <= within) >= FOLDS
+            return int(len(real) * MOST_HOLES / rate(within)) if is_seen else None
+
+        self.common = rate(EQUAL) >= COMMON
+        self.most_rows = len(real) + len(dataset.test) if self.common else room(EQUAL)
         """The most rows that an export may have; None for any number."""
-        if self.common:
-            self.most_rows = len(real) + len(dataset.test)
-            if len(dataset.test):
-                self._chance = self.nearness(to_matrix(dataset.test, dataset.schema.used))
-        elif np.sum(self._chance <= NEAR_COPY) >= FOLDS:
-            self.most_rows = int(len(real) * MOST_HOLES / rate)
+        self._replaces_near = rate(NEAR_COPY) < COMMON and rows <= (room(NEAR_COPY) or rows)
+        if self.common and len(dataset.test):
+            self._chance = self.nearness(to_matrix(dataset.test, dataset.schema.used))
 
     def nearness(self, rows: Floats) -> Floats:
         """The distance to the nearest patient over that to the next; 1 if that is not unique."""
@@ -70,6 +79,8 @@ class Matcher:
         return np.where(self._unique[found.point], found.ratio, 1)
 
     def near(self, rows: Floats) -> Booleans:
+        if not self._replaces_near:
+            return self.equal(rows)
         if self._regions is None:
             return self.nearness(rows) <= NEAR_COPY
         near = self._regions.suspects(self._space.place(rows))

@@ -1,16 +1,16 @@
 """The note that goes with an exported table."""
 
 import numpy as np
+import pandas as pd
 
 from engine.data.dataset import Dataset
 from engine.data.matching import FEWEST_PATIENTS, patients_of
-from engine.release.protection import Protected
 from engine.release.request import Release
 
 
-def recipient_note(dataset: Dataset, protected: Protected, release: Release, generator: str) -> str:
+def recipient_note(dataset: Dataset, table: pd.DataFrame, release: Release, generator: str) -> str:
     """Plain text: that the table is synthetic, and what its analyst must allow for."""
-    rows, real = len(protected.table), len(dataset.train)
+    rows, real = len(table), len(dataset.train)
     patients = len(np.unique(patients_of(dataset)))
     paragraphs = [
         f"This table is synthetic. Synthscope's generator {generator} made its {rows:,} rows "
@@ -29,7 +29,7 @@ def recipient_note(dataset: Dataset, protected: Protected, release: Release, gen
             "patient, and the factor above does not allow for repeated measurements."
         )
     if release.class_shares is not None:
-        shares = protected.table[dataset.schema.target].value_counts(normalize=True, sort=False)
+        shares = table[dataset.schema.target].value_counts(normalize=True, sort=False)
         listed = ", ".join(f"{label} {share:.1%}" for label, share in shares.items() if share)
         paragraphs.append(
             f"The shares of {dataset.schema.target} were chosen, not observed: {listed}. "

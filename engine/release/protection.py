@@ -70,7 +70,7 @@ def protect(dataset: Dataset, draw: Draw, release: Release, seed: int) -> Protec
         raise Refusal(f"No class has {FEWEST_PATIENTS} patients, so no row can be protected.")
     # The seed is printed in reports. Mixed with the real rows, it cannot be used to undo the noise.
     secret = derive_seed(seed, digest(dataset.train))
-    screen = Screen(dataset, classes, release.waived_rules, secret)
+    screen = Screen(dataset, classes, release.waived_rules, rows, secret)
     _check_size(rows, screen.matcher.most_rows, shares, classes)
 
     def sample(count: int, number: int) -> Floats:

@@ -47,7 +47,7 @@ class Screened:
 
 class Screen:
     def __init__(
-        self, dataset: Dataset, classes: Classes, waived_rules: Sequence[str], seed: int
+        self, dataset: Dataset, classes: Classes, waived_rules: Sequence[str], rows: int, seed: int
     ) -> None:
         self._schema = dataset.schema
         self._rng = np.random.default_rng([seed, 1])
@@ -56,7 +56,7 @@ class Screen:
         self.rules = [rule for rule in find_rules(dataset) if rule.key not in waived_rules]
         self.space = Space(self._schema.used, real)
         self.smoother = Smoother(self._schema.used, real, patients_of(dataset), self._rng)
-        self.matcher = Matcher(dataset, real, self.space)
+        self.matcher = Matcher(dataset, real, self.space, rows)
 
     def run(self, raw: Floats) -> Screened:
         smoothed = self.smoother.smooth(raw, self._rng)

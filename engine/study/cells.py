@@ -51,7 +51,7 @@ class Cell(Frozen):
             value = self.settings.get(setting.name, setting.default)
             if setting.choices:
                 parts.append(str(value))
-            elif value != setting.default:
+            elif setting.minimum is not None and value != setting.default:
                 parts.append(f"{setting.name} {value}")
         return ", ".join(parts)
 

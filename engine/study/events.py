@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic import BaseModel
 
 from engine.data.dataset import Dataset
 from engine.generators.protocol import Value
-from engine.study.cells import Frozen, Item
+from engine.study.cells import Item
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,7 @@ class Task:
     table: pd.DataFrame | None = None
 
 
-class TrainingLog(Frozen):
+class TrainingLog(BaseModel):
     """An event: where a training stands."""
 
     epoch: float
@@ -38,7 +39,7 @@ class TrainingLog(Frozen):
         return max((epochs or self.epochs) - self.epoch, 0) * self.seconds / (self.epoch or 1)
 
 
-class Making(Frozen):
+class Making(BaseModel):
     """How a table was made."""
 
     fit_seconds: float | None = None

@@ -10,7 +10,7 @@ from engine.data.dataset import Dataset
 from engine.data.writing import FORMULA, Format, table_bytes
 from engine.metrics.copying import Copying
 from engine.release.note import recipient_note
-from engine.release.protection import Changes, Protected
+from engine.release.protection import Changes
 from engine.release.request import Release
 from engine.study.findings import examine
 from engine.study.results import CellResult, Results
@@ -43,8 +43,7 @@ class Export:
     @property
     def note(self) -> str:
         release = self.protected.cell.release or Release()
-        protected = Protected(self.table, self.table, self.changes)
-        note = recipient_note(self.dataset, protected, release, self.protected.label)
+        note = recipient_note(self.dataset, self.table, release, self.protected.label)
         return f"{note}\nFile: {self.name}\nSHA-256: {self.sha256}\n"
 
     def what_was_done(self) -> list[str]:

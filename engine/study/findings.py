@@ -100,7 +100,7 @@ def worst_pair(
     change = np.triu(np.nan_to_num(np.abs(real - synthetic)) * column_pairs(results.schema))
     if not change.any():
         return None
-    row, column = np.unravel_index(change.argmax(), change.shape)
+    row, column = divmod(int(change.argmax()), len(change))
     names = variables(results.schema.used)
     return names[row], names[column], real[row, column], synthetic[row, column]
 
@@ -125,7 +125,7 @@ def _structure_lost(results: Results, result: CellResult) -> float:
     structure = np.nansum(real[column_pairs(results.schema)] ** 2)
     if structure <= band[1] or distance <= band[1]:
         return 0
-    noise = np.mean(results.real.arrays("correlation", "correlation_distance"))
+    noise = results.real.family("correlation")[0].arrays["correlation_distance"].mean()
     return float((distance - noise) / structure)
 
 

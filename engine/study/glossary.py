@@ -153,7 +153,9 @@ def reference(results: Results, score: Score) -> str:
         rates = (result.mean("test_unique_matches") for result in results.others)
         return score.text(next((rate for rate in rates if rate is not None), None))
     own = results.real.mean(score.name)
-    return score.text(score.ideal if own is None else own)
+    if own is None and score.ideal is not None:
+        return f"ideally {score.ideal:g}"
+    return "…" if own is None and results.real.awaited else score.text(own)
 
 
 def summary(result: CellResult, score: Score) -> str:

@@ -102,7 +102,8 @@ def synthesis_cost(dataset: Dataset, cell: Cell, replicates: int) -> Cost:
     if not cell.is_generated:
         return Cost(cell.generator, 0)
     generator = GENERATORS[cell.generator]
-    size = Size(*dataset.train.shape, cell.settings, cell.epochs or 0, replicates)
+    rows, columns = dataset.train.shape
+    size = Size(rows, columns, cell.settings, cell.epochs or 0, replicates)
     return Cost(generator.name, generator.seconds(size), generator.trains)
 
 

@@ -117,7 +117,7 @@ def _classifier(name: str, dataset: Dataset, table: pd.DataFrame, seed: int) -> 
         for kind, trees in vars(found).items():
             arrays[kind] = trees.mean(axis=0)
             arrays[f"{kind}_error"] = trees.std(axis=0) / np.sqrt(len(trees))
-        if len(task.train) / np.e > forest.MOST_OUT_OF_BAG_ROWS:
+        if len(task.train) * np.exp(-1) > forest.MOST_OUT_OF_BAG_ROWS:
             most = f"{forest.MOST_OUT_OF_BAG_ROWS:,}"
             notes.append(f"Permutation importance uses {most} of each tree's out-of-bag rows.")
         answer = model.predict_proba(task.test) if len(task.test) else None

@@ -82,9 +82,8 @@ class Sweep(BaseModel):
                 if self.vary is Vary.ROWS
                 else _narrow(base, int(value))
             )
-        change = (
-            {"decay": -np.log(value)} if self.vary is Vary.STRENGTH else {self.vary: int(value)}
-        )
+        is_strength = self.vary is Vary.STRENGTH
+        change = {"decay": -np.log(value)} if is_strength else {self.vary.value: value}
         matrix = simulation.matrix if self.vary is Vary.ROWS else None
         return simulate(Simulation(**{**simulation.model_dump(), **change, "matrix": matrix}), seed)
 
@@ -108,7 +107,7 @@ def suggested(vary: Vary, base: Dataset, simulation: Simulation | None) -> list[
     low, high = limits(vary, base, simulation)
     size = len(base.train) if vary is Vary.ROWS else len(base.schema.used) - 1
     factors = (0.25, 0.5, 1, 2) if simulation else (0.125, 0.25, 0.5, 1)
-    fixed = {
+    fixed: dict[Vary, list[float]] = {
         Vary.STRENGTH: [0.2, 0.5, 0.75, 0.9],
         Vary.NOISE: [0, 0.2, 0.4, 0.6],
         Vary.EPOCHS: [30, 100, 300, 1000],
@@ -119,7 +118,7 @@ def suggested(vary: Vary, base: Dataset, simulation: Simulation | None) -> list[
 def _noisy(
     table: pd.DataFrame, target: str, share: float, rng: np.random.Generator
 ) -> pd.DataFrame:
-    """The same draws serve every share, so that a noisier table has all of a cleaner one's noise."""
+    """The same draws serve every share, so a noisier table has all of a cleaner one's noise."""
     rows = np.arange(len(table))
     donors = np.where(rng.random(len(table)) < share, rng.permutation(rows), rows)
     return table.assign(**{target: table[target].iloc[donors].array})

@@ -158,12 +158,10 @@ def _damage(results: Results, result: CellResult, subject: str) -> str | None:
     if (pair := worst_pair(results, result)) is None:
         return None
     first, second, real, synthetic = pair
-    change = f"{first.label} with {second.label}, from {real:.2f} to {synthetic:.2f}"
-    if abs(real - synthetic) < 0.01:
-        return (
-            f"No correlation moves by as much as 0.01 in {subject}; the most changed is {change}."
-        )
-    return f"The correlation that {subject} damages most is {change}."
+    verb = "changes" if abs(real - synthetic) < 0.05 else "damages"
+    values = f"from {real:.2f} to {synthetic:.2f}".replace("-", "−")
+    names = f"{first.label} with {second.label}"
+    return f"The correlation that {subject} {verb} most is {names}, {values}."
 
 
 def _evidence(results: Results, result: CellResult) -> list[str]:

@@ -58,13 +58,14 @@ def pick_simulation() -> Source:
             index=2,
             key="structure",
             help="How the features are correlated: strongly, weakly, or with alternating signs.",
+            width=135,
             persist_state="session",
         )
         most = demo.MOST_ROWS if is_demo() else MOST_ROWS
         rows = st.number_input(
-            "Rows", FEWEST_ROWS, most, 500, 500, key="rows", persist_state="session"
+            "Rows", FEWEST_ROWS, most, 500, 500, key="rows", width=125, persist_state="session"
         )
-        with st.popover("More", icon=":material/tune:"):
+        with st.popover("More"):
             simulation = _more(Simulation(structure=structure, rows=rows))
     if simulation.rows * simulation.features > MOST_SIMULATED_CELLS:
         raise Refusal(f"Rows times features can be at most {MOST_SIMULATED_CELLS:,}.")

@@ -1,6 +1,7 @@
 """Asking for a protected table, and downloading it."""
 
 import re
+from collections.abc import Callable
 
 import streamlit as st
 
@@ -98,7 +99,7 @@ def _export(view: View, protected: CellResult, untouched: CellResult) -> None:
             label_visibility="collapsed",
         )
         export = view.once(_file, view, protected, untouched, file_format)
-        files = {
+        files: dict[str, tuple[bytes | str | Callable[[], str], str]] = {
             "table": (export.content, export.name),
             "note": (export.note, f"{export.name}.note.txt"),
             "report": (lambda: report(view.results, export), f"{export.name}.report.html"),
@@ -109,7 +110,7 @@ def _export(view: View, protected: CellResult, untouched: CellResult) -> None:
                 content,
                 name,
                 key=f"{label}-{key}",
-                on_click="ignore",  # type: ignore[arg-type]
+                on_click="ignore",
                 icon=":material/download:",
                 type="primary" if label == "table" else "secondary",
             )

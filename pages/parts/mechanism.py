@@ -44,10 +44,7 @@ def mechanism() -> None:
         place.metric(label, score.text(distorted.mean(name)), help=score.meaning)
     left, right = st.columns([2, 3], gap="medium")
     with left:
-        panel = {"Distorted minus real": heatmaps.difference(results, distorted)}
-        show.chart(
-            heatmaps.matrices(panel, heatmaps.labels_of(results), 390, reach=0.5), "distortion"
-        )  # type: ignore[arg-type]
+        show.chart(heatmaps.differences(results, reach=0.5), "distortion")
     with right:
         show.chart(bars.importance(results, (distorted,)), "distorted-importance")
     st.caption(

@@ -58,4 +58,4 @@ def _data(kind: str) -> tuple[Source, Dataset] | None:
         return Source(data=review.upload.name, columns=choices), dataset
     is_public = kind == data_picker.PUBLIC
     source = data_picker.pick_public() if is_public else data_picker.pick_simulation()
-    return source and (source, data_picker.load(source, chosen_seed()))
+    return None if source is None else (source, data_picker.load(source, chosen_seed()))

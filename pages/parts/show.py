@@ -15,13 +15,18 @@ from pages.parts.text import literal
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
+# The theme has no setting for these: margins and captions that suit a small, dim screen.
+PROJECTOR = """
+[data-testid="stMainBlockContainer"] { padding-inline: min(3rem, 4vw); max-width: 1500px; }
+[data-testid="stCaptionContainer"] { opacity: 0.78; }
+"""
 UNUSED_TOOLS = ["lasso2d", "select2d", "zoomIn2d", "zoomOut2d", "autoScale2d", "sendChartToCloud"]
 
 
 @contextmanager
 def frame() -> Iterator[None]:
     """What surrounds every page."""
-    st.html(f"<style>{stylesheet()}</style>")
+    st.html(f"<style>{stylesheet()}{PROJECTOR}</style>")
     if is_demo():
         st.sidebar.badge("Demo: public data only", icon=":material/co_present:", color="orange")
     with refusals():

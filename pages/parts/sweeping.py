@@ -26,9 +26,9 @@ def sweep_form(view: View) -> None:
     base = base_dataset(view)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         first = list(Vary).index(study.sweep.vary) if study.sweep else 0
-        vary = st.selectbox("Vary", list(Vary), first, format_func=TITLES.__getitem__, width=210)
+        vary: Vary = st.selectbox("Vary", TITLES, first, format_func=TITLES.__getitem__, width=190)
         offered = suggested(vary, base, simulation)
-        written = st.text_input("Values", " ".join(f"{value:g}" for value in offered), width=210)
+        written = st.text_input("Values", " ".join(f"{value:g}" for value in offered), width=170)
         usable = [name for name, one in GENERATORS.items() if not one.remedy()]
         generators = [name for name in study.generators if name in usable]
         if vary is Vary.EPOCHS and not any(GENERATORS[name].takes_rungs for name in generators):
@@ -44,9 +44,8 @@ def sweep_form(view: View) -> None:
     if is_demo():
         demo.check_size(*(int(max(values)) * (vary is one) for one in (Vary.ROWS, Vary.FEATURES)))
     name = f"{TITLES[vary]} on {base.schema.name}"
-    fields = {"name": name, "generators": generators, "sweep": {"vary": vary, "values": values}}
-    fields |= {"datasets": [results.source]}
-    swept = parse_study(study.model_dump() | fields)
+    fields = {"name": name, "datasets": [results.source], "generators": generators}
+    swept = parse_study({**dict(study), **fields, "sweep": {"vary": vary, "values": values}})
     start(swept, [plan_study(swept, one) for one in swept.variants(swept.datasets[0], base)])
 
 
@@ -69,7 +68,7 @@ def sweep_curves(view: View) -> None:
 
 
 def base_dataset(view: View) -> Dataset:
-    """What a sweep starts from. Where the run in view is itself one, that is what it started from."""
+    """What a sweep starts from: the dataset in view or, if that is swept, what it came from."""
     results = view.results
     if results.study.variant_count == 1:
         return view.dataset

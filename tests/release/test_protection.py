@@ -22,7 +22,7 @@ from engine.release.protection import protect
 from engine.release.request import Release
 from engine.release.rules import broken, find_rules
 from engine.release.smoothing import Smoother
-from tests.copiers import CHEATS, MEASUREMENTS, QUESTIONNAIRE, SKEWED
+from tests.copiers import CHEATS, MEASUREMENTS, QUESTIONNAIRE, SKEWED, Population
 from tests.release.test_rules import WARD, ward
 from tests.tables import ROOT, clinic, shared
 
@@ -161,7 +161,7 @@ def test_chosen_class_shares_are_exact_and_the_note_says_so():
     )
     result = protect(dataset, MEASUREMENTS.fresh, release, 0)
     assert result.table.y.value_counts().to_dict() == {"0": 90, "1": 810}
-    note = recipient_note(dataset, result, release, "matched")
+    note = recipient_note(dataset, result.table, release, "matched")
     for fact in ("synthetic", "300 real rows", "by 2.00", "0 10.0%, 1 90.0%"):
         assert fact in note
 
@@ -231,3 +231,12 @@ def test_a_table_without_a_target_is_protected_too():
     assert len(protect(dataset, draw, Release(), 0).table) == 400
     with pytest.raises(Refusal, match="needs a target"):
         protect(dataset, draw, Release(class_shares={"1": 1}), 0)
+
+
+def test_a_table_of_two_measurements_exports_any_number_of_rows():
+    population = Population(2)
+    dataset = population.dataset(400, 100)
+    protected = protect(dataset, population.copier(dataset, share=0.1), Release(rows=5000), 1)
+    assert len(protected.table) == 5000
+    assert protected.changes.rows_matching_patients == 500
+    assert protected.table.merge(dataset.train).empty

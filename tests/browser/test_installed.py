@@ -1,0 +1,47 @@
+"""The wheel, installed away from the checkout. Its dependencies are this environment's."""
+
+import subprocess
+import sys
+
+from playwright.sync_api import expect
+
+from tests.browser.driving import Server, button, visit
+from tests.running import environment
+from tests.tables import ROOT
+
+
+def test_the_wheel_serves_the_themed_dashboard_and_prints_scores(store, page, tmp_path):
+    site = tmp_path / "site"
+    install = [
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--no-deps",
+        "--no-build-isolation",
+    ]
+    subprocess.run([*install, "--target", site, ROOT], check=True)
+    assert {path.name for path in site.iterdir() if path.suffix != ".dist-info"} == {
+        "bin",
+        "engine",
+    }
+    program, variables = [str(site / "bin" / "synthscope")], {"PYTHONPATH": str(site)}
+    with Server(store, program=program, **variables) as server:
+        page.goto(server.url)
+        expect(button(page, "Run")).to_have_css("background-color", "rgb(5, 126, 146)")
+        visit(page, "Paper study")
+        expect(page.locator(".ss-prose tbody").first).to_contain_text("of 11 tables")
+        arguments = [
+            *program,
+            "compare",
+            "strong:100",
+            "--generators",
+            "cart",
+            "--report",
+            "r.html",
+        ]
+        printed = subprocess.check_output(
+            arguments, env=environment(store) | variables, cwd=tmp_path, text=True
+        )
+    assert "Correlation distance" in printed
