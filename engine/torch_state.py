@@ -22,7 +22,7 @@ def uses_bf16() -> bool:
 
 
 def hardware_facts() -> dict[str, str]:
-    return {"device": device(), "products": "bf16" if uses_bf16() else "float32"}
+    return {"device": device(), "matrix_products": "bf16" if uses_bf16() else "float32"}
 
 
 @contextmanager

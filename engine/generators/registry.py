@@ -1,15 +1,9 @@
 """Every generator that Synthscope offers. Reading this list loads none of them."""
 
 from engine.errors import Refusal
-from engine.generators.entry import Generator, Setting, Size
+from engine.generators import costs
+from engine.generators.entry import Generator, Setting
 from engine.generators.r_setup import synthpop_remedy
-
-BATCH = 500
-
-
-def _network_seconds(size: Size, seconds_an_update: float) -> float:
-    return size.cells * 2e-4 + size.epochs * max(size.rows // BATCH, 1) * seconds_an_update + 1
-
 
 GENERATORS = {
     generator.name: generator
@@ -19,14 +13,14 @@ GENERATORS = {
             summary="Our own: a model for each column, calibrated to the real correlations.",
             function="engine.generators.matched:fit",
             colour="#057E92",
-            seconds=lambda size: 0.2 + size.cells * 2e-5,
+            seconds=costs.matched,
         ),
         Generator(
             name="cart",
             summary="synthpop's method: a tree for each column, then a real value from its leaf.",
             function="engine.generators.cart:fit",
             colour="#E69F00",
-            seconds=lambda size: 0.02 + size.cells * size.columns * 4e-7,
+            seconds=costs.cart,
             settings=(Setting("leaf", 5, "The fewest rows in a leaf.", minimum=2),),
         ),
         Generator(
@@ -34,7 +28,7 @@ GENERATORS = {
             summary="The R package itself: the same trees as cart, fitted anew for each replicate.",
             function="engine.generators.synthpop:fit",
             colour="#B7750B",
-            seconds=lambda size: 2 + size.replicates * size.cells * 3e-5,
+            seconds=costs.synthpop,
             remedy=synthpop_remedy,
         ),
         Generator(
@@ -42,14 +36,14 @@ GENERATORS = {
             summary="SDV's Gaussian copula: a curve for each column, joined by their correlations.",
             function="engine.generators.copula:fit",
             colour="#56B4E9",
-            seconds=lambda size: 0.1 + size.columns * 0.008 + size.cells * 3e-6,
+            seconds=costs.copula,
         ),
         Generator(
             name="copulagan",
             summary="SDV's CTGAN, after each number has been reshaped into a bell curve.",
             function="engine.generators.networks:fit_copulagan",
             colour="#6685FF",
-            seconds=lambda size: _network_seconds(size, 0.02),
+            seconds=costs.gan,
             takes_rungs=True,
             trains=True,
         ),
@@ -58,7 +52,7 @@ GENERATORS = {
             summary="SDV's pair of networks: one invents rows, the other learns to spot them.",
             function="engine.generators.networks:fit_ctgan",
             colour="#D7A1B0",
-            seconds=lambda size: _network_seconds(size, 0.02),
+            seconds=costs.gan,
             takes_rungs=True,
             trains=True,
         ),
@@ -67,7 +61,7 @@ GENERATORS = {
             summary="SDV's autoencoder: a network that packs rows into codes and unpacks new ones.",
             function="engine.generators.networks:fit_tvae",
             colour="#A734C1",
-            seconds=lambda size: _network_seconds(size, 0.005),
+            seconds=costs.tvae,
             takes_rungs=True,
             trains=True,
         ),
@@ -76,7 +70,7 @@ GENERATORS = {
             summary="A small language model that learns, from nothing, to write the rows as text.",
             function="engine.generators.tabula:fit",
             colour="#819C72",
-            seconds=lambda size: 5 + size.cells * 1e-3,
+            seconds=costs.tabula,
             settings=(
                 Setting(
                     "size",
@@ -98,9 +92,7 @@ GENERATORS = {
             summary="A pretrained language model, tuned on the rows as sentences. Very slow.",
             function="engine.generators.great:fit",
             colour="#A94A25",
-            seconds=lambda size: (
-                10 + size.cells * (int(size.settings["epochs"] or 0) + size.replicates) * 0.035
-            ),
+            seconds=costs.great,
             settings=(
                 Setting(
                     "model", "distilbert/distilgpt2", "A Hugging Face model's name, or a folder."
@@ -116,7 +108,7 @@ GENERATORS = {
             summary="Each column drawn alone. It loses every relationship: what bad looks like.",
             function="engine.generators.independent:fit",
             colour="#666666",
-            seconds=lambda size: size.cells * 1e-7,
+            seconds=costs.independent,
         ),
     )
 }

@@ -22,13 +22,15 @@ from engine.torch_state import device, fast_arithmetic, hardware_facts, seeded
 
 BATCH = 64
 WARM_UP = 20
+FULL_RATE = 100
+"""After this many updates the learning rate falls, as steps that stay large weaken correlations."""
 MOST_HELD_OUT = 1000
 MOST_EPOCHS = 200
 MOST_UPDATES = 10_000
 PATIENCE = 3
 LEAST_GAIN = 1e-3
 """Of the held-out loss, in nats a token."""
-ACTIVATIONS = 2**22
+ACTIVATIONS = 2**21
 """How many values of one layer a batch may hold outside training."""
 
 
@@ -73,8 +75,8 @@ def fit(table: Encoded, training: Training) -> Tabula:
 class _Learner:
     """Trains a network, and keeps a running average of its weights for sampling.
 
-    The average is free of the last batches' noise, as a falling learning rate would make it, but
-    needs no end to be fixed beforehand.
+    The average is free of the last batches' noise, and unlike a learning rate that falls to
+    zero it needs no end to be fixed beforehand.
     """
 
     def __init__(self, network: RowNetwork, rate: float) -> None:
@@ -84,17 +86,18 @@ class _Learner:
 
     def steps(self, rows: torch.Tensor, epochs: int) -> Iterator[Progress]:
         weights, means = list(self._network.parameters()), list(self.average.parameters())
-        optimiser = torch.optim.AdamW(weights, betas=(0.9, 0.99), fused=True)
+        optimiser = torch.optim.Adam(weights, betas=(0.9, 0.99), fused=True)
         batches = math.ceil(len(rows) / BATCH)
         shuffled = (rows[torch.randperm(len(rows))].tensor_split(batches) for _ in range(epochs))
         for updates, batch in enumerate(itertools.chain.from_iterable(shuffled), start=1):
-            optimiser.param_groups[0]["lr"] = self._rate * min(updates / WARM_UP, 1)
+            share = min(updates / WARM_UP, 1, math.sqrt(FULL_RATE / updates))
+            optimiser.param_groups[0]["lr"] = self._rate * share
             optimiser.zero_grad()
             loss = self._network.loss(batch)
             loss.backward()
             optimiser.step()
-            # Reaches back over about an eighth of the training, however long it has been.
-            get_ema_multi_avg_fn(1 - 8 / (updates + 7))(means, weights, None)
+            # Reaches back over about a fifth of the training, however long it has been.
+            get_ema_multi_avg_fn(1 - 4 / (updates + 3))(means, weights, None)
             yield Progress(updates / batches, epochs, updates, {"loss": loss.item()})
 
 
@@ -114,7 +117,7 @@ def _train_while_it_helps(
     held_out, rows = rows[:held], rows[held:]
     batches = math.ceil(len(rows) / BATCH)
     epochs = min(MOST_EPOCHS, math.ceil(MOST_UPDATES / batches))
-    interval = min(2 * batches, 150)
+    interval = min(2 * batches, 400)
     losses = [_mean_loss(learner.average, held_out)]
     best = copy.deepcopy(learner.average), Progress(0, epochs, 0)
     for progress in learner.steps(rows, epochs):

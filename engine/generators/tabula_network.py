@@ -25,7 +25,7 @@ class Architecture:
 
 SIZES = {
     "compact": Architecture(2, 64, 4, "gelu", dropout=0.0, learning_rate=4e-3),
-    "distilgpt2": Architecture(6, 768, 12, "gelu_new", dropout=0.1, learning_rate=1e-4),
+    "distilgpt2": Architecture(6, 768, 12, "gelu_new", dropout=0.1, learning_rate=2e-4),
 }
 
 

@@ -19,7 +19,7 @@ from engine.data.numeric import Floats
 from engine.metrics.classifiers import Classification
 from engine.torch_state import device, fast_arithmetic, seeded
 
-# The library's ten trees of depth 4 take several times as long, and scored no better.
+# The library's ten trees of depth 4 take several times as long, and score about the same.
 TREES = 4
 DEPTH = 3
 BATCH = 128

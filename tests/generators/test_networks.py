@@ -64,7 +64,7 @@ def test_progress_counts_the_optimisers_updates(name):
     assert [(report.epoch, report.epochs) for report in reports] == [(1, 2), (2, 2)]
     assert facts["updates"] == reports[-1].updates == steps.count(steps[-1])
     assert facts["device"] == torch_state.device()
-    assert facts["products"] == ("bf16" if torch_state.uses_bf16() else "float32")
+    assert facts["matrix_products"] == ("bf16" if torch_state.uses_bf16() else "float32")
     expected = {"loss"} if name == "tvae" else {"generator loss", "discriminator loss"}
     assert reports[-1].losses.keys() == expected
     assert np.isfinite(list(reports[-1].losses.values())).all()

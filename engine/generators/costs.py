@@ -1,0 +1,63 @@
+"""Rough seconds for a generator to fit and draw its replicates, on one core and once imported.
+
+The constants come from timing simulated tables of 500 to 100,000 rows and 11 or 100 columns.
+"""
+
+import math
+
+from engine.generators.entry import Size
+
+NETWORK_BATCH = 500
+TABULA_BATCH = 64
+
+
+def independent(size: Size) -> float:
+    return size.cells * 1e-7
+
+
+def matched(size: Size) -> float:
+    fitting = 0.02 + size.columns**2 * (3e-5 + size.rows * 3e-8)
+    return fitting + size.replicates * (size.columns**2 * 4e-5 + size.cells * 3e-7)
+
+
+def cart(size: Size) -> float:
+    return 0.02 + size.cells * size.columns * 4e-7
+
+
+def synthpop(size: Size) -> float:
+    return 1 + size.replicates * size.cells * (1.5e-5 + size.columns * 7e-7)
+
+
+def copula(size: Size) -> float:
+    fitting = size.columns * 4e-3 + size.cells * 1.4e-6
+    return fitting + size.replicates * (size.columns * 6e-4 + size.cells * 1e-7)
+
+
+def gan(size: Size) -> float:
+    return _network(size, max(size.rows // NETWORK_BATCH, 1) * (0.009 + size.columns * 3.3e-4))
+
+
+def tvae(size: Size) -> float:
+    return _network(size, max(size.rows / NETWORK_BATCH, 1) * (0.0025 + size.columns * 2.7e-4))
+
+
+def tabula(size: Size) -> float:
+    if epochs := size.settings["epochs"]:
+        updates = int(epochs) * math.ceil(size.rows / TABULA_BATCH)
+    else:
+        updates = min(50 + size.rows // 6, 2500)
+    if size.settings["size"] == "distilgpt2":
+        return updates * size.columns * 0.11 + size.replicates * size.cells * 5e-4
+    drawing = size.replicates * size.cells * (3.5e-6 + size.columns * 1e-7)
+    return updates * size.columns * 6.5e-4 + drawing
+
+
+def great(size: Size) -> float:
+    epochs = int(str(size.settings["epochs"]))
+    return 5 + size.cells * (epochs * 0.031 + size.replicates * 0.025)
+
+
+def _network(size: Size, seconds_an_epoch: float) -> float:
+    preparing = size.columns * 0.05 + size.cells * 3e-5
+    drawing = size.replicates * (size.columns * 1.5e-3 + size.cells * 1e-6)
+    return preparing + size.epochs * seconds_an_epoch + drawing
