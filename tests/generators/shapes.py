@@ -1,11 +1,16 @@
-"""Seeded tables with structure that no correlation shows. Each takes a random generator and rows."""
+"""Seeded tables with structure that no correlation shows, and how to try a generator on them."""
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from xgboost import XGBClassifier
 
 from engine.data.columns import Column, Kind
 from engine.data.dataset import Dataset, Schema
-from engine.data.numeric import from_matrix
+from engine.data.encoding import Encoder
+from engine.data.numeric import from_matrix, to_matrix
+from engine.generators.protocol import Training
 
 SHAPES = {}
 
@@ -25,6 +30,23 @@ def dataset(draw, rows=1500, seed=0):
     table = from_matrix(table.to_numpy(float), columns)
     schema = Schema(name=draw.__name__, columns=columns, target="y" if "y" in table else None)
     return Dataset(schema, table[:rows], table[rows:].reset_index(drop=True))
+
+
+def synthesise(generator, data, seed=0, rows=None):
+    encoder = Encoder(data.schema, data.train)
+    fitted = generator.fit(encoder.encoded, Training(seed, {"leaf": 5}))
+    return encoder.decode(fitted.sample(rows or len(data.train), seed))
+
+
+def detection(data, synthetic):
+    """The AUC of telling synthetic rows from the test rows; 0.5 is not at all."""
+    pooled = to_matrix(pd.concat([data.test, synthetic]), data.schema.used)
+    made = np.arange(len(pooled)) >= len(data.test)
+    trees = XGBClassifier(n_estimators=60, max_depth=5, n_jobs=1)
+    folds = StratifiedKFold(3, shuffle=True, random_state=0)
+    return roc_auc_score(
+        made, cross_val_predict(trees, pooled, made, cv=folds, method="predict_proba")[:, 1]
+    )
 
 
 def _column(name, values):

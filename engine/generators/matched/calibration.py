@@ -11,19 +11,46 @@ import numpy as np
 from engine.data.numeric import Floats, Integers
 from engine.generators.matched.correlations import Pairs, Powers, Variables, cross_sums
 from engine.generators.matched.known import Flags, Redraw
+from engine.generators.matched.regression import Regression
 from engine.generators.matched.shares import Shares
 
 # The root mean square error to stop at, in units of sampling noise (one over the root of the rows).
 TOLERANCE = 0.06
+# What a number's change must gain, over the rows squared. Without it, a number that the others
+# nearly decide would be distorted in many rows for next to nothing.
 PRICE = 5
 FEWEST_PAIRED_ROWS = 10
 ROUNDS = 30
 PATIENCE = 4
-PROGRESS = 0.95
+PROGRESS = 0.9
+AMPLE_GAIN = 100
 CANDIDATES = 1000
 MOST_EFFECTS = 500_000
 BATCH = 24
 BATCHES = 40
+
+
+class Earlier:
+    """The variables of the fields drawn so far."""
+
+    def __init__(self, rows: int, width: int) -> None:
+        # Stored row by row, since calibration keeps gathering scattered rows.
+        self._room = np.empty((rows, width, 3), dtype=np.float32).transpose(1, 2, 0)
+        self.powers = self._room[:0]
+        self._extremes = np.zeros(rows)
+
+    def add(self, powers: Powers) -> None:
+        start = len(self.powers)
+        self.powers = self._room[: start + len(powers)]
+        self.powers[start:] = powers
+        self._extremes = np.maximum(self._extremes, powers[:, 2].max(axis=0, initial=0))
+
+    def pick(self, rows: Integers, most: int, rng: np.random.Generator) -> Integers:
+        """Places in `rows`, at random. Unusual rows move a correlation most, so come most often."""
+        if len(rows) <= most:
+            return np.arange(len(rows))
+        waits = rng.exponential(size=len(rows)) / (1 + self._extremes[rows])
+        return np.argpartition(waits, most)[:most]
 
 
 @dataclass(frozen=True)
@@ -34,6 +61,7 @@ class Calibration:
     aimed: Flags
     """The pairs that enough real rows stand behind."""
     shares: Shares
+    regression: Regression | None = None
 
     @classmethod
     def fit(cls, variables: Variables, real: Pairs) -> "Calibration":
@@ -45,55 +73,61 @@ class Calibration:
         values: Floats,
         present: Flags,
         redraw: Redraw,
-        earlier: Powers,
+        earlier: Earlier,
         rng: np.random.Generator,
     ) -> float:
-        """Change `values` in place, and return the squared error that remains beyond tolerance."""
+        """Change `values` in place, and return the squared error left beyond tolerance."""
         rows = np.flatnonzero(present)
         if not len(rows) or not len(self.variables):
             return 0
-        sums = cross_sums(self.variables.powers(values, present), earlier)
+        sums = cross_sums(self.variables.powers(values, present), earlier.powers)
         totals = self.shares.excess(values[rows]).sum(axis=1)
-        pairs = Pairs(sums)
-        errors = self._errors(pairs, totals / len(rows))
+        pairs, aim = Pairs(sums), self.correlations
+        if self.regression:
+            aim = self.regression.aim(aim, self.variables, earlier.powers)
+        errors = self._errors(pairs, aim, totals / len(rows))
         enough = TOLERANCE**2 * len(errors) / len(rows)
         most = int(np.clip(MOST_EFFECTS // len(errors), BATCH, CANDIDATES))
-        # Most redraws of a discrete field change nothing, so all its rows try.
-        tries = len(rows) if self.variables.margin.is_discrete else min(most, len(rows))
-        price = 0 if self.variables.margin.is_discrete else PRICE / len(rows) ** 2
-        # Unusual rows move a correlation most, so they try most often.
-        leverage = 1 + earlier[:, 2].max(axis=0, initial=0)[rows]
-        losses = [errors @ errors]
-        while len(losses) <= ROUNDS and losses[-1] > enough and not _stalled(losses):
-            tried = rows[np.argsort(rng.exponential(size=len(rows)) / leverage)[:tries]]
+        discrete = self.variables.margin.is_discrete
+        price = 0 if discrete else PRICE / len(rows) ** 2
+        losses = [float(errors @ errors)]
+        while losses[-1] > enough and not _stalled(losses):
+            # Most redraws of a discrete field change nothing, so all its rows try.
+            tried = rows if discrete else rows[earlier.pick(rows, most, rng)]
             drawn = redraw(tried)
-            differ = np.flatnonzero(drawn != values[tried])[:most]
+            differ = np.flatnonzero(drawn != values[tried])
+            differ = differ[earlier.pick(tried[differ], most, rng)]
             tried, drawn = tried[differ], drawn[differ]
             old, new = (self.variables.powers(v, present[tried]) for v in (values[tried], drawn))
-            others = earlier.take(tried, axis=2)
+            others = np.ascontiguousarray(earlier.powers[:, :, tried])
             shifts = self.shares.excess(drawn) - self.shares.excess(values[tried])
-            effects = np.vstack([pairs.effects(old, new, others)[self.aimed], shifts / len(rows)])
-            kept = _choose(effects, errors, enough / 2, price)
+            effects = np.vstack(
+                [pairs.effects(old, new, others)[self.aimed], shifts / len(rows)], dtype=np.float32
+            )
+            kept = _choose(effects, errors.astype(np.float32), enough / 2, price)
             if len(kept):
                 new_sums = sums + cross_sums((new - old)[:, :, kept], others[:, :, kept])
                 new_pairs, new_totals = Pairs(new_sums), totals + shifts[:, kept].sum(axis=1)
-                new_errors = self._errors(new_pairs, new_totals / len(rows))
+                new_errors = self._errors(new_pairs, aim, new_totals / len(rows))
                 # The effects were linear, and can mislead where a few rows carry a correlation.
                 if new_errors @ new_errors < losses[-1]:
                     values[tried[kept]] = drawn[kept]
                     sums, totals, pairs, errors = new_sums, new_totals, new_pairs, new_errors
-            losses.append(errors @ errors)
+            losses.append(float(errors @ errors))
         return max(losses[-1] - enough, 0)
 
-    def _errors(self, pairs: Pairs, excess: Floats) -> Floats:
-        return np.concatenate([(pairs.correlations - self.correlations)[self.aimed], excess])
+    def _errors(self, pairs: Pairs, aim: Floats, excess: Floats) -> Floats:
+        return np.concatenate([(pairs.correlations - aim)[self.aimed], excess])
 
 
 def _stalled(losses: list[float]) -> bool:
-    return len(losses) > PATIENCE and losses[-1] > PROGRESS * losses[-1 - PATIENCE]
+    if len(losses) <= PATIENCE:
+        return False
+    slow = losses[-1] > PROGRESS * losses[-1 - PATIENCE]
+    return slow or len(losses) > ROUNDS or losses[-1] < losses[0] / AMPLE_GAIN
 
 
-def _choose(effects: Floats, errors: Floats, enough: float, price: float) -> Integers:
+def _choose(effects: np.ndarray, errors: np.ndarray, enough: float, price: float) -> Integers:
     """Columns of `effects` whose sum cancels most of `errors`, greedily, a batch at a time."""
     costs = np.einsum("ij,ij->j", effects, effects) + price
     for _ in range(BATCHES):

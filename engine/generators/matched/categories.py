@@ -30,17 +30,19 @@ class CategoryModel:
             outcome.studied,
         )
         codes = np.searchsorted(margin.levels, values)
-        predictors = Predictors.fit(known, rows, codes[rows] * 1.0, nominal=margin.is_nominal)
+        predictors = Predictors.fit(
+            known, rows, codes[rows].astype(float), nominal=margin.is_nominal
+        )
         plain = predictors.of(known)
         logistic = Logistic.fit(stack(plain, studied), codes[studied])
         classifiers: list[Logistic | Boosted] = [logistic] if logistic else []
         columns = _with_scores(plain, classifiers, known.rows)
-        splits = grow(stack(columns, studied), codes[studied] * 1.0, by_level)
+        splits = grow(stack(columns, studied), codes[studied].astype(float), by_level)
         missed = sum(split.predictor < len(plain) for split in splits)
         if boost and missed >= SPLITS_THAT_CALL_FOR_BOOSTING and len(margin.levels) <= FEW_LEVELS:
             classifiers.append(Boosted.fit(stack(columns, studied), codes[studied]))
             columns = _with_scores(columns, classifiers[-1:], known.rows)
-            splits = grow(stack(columns, studied), codes[studied] * 1.0, by_level)
+            splits = grow(stack(columns, studied), codes[studied].astype(float), by_level)
         nodes = locate(splits, columns, known.rows)
         return cls(predictors, classifiers, Groups.collect(splits, nodes[rows], values[rows]))
 

@@ -1,18 +1,21 @@
 """Fit a step for each field on those before it, and sample by taking the steps in turn."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from itertools import pairwise
 
 import numpy as np
 
 from engine.data.encoding import Encoded
 from engine.data.numeric import Floats
-from engine.generators.matched.calibration import Calibration
+from engine.generators.matched.calibration import Calibration, Earlier
 from engine.generators.matched.categories import CategoryModel
-from engine.generators.matched.correlations import Pairs, Variables, cross_sums
-from engine.generators.matched.known import Known, Outcome
+from engine.generators.matched.correlations import Pairs, Powers, Variables, cross_sums
+from engine.generators.matched.known import MOST_STUDIED_ROWS, Known, Outcome
 from engine.generators.matched.limits import Limits
 from engine.generators.matched.margins import Margin
 from engine.generators.matched.numbers import NumberModel
+from engine.generators.matched.regression import Regression
 from engine.generators.matched.spikes import SpikedModel, find_spike
 from engine.generators.protocol import Training, Value
 
@@ -64,14 +67,12 @@ class Matched:
     def _draw_block(self, rows: int, rng: np.random.Generator) -> tuple[Floats, list[float]]:
         """The rows, and the error that each step's calibration left."""
         known, errors = Known(rows), []
-        width = sum(len(step.calibration.variables) for step in self.steps)
-        powers, filled = np.empty((width, 3, rows), dtype=np.float32), 0
+        earlier = Earlier(rows, sum(len(step.calibration.variables) for step in self.steps))
         for step in self.steps:
-            present, variables = known.present(step.margin.field), step.calibration.variables
+            present = known.present(step.margin.field)
             values, redraw = step.limits.impose(known, *step.model.draw(known, present, rng))
-            errors.append(step.calibration.apply(values, present, redraw, powers[:filled], rng))
-            powers[filled : filled + len(variables)] = variables.powers(values, present)
-            filled += len(variables)
+            errors.append(step.calibration.apply(values, present, redraw, earlier, rng))
+            earlier.add(step.calibration.variables.powers(values, present))
             known.add(step.index, step.margin, values)
         return np.array([known.values[index] for index in range(len(self.steps))]).T, errors
 
@@ -123,14 +124,20 @@ def _order(table: Encoded) -> list[int]:
 def _calibrations(real: Known) -> list[Calibration]:
     variables = [Variables.of(margin) for margin in real.margins.values()]
     presence = [real.present(margin.field) for margin in real.margins.values()]
-    edges = np.cumsum([0, *map(len, variables)])
-    sums = np.zeros((3, 3, edges[-1], edges[-1]))
-    for start in range(0, real.rows, LARGEST_BLOCK):
-        block = slice(start, start + LARGEST_BLOCK)
+
+    def powers(rows: slice) -> Powers:
         parts = zip(variables, real.values.values(), presence, strict=True)
-        powers = np.concatenate([own.powers(v[block], present[block]) for own, v, present in parts])
-        sums += cross_sums(powers, powers)
-    return [
+        return np.concatenate([own.powers(v[rows], present[rows]) for own, v, present in parts])
+
+    blocks = (powers(slice(i, i + LARGEST_BLOCK)) for i in range(0, real.rows, LARGEST_BLOCK))
+    sums = reduce(np.add, (cross_sums(block, block) for block in blocks))
+    edges = pairwise(np.cumsum([0, *map(len, variables)]))
+    calibrations = [
         Calibration.fit(own, Pairs(sums[:, :, start:end, :start]))
-        for own, start, end in zip(variables, edges, edges[1:], strict=False)
+        for own, (start, end) in zip(variables, edges, strict=True)
     ]
+    last = variables[-1]
+    if len(last) == 1 and len(last.margin.field.labels) == 2:
+        regression = Regression.fit(powers(slice(MOST_STUDIED_ROWS)))
+        calibrations[-1] = replace(calibrations[-1], regression=regression)
+    return calibrations
