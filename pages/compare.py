@@ -55,8 +55,10 @@ def outcome(run: str) -> None:
 
 outcome(run)
 view = view_of(run, dataset, status.revision)
+# In containers, so that what comes and goes does not move, and thereby fold, what lies below.
+remark = st.container()
 if any(result.cell.generator == "matched" for result in view.results.cells):
-    st.caption(
+    remark.caption(
         "matched is calibrated to the training correlations, so correlation distance favours it "
         "by design. The distance to the test rows favours nobody."
     )
@@ -64,6 +66,7 @@ with st.container(horizontal=True):
     st.page_link("pages/correlations.py", label="See what was lost", icon=":material/grid_on:")
     st.page_link("pages/privacy.py", label="Get the data and a report", icon=":material/download:")
 show.explain(*(score.name for score in headline_scores(view.results)))
-about_run(view)
+with st.container():
+    about_run(view)
 if not is_demo():
     supply_table(view)

@@ -55,7 +55,7 @@ def marker(result: CellResult, among: list[CellResult]) -> str:
 def figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> go.Figure:
     defaults = {
         "height": height,
-        "margin": {"l": 8, "r": 8, "t": 30, "b": 8},
+        "margin": {"l": 8, "r": 8, "t": 30, "b": 8, "pad": 1},
         "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
         "hovermode": "closest",
     }

@@ -3,6 +3,7 @@
 import pkgutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from engine.data.encoding import Encoded
 from engine.errors import Refusal
@@ -29,7 +30,9 @@ class Setting:
         elif self.choices and value not in self.choices:
             allowed = " or ".join(self.choices)
         else:
-            return str(value)
+            # Workers stand in another directory, so a folder is named in full.
+            is_folder = not self.choices and Path(str(value)).expanduser().is_dir()
+            return str(Path(str(value)).expanduser().resolve() if is_folder else value)
         raise Refusal(f"{generator}.{self.name} must be {allowed}, not {value!r}.")
 
 

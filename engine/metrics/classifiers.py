@@ -49,13 +49,13 @@ CLASSIFIERS = {
             "xgboost",
             "XGBoost",
             "engine.metrics.boosting:predict",
-            lambda rows, columns: 0.05 + rows * columns * 2e-6,
+            lambda rows, columns: 0.02 + rows * columns * 1e-6,
         ),
         Classifier(
             "gate",
             "GATE",
             "engine.metrics.gate:predict",
-            lambda rows, columns: 3 + rows * 4e-3,
+            lambda rows, columns: 1.5 + min(rows, 5000) * 6e-4,
             trains=True,
         ),
     )

@@ -1,68 +1,92 @@
-"""scikit-learn's default random forest, and what it says about each predictor."""
+"""scikit-learn's default random forest, and what it says about each predictor.
 
-from collections.abc import Sequence
+The trees come from scikit-learn's own builder, with the seeds and bootstrap samples that
+`RandomForestClassifier` would give it; a test holds the two equal. Calling the builder directly
+halves the time on a small table, and lets each tree go once it has voted.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn import config_context
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree._criterion import Gini
+from sklearn.tree._splitter import BestSplitter
+from sklearn.tree._tree import DepthFirstTreeBuilder, Tree
 
 from engine.data.numeric import Floats, Integers
 from engine.metrics.classifiers import Classification
 
+TREES = 100
 MOST_OUT_OF_BAG_ROWS = 4_000
 """For each tree. A table of up to about 10,000 rows has no more."""
+LARGEST = np.iinfo(np.int32).max
 
 
 @dataclass(frozen=True, eq=False)
-class Importance:
-    """One row for each tree and one column for each predictor; the score is the mean row."""
+class Forest:
+    """The importances have a row for each tree and a column for each predictor."""
 
+    probabilities: Floats
+    """Of each class, for each test row."""
     gini: Floats
     """The share of the tree's impurity decrease that the predictor's splits made."""
     permutation: Floats
     """The tree's loss of accuracy on its own out-of-bag rows when the predictor is shuffled."""
 
 
-def grow(task: Classification, seed: int) -> RandomForestClassifier:
-    # Checking the same parameters for each of 100 trees is much of the time on a small table.
-    with config_context(skip_parameter_validation=True):
-        return RandomForestClassifier(random_state=seed).fit(task.train, task.labels)
-
-
 def predict(task: Classification, seed: int) -> Floats:
-    return grow(task, seed).predict_proba(task.test)
+    return grow(task, (), seed).probabilities
 
 
-def importance(
-    forest: RandomForestClassifier, task: Classification, groups: Sequence[slice], seed: int
-) -> Importance:
+def grow(task: Classification, groups: Sequence[slice], seed: int) -> Forest:
     """`groups` gives each predictor's columns, which count, and are shuffled, together.
 
     Breiman (2001), Machine Learning 45(1), section 10.
     """
     rng = np.random.default_rng(seed)
-    design = np.ascontiguousarray(task.train, dtype=np.float32)
-    starts = [group.start for group in groups]
-    gini, permutation = np.zeros((2, len(forest.estimators_), len(groups)))
-    for index, (estimator, drawn) in enumerate(
-        zip(forest.estimators_, forest.estimators_samples_, strict=True)
-    ):
-        tree = estimator.tree_
-        gini[index] = np.add.reduceat(tree.compute_feature_importances(), starts)
-        unseen = np.flatnonzero(np.bincount(drawn, minlength=len(design)) == 0)
-        if not len(unseen):
-            continue
-        unseen = rng.permutation(unseen)[:MOST_OUT_OF_BAG_ROWS]
-        rows, labels = design[unseen], task.labels[unseen]
-        votes: Integers = tree.value[:, 0].argmax(axis=1)
-        right = np.count_nonzero(votes[tree.apply(rows)] == labels)
-        shuffle = rng.permutation(len(rows))
-        for predictor in np.flatnonzero(gini[index]).tolist():
-            group = groups[predictor]
-            original = rows[:, group].copy()
-            rows[:, group] = original[shuffle]
-            still_right = np.count_nonzero(votes[tree.apply(rows)] == labels)
-            permutation[index, predictor] = (right - still_right) / len(rows)
-            rows[:, group] = original
-    return Importance(gini, permutation)
+    train, test = (np.ascontiguousarray(rows, np.float32) for rows in (task.train, task.test))
+    votes = np.zeros((len(test), task.classes))
+    gini, permutation = np.zeros((2, TREES, len(groups)))
+    for index, (tree, unseen) in enumerate(_trees(task, seed)):
+        votes += tree.predict(test)
+        if groups and len(unseen):
+            starts = [group.start for group in groups]
+            gini[index] = np.add.reduceat(tree.compute_feature_importances(), starts)
+            unseen = rng.permutation(unseen)[:MOST_OUT_OF_BAG_ROWS]
+            used = np.flatnonzero(gini[index]).tolist()
+            permutation[index, used] = _losses(
+                tree, train[unseen], task.labels[unseen], [groups[i] for i in used], rng
+            )
+    return Forest(votes / TREES, gini, permutation)
+
+
+def _trees(task: Classification, seed: int) -> Iterator[tuple[Tree, Integers]]:
+    """Each tree, with the rows that it never saw."""
+    design = np.asfortranarray(task.train, np.float32)
+    labels, classes = task.labels.astype(float)[:, None], np.array([task.classes], np.intp)
+    has_gaps = np.isnan(design).any(axis=0)
+    rows, columns = design.shape
+    state = np.random.RandomState(seed)
+    for tree_seed in [state.randint(LARGEST) for _ in range(TREES)]:
+        state.seed(tree_seed)
+        weights = np.bincount(state.randint(0, rows, rows), minlength=rows).astype(float)
+        state.seed(tree_seed)
+        splitter = BestSplitter(Gini(1, classes), int(np.sqrt(columns)), 1, 0.0, state, None)
+        builder = DepthFirstTreeBuilder(splitter, 2, 1, 0.0, LARGEST, 0.0)
+        tree = Tree(columns, classes, 1)
+        builder.build(tree, design, labels, weights, has_gaps if has_gaps.any() else None)
+        yield tree, np.flatnonzero(weights == 0)
+
+
+def _losses(
+    tree: Tree, rows: np.ndarray, labels: Integers, groups: list[slice], rng: np.random.Generator
+) -> Floats:
+    choices = tree.value[:, 0].argmax(axis=1)
+    right = np.count_nonzero(choices[tree.apply(rows)] == labels)
+    original, shuffled = rows.copy(), rows[rng.permutation(len(rows))]
+    still_right = np.empty(len(groups))
+    for index, group in enumerate(groups):
+        rows[:, group] = shuffled[:, group]
+        still_right[index] = np.count_nonzero(choices[tree.apply(rows)] == labels)
+        rows[:, group] = original[:, group]
+    return (right - still_right) / len(rows)

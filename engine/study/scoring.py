@@ -112,15 +112,14 @@ def _classifier(name: str, dataset: Dataset, table: pd.DataFrame, seed: int) -> 
     problem = utility.pose(dataset, table)
     task, answer, arrays, notes = problem.task, None, {}, []
     if task.classes > 1 and name == "forest":
-        model = forest.grow(task, seed)
-        found = forest.importance(model, task, utility.predictor_groups(dataset.schema), seed)
-        for kind, trees in vars(found).items():
+        found = forest.grow(task, utility.predictor_groups(dataset.schema), seed)
+        for kind, trees in (("gini", found.gini), ("permutation", found.permutation)):
             arrays[kind] = trees.mean(axis=0)
             arrays[f"{kind}_error"] = trees.std(axis=0) / np.sqrt(len(trees))
         if len(task.train) * np.exp(-1) > forest.MOST_OUT_OF_BAG_ROWS:
             most = f"{forest.MOST_OUT_OF_BAG_ROWS:,}"
             notes.append(f"Permutation importance uses {most} of each tree's out-of-bag rows.")
-        answer = model.predict_proba(task.test) if len(task.test) else None
+        answer = found.probabilities
     elif task.classes > 1 and len(task.test):
         answer = pkgutil.resolve_name(CLASSIFIERS[name].function)(task, seed)
     if not len(task.test):

@@ -1,17 +1,17 @@
-"""The boundary at which users' text enters Streamlit, which reads nearly everything as Markdown."""
+"""Where users' text enters Streamlit, which reads nearly everything as Markdown."""
 
 import re
 
 PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
-# Streamlit finds links, emoji, icons and arrows after escapes are undone; a word joiner, which
-# shows nothing, keeps it from recognising them.
-PATTERNS = re.compile(
-    r"(:(?=[\w/+-])|@|(?<=www)\.|<(?=[-=])|-(?=[->])|>(?==)|~(?==))", re.IGNORECASE
+# Streamlit finds links, emoji, icons and arrows even in escaped text. Cutting the text inside each
+# of them, with an empty span, keeps it from recognising them.
+INSIDE_A_PATTERN = re.compile(
+    r"(?<=:)(?=//|[\w/+-]+:)|(?<=@)|(?<=www)(?=\.)|(?<=[-<>~])(?=[-=>])", re.IGNORECASE
 )
-WORD_JOINER = "\u2060"
+EMPTY_SPAN = ":gray[]"
 
 
 def literal(text: str) -> str:
     """Markdown that shows `text` as it is, on one line."""
-    text = PATTERNS.sub(rf"\1{WORD_JOINER}", " ".join(text.split()))
-    return PUNCTUATION.sub(r"\\\1", text)
+    pieces = INSIDE_A_PATTERN.split(" ".join(text.split()))
+    return EMPTY_SPAN.join(PUNCTUATION.sub(r"\\\1", piece) for piece in pieces)

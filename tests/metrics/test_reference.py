@@ -44,7 +44,7 @@ def test_importances_equal_random_forests():
     real = table("real")
     task = utility.pose(Dataset(SCHEMA, real, real), real).task
     groups = utility.predictor_groups(SCHEMA)
-    ours = [forest.importance(forest.grow(task, seed), task, groups, seed) for seed in range(5)]
+    ours = [forest.grow(task, groups, seed) for seed in range(5)]
     for kind in ("gini", "permutation"):
         mean = np.mean([getattr(importance, kind) for importance in ours], axis=(0, 1))
         expected = list(EXPECTED["real"][f"{kind}_importance"].values())

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import f1_score, roc_auc_score
 
 from engine.data.numeric import to_design
@@ -105,12 +106,22 @@ def test_weighted_f1_and_auc_are_scikit_learns(seed):
         )
 
 
+@pytest.mark.parametrize(("target", "gaps"), [("disease_state", False), ("ward", True)])
+def test_the_forest_is_scikit_learns_default_one(target, gaps):
+    dataset = replace(clinic(gaps=gaps), schema=CLINIC.model_copy(update={"target": target}))
+    task = utility.pose(dataset, dataset.train).task
+    theirs = RandomForestClassifier(random_state=7).fit(task.train, task.labels)
+    ours = forest.grow(task, [slice(i, i + 1) for i in range(task.train.shape[1])], 7)
+    assert np.array_equal(ours.probabilities, theirs.predict_proba(task.test))
+    assert ours.gini.mean(axis=0) == pytest.approx(theirs.feature_importances_)
+
+
 def test_a_nominal_columns_indicators_count_together():
     dataset = clinic()
     ill = pd.Categorical.from_codes((dataset.train["ward"] == "lung").astype(int), ["0", "1"])
     dataset = replace(dataset, train=dataset.train.assign(disease_state=ill))
     task = utility.pose(dataset, dataset.train).task
-    found = forest.importance(forest.grow(task, 1), task, utility.predictor_groups(CLINIC), 1)
+    found = forest.grow(task, utility.predictor_groups(CLINIC), 1)
     assert found.gini.shape == (100, 5)
     assert found.gini.mean(axis=0)[2] > 0.8
     assert found.permutation.mean(axis=0)[2] > 0.35

@@ -77,7 +77,7 @@ def _document(result: CellResult, summaries: tuple[str, ...]) -> dict[str, Any]:
     replicates: list[dict[str, Any]] = [
         {
             "number": replicate.number,
-            "making": replicate.making.model_dump(exclude={"machine"}, exclude_defaults=True),
+            "facts": replicate.making.facts,
             "scores": {
                 family: {"values": _rounded(scores.values)}
                 | {
@@ -116,7 +116,7 @@ def _results(document: dict[str, Any]) -> Results:
                 Replicate(
                     "",
                     one["number"],
-                    Making(**one["making"], machine=cell["machine"]),
+                    Making(facts=one["facts"], machine=cell["machine"]),
                     {family: _scores(**scores) for family, scores in one["scores"].items()},
                 )
                 for one in cell["replicates"]

@@ -1,0 +1,1 @@
+"""Synthscope beside its peers: `python -m benchmarks --help`."""

@@ -1,0 +1,35 @@
+"""Run Synthscope and its peers side by side on this machine, and print the ratios."""
+
+import argparse
+import pkgutil
+
+from engine.study.costs import workers
+from engine.study.machine import machine
+
+BENCHMARKS = {
+    "generators": "cart and matched against synthpop",
+    "networks": "the three SDV networks against a plain SDV script",
+    "dashboard": "a click in the dashboard against a plain script",
+    "pages": "repeats, page changes and selections, as tables and stores grow",
+    "scaling": "every step at 500, 10,000 and 100,000 rows, and 10 and 100 columns",
+}
+
+
+def main() -> None:
+    listed = "\n".join(f"  {name:11} {summary}" for name, summary in BENCHMARKS.items())
+    parser = argparse.ArgumentParser(
+        "python -m benchmarks",
+        description=f"{__doc__}\n\n{listed}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("names", nargs="*", metavar="NAME", help="(default: all of them)")
+    names = parser.parse_args().names or list(BENCHMARKS)
+    if unknown := set(names) - BENCHMARKS.keys():
+        parser.error(f"there is no benchmark {', '.join(sorted(unknown))}")
+    print(f"{workers()} cores;", ", ".join(f"{name} {value}" for name, value in machine().items()))
+    for name in names:
+        print(f"\n## {BENCHMARKS[name]}\n", flush=True)
+        pkgutil.resolve_name(f"benchmarks.{name}:run")()
+
+
+main()

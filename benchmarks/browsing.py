@@ -1,0 +1,26 @@
+"""A dashboard in Chromium, for the benchmarks that time what a user sees."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from playwright.sync_api import Page, sync_playwright
+
+from engine.store.database import Store
+from tests.browser.driving import QUIET, Server
+
+PATIENCE = 900_000
+
+
+@contextmanager
+def dashboard(store: Store) -> Iterator[tuple[Page, str]]:
+    with Server(store) as server, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        page = browser.new_page(viewport={"width": 1366, "height": 768})
+        page.set_default_timeout(PATIENCE)
+        yield page, server.url
+
+
+def wait_for(page: Page, condition: str) -> None:
+    """A JavaScript expression, polled far more often than Playwright's own assertions are."""
+    page.wait_for_function(f"() => {condition}", polling=20)

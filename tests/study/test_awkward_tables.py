@@ -1,0 +1,36 @@
+"""Every generator and score, on each kind of table that breaks this field's tools."""
+
+import pytest
+
+from engine.data.choices import Choices
+from engine.figures.report import report
+from engine.generators.registry import GENERATORS
+from engine.store.loading import failures, load_run
+from engine.study.verdict import decide
+from tests.awkward import AWKWARD
+from tests.running import start, work_here
+
+QUICK = (["matched", "copula", "tvae"], ["xgboost"])
+REST = (["cart", "synthpop", "copulagan", "ctgan", "tabula", "independent"], ["gate"])
+
+
+@pytest.mark.parametrize("methods", [QUICK, pytest.param(REST, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("name", AWKWARD)
+def test_it_is_generated_scored_judged_and_reported(store, tmp_path, name, methods):
+    path, target = AWKWARD[name](tmp_path)
+    generators = [name for name in methods[0] if not GENERATORS[name].remedy()]
+    source = {"data": str(path), "columns": Choices(target=target)}
+    settings = {"tabula": {"epochs": 1}}
+    run = start(
+        store, [source], generators, 1, epochs=[2], classifiers=methods[1], settings=settings
+    )
+    work_here(store)
+    assert failures(store, run) == []
+    (results,) = load_run(store, run)
+    for record in results.records():
+        assert None not in [
+            record[score] for score in ("correlation_distance", "pmse", "f1_forest")
+        ]
+        assert record["epochs"] is None or record["updates"] >= 1
+    assert len(decide(results).ranking) == len(generators)
+    assert "Verdict" in report(results)

@@ -1,0 +1,101 @@
+"""The shipped results: small, without rows, and still what the code computes."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from engine.store.loading import load_run
+from engine.study.events import Scores
+from engine.study.paper import shipped as shipping
+from engine.study.paper.claims import Outcome, check_claims
+from engine.study.paper.grid import paper_study
+from engine.study.paper.shipped import FOLDER, merged, shipped
+from engine.study.results import CellResult
+from tests.running import start, work_here
+
+REMEDY = "The shipped results are stale: see 'The paper study' in docs/architecture.md."
+EXACT = (
+    "correlation_distance",
+    "target_agreement",
+    "f1_forest",
+    "auc_forest",
+    "pmse_logistic",
+    "copying",
+)
+
+
+@pytest.mark.parametrize("data", ["alternating:500", "breast-cancer"])
+def test_cheap_cells_still_come_out_as_shipped(store, data):
+    run = start(
+        store,
+        data,
+        ["independent", "cart", "matched", "copula"],
+        1,
+        seed=paper_study().seed,
+        classifiers=["xgboost"],
+    )
+    work_here(store)
+    (fresh,) = load_run(store, run)
+    stored = shipped()[fresh.schema.name]
+    assert stored.dataset == fresh.dataset, REMEDY
+    by_label = {result.label: result for result in (stored.real, *stored.cells)}
+    for result in (fresh.real, *fresh.cells):
+        ours, theirs = (one.replicates[0].values for one in (result, by_label[result.label]))
+        assert ours.keys() <= theirs.keys(), REMEDY
+        # Fitted curves and calibrations end on other last digits on other processors.
+        is_exact = result.label in ("real", "independent", "cart")
+        for name in ours.keys() & (ours.keys() if is_exact else EXACT[:2]):
+            tolerance = {"rel": 1e-4, "abs": 1e-6} if is_exact else {"rel": 0.05, "abs": 1e-4}
+            assert ours[name] == pytest.approx(theirs[name], **tolerance), (
+                f"{result.label} {name}. {REMEDY}"
+            )
+
+
+def test_the_shipped_files_are_small_and_hold_no_rows():
+    files = list(FOLDER.glob("*.json"))
+    assert len(files) == 11
+    assert sum(path.stat().st_size for path in files) < 5_000_000
+    for results in shipped().values():
+        for result in results.cells:
+            assert {"processor", "sdv", "synthscope"} <= result.replicates[0].making.machine.keys()
+            arrays = [
+                a for r in result.replicates for s in r.scores.values() for a in s.arrays.values()
+            ]
+            assert max(len(array) for array in arrays) <= len(results.schema.used)
+
+
+def test_shipping_keeps_what_the_figures_need(store, tmp_path, monkeypatch):
+    run = start(store, "weak:500", ["cart"], 2)
+    work_here(store)
+    (fresh,) = load_run(store, run)
+    monkeypatch.setattr(shipping, "FOLDER", tmp_path)
+    back = shipping._results(json.loads(shipping.write(fresh).read_text()))
+    assert back.cells[0].mean_matrix() == pytest.approx(fresh.cells[0].mean_matrix(), abs=1e-5)
+    assert back.cells[0].values("f1_forest") == pytest.approx(
+        fresh.cells[0].values("f1_forest"), abs=1e-5
+    )
+    assert back.band("correlation_distance") == pytest.approx(
+        fresh.band("correlation_distance"), rel=1e-4
+    )
+
+
+def test_our_own_generators_have_no_say_in_the_claims():
+    ours = ("matched", "independent", "tabula")
+    without = {
+        name: replace(results, others=[r for r in results.others if r.cell.generator not in ours])
+        for name, results in shipped().items()
+    }
+    assert check_claims(without) == check_claims(shipped())
+    assert {claim.outcome for claim in check_claims({})} == {Outcome.NOT_TESTED}
+
+
+@pytest.mark.parametrize(("f1", "outcome"), [(0.1, Outcome.HOLDS), (0.99, Outcome.FAILS)])
+def test_a_claim_follows_the_results(f1, outcome):
+    results = shipped()["Body Performance"]
+    copula = next(result for result in results.cells if result.label == "copula")
+    changed = replace(copula.replicates[0], scores={"forest": Scores({"f1_forest": f1})})
+    study = merged([replace(results, others=[CellResult(copula.cell, [changed])])])
+    assert [
+        claim.outcome for claim in check_claims(study) if "copula fails" in claim.statement
+    ] == [outcome]
