@@ -7,6 +7,7 @@ is ever shifted, so whatever the model knows (a formula, a bound, a spike at zer
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import kurtosis
 
 from engine.data.numeric import Floats, Integers
 from engine.generators.matched.correlations import Pairs, Powers, Variables, cross_sums
@@ -61,12 +62,17 @@ class Calibration:
     aimed: Flags
     """The pairs that enough real rows stand behind."""
     shares: Shares
+    price: float
     regression: Regression | None = None
 
     @classmethod
     def fit(cls, variables: Variables, real: Pairs) -> "Calibration":
         aimed = real.varies & (real.counts >= FEWEST_PAIRED_ROWS)
-        return cls(variables, real.correlations, aimed, Shares.of(variables.margin))
+        margin, price = variables.margin, 0.0
+        if len(variables) and not margin.is_discrete:
+            # Under a heavy tail, many ordinary rows would have to move to stand in for one outlier.
+            price = PRICE * np.sqrt(max(kurtosis(margin.ascending, fisher=False) / 3, 1))
+        return cls(variables, real.correlations, aimed, Shares.of(margin), price)
 
     def apply(
         self,
@@ -89,7 +95,7 @@ class Calibration:
         enough = TOLERANCE**2 * len(errors) / len(rows)
         most = int(np.clip(MOST_EFFECTS // len(errors), BATCH, CANDIDATES))
         discrete = self.variables.margin.is_discrete
-        price = 0 if discrete else PRICE / len(rows) ** 2
+        price = self.price / len(rows) ** 2
         losses = [float(errors @ errors)]
         while losses[-1] > enough and not _stalled(losses):
             # Most redraws of a discrete field change nothing, so all its rows try.
