@@ -114,9 +114,8 @@ def _order(table: Encoded) -> list[int]:
     if table.target is None:
         return order
     order.remove(table.target)
-    sizes = np.bincount(table.values[:, table.target].astype(int))[
-        : table.fields[table.target].gap_code
-    ]
+    classes = table.values[:, table.target].astype(int)
+    sizes = np.bincount(classes)[: table.fields[table.target].gap_code]
     learnable = (sizes >= FEWEST_ROWS_TO_LEARN_A_CLASS).sum() > 1
     return [*order, table.target] if learnable else [table.target, *order]
 
