@@ -18,8 +18,12 @@ from pages.parts.view import current_dataset, current_run, view_of
 
 show.heading("Compare", "Which generator suits this data?")
 run = current_run()
-if run is None or st.session_state.pop("fold", False):
+is_new = st.session_state.pop("fold", False)
+if run is None or is_new:
     st.session_state["setting_up"] = run is None
+with st.sidebar.container():
+    if is_new:
+        show.scroll_to_top()
 form = st.expander(
     "New comparison", icon=":material/add_circle:", key="setting_up", on_change="rerun"
 )

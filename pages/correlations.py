@@ -67,7 +67,7 @@ if one.open:
 
 if everyone.open:
     with everyone:
-        st.caption("Synthetic minus real, on one scale. The paler, the better.")
+        st.caption("Synthetic minus real, on one scale. The fainter, the better.")
         show.chart(view.once(heatmaps.differences, results, most), "differences")
         st.html(score_table(results, [SCORES[name] for name in NAMES]))
         show.explain(*NAMES)

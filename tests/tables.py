@@ -11,6 +11,17 @@ from engine.data.numeric import from_matrix
 
 ROOT = Path(__file__).resolve().parents[1]
 
+PUBLIC_TABLES = (
+    "wdbc_kaggle_data.csv",
+    "kidney_disease.csv",
+    "risk_factors_cervical_cancer.csv",
+    "hcvdat0.csv",
+    "processed.cleveland.data",
+    "Z-Alizadeh sani dataset.xlsx",
+    "abm.dta",
+    "P_DPQ.xpt",
+)
+
 CLINIC = Schema(
     name="clinic",
     columns=(
@@ -35,7 +46,7 @@ def shared(path):
 
 
 def clinic(rows=400, seed=0, gaps=False):
-    """Related columns of five kinds. With `gaps`, the young often lack a pressure or a pain score."""
+    """Related columns of five kinds. With `gaps`, the young often lack a pressure or a pain."""
     rng = np.random.default_rng(seed)
 
     def draw():

@@ -57,6 +57,8 @@ class Column(BaseModel):
     """Where rare labels were pooled, the level that took most of them."""
     threshold: float | None = None
     """Where a number was cut into this column's two levels; the second starts at it."""
+    commonest: tuple[str, ...] = ()
+    """Of a nominal column with very many levels, those that get an indicator in the scores."""
 
     @property
     def used(self) -> bool:

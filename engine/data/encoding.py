@@ -59,7 +59,7 @@ class Encoder:
         gaps = np.isnan(numbers)
         filled = fill_gaps(numbers, [column.is_category for column in self._columns])
         fields: list[Field] = []
-        blocks = []
+        blocks: list[np.ndarray] = []
         self._positions: list[int] = []
         self._seen: dict[int, Floats] = {}
         for index, column in enumerate(self._columns):

@@ -69,7 +69,7 @@ def variables(columns: Sequence[Column]) -> list[Variable]:
     return [
         Variable(column, level)
         for column in columns
-        for level in (column.levels if column.kind is Kind.NOMINAL else (None,))
+        for level in (_indicated(column) if column.kind is Kind.NOMINAL else (None,))
     ]
 
 
@@ -80,7 +80,8 @@ def to_design(table: pd.DataFrame, columns: Sequence[Column]) -> Floats:
     for column in columns:
         block = to_numbers(table[column.name], column)[:, None]
         if column.kind is Kind.NOMINAL:
-            block = np.where(np.isnan(block), np.nan, block == np.arange(len(column.levels)))
+            codes = pd.Index(column.levels).get_indexer(_indicated(column))
+            block = np.where(np.isnan(block), np.nan, block == codes)
         design[:, start : start + block.shape[1]] = block
         start += block.shape[1]
     return design
@@ -94,6 +95,10 @@ def round_to(numbers: Floats, decimals: int | None) -> Floats:
         return np.array([round(number, decimals) for number in numbers.tolist()])
     # Adding zero turns the -0.0 that rounding can leave into 0.0.
     return np.round(numbers, decimals) + 0.0
+
+
+def _indicated(column: Column) -> tuple[str, ...]:
+    return column.commonest or column.levels
 
 
 def _seconds_a_step(column: Column) -> int:

@@ -20,6 +20,7 @@ from engine.data.target import about_target, find_positive, find_target
 from engine.errors import Refusal
 
 FEWEST_ROWS = 20
+MOST_SCORED_LEVELS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,12 +94,26 @@ def _ready(described: Described, patients: Integers, train: Flags) -> _Ready:
         column, numbers, remarks = categorise(described, patients, train, pool=True)
         if not column.used:
             why = why or ("nearly constant" if column.levels else "only rare values")
+        elif column.kind is Kind.NOMINAL and len(column.levels) > MOST_SCORED_LEVELS:
+            return _with_commonest(_Ready(column, numbers, remarks), train)
         return _Ready(column, numbers, remarks, why)
     if column.used and len(pd.unique(patients[train & ~np.isnan(numbers)])) < FEWEST_PATIENTS:
         column, why = column.model_copy(update={"kind": Kind.EMPTY}), "too few patients have it"
     if column.kind is Kind.DATE and not column.has_time:
         numbers = numbers / SECONDS_A_DAY
     return _Ready(column, numbers, set_aside=why)
+
+
+def _with_commonest(ready: _Ready, train: Flags) -> _Ready:
+    """An indicator for each of thousands of levels would fill the memory, and say little."""
+    name, codes = ready.column.name, pd.Series(ready.numbers[train]).value_counts().index
+    commonest = tuple(ready.column.levels[int(code)] for code in sorted(codes[:MOST_SCORED_LEVELS]))
+    note = (
+        f"In {name}, all levels are synthesised, but correlations and classifiers use only the "
+        f"{MOST_SCORED_LEVELS} commonest."
+    )
+    column = ready.column.model_copy(update={"commonest": commonest})
+    return _Ready(column, ready.numbers, (*ready.remarks, Remark(note, column=name)))
 
 
 def _as_predictor(

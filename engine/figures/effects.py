@@ -114,6 +114,8 @@ def _ratio(ratio: OddsRatio) -> str:
 
 
 def _pair(real: float | None, synthetic: float | None, digits: str) -> str:
+    if real is None and synthetic is None:
+        return "–"
     return " → ".join(
         "–" if value is None else format(value, digits) for value in (real, synthetic)
     )

@@ -1,13 +1,14 @@
 """The verdict and tables of scores as HTML, for pages and the report. Jinja escapes the text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from engine.figures.style import colour
 from engine.metrics.copying import Copying
+from engine.release.protection import Changes
 from engine.study.export import Export
 from engine.study.findings import copying_of
 from engine.study.glossary import PRIVACY_SCORES, SCORES, Score, reference, summary
@@ -130,12 +131,18 @@ def export_table(results: Results, export: Export) -> Markup:
 def making_table(results: Results) -> Markup:
     """Each generator's settings, timings, and what it said of its fit."""
     rows = []
+    # What protection did is told elsewhere in shares, since a report holds no small counts.
+    counts = {field.name for field in fields(Changes)}
     for result in (*results.cells, *(protected for protected, _ in results.exports)):
         if not (result.cell.is_generated and result.replicates):
             continue
         making = [replicate.making for replicate in result.replicates]
         sampling = sum(one.sample_seconds or 0 for one in making) / len(making)
-        said = {k: v for k, v in (result.cell.settings | result.facts).items() if v is not None}
+        said = {
+            k: v
+            for k, v in (result.cell.settings | result.facts).items()
+            if v is not None and k not in counts
+        }
         remark = "; ".join(
             f"{name.replace('_', ' ')}: {f'{value:.3g}' if isinstance(value, float) else value}"
             for name, value in said.items()

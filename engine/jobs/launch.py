@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from engine.store import queue
 from engine.store.database import DISK_FULL, LEAST_FREE_BYTES, Store
 
 SECONDS_TO_START = 3
+MOST_CRASHES = 3
+LOG = "runner.log"
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
@@ -22,6 +25,7 @@ NO_TELEMETRY = {"HF_HUB_DISABLE_TELEMETRY": "1"}
 CLUSTER_LOST = "The command that ran this on a cluster has ended. Run it again, or resume it here."
 
 _started: dict[Path, tuple[float, subprocess.Popen[bytes]]] = {}
+_crashes: Counter[Path] = Counter()
 
 
 def wake(store: Store, preload: Sequence[str] = ()) -> None:
@@ -37,9 +41,13 @@ def wake(store: Store, preload: Sequence[str] = ()) -> None:
     starting = process and process.poll() is None and time.monotonic() - started < SECONDS_TO_START
     if starting or is_held(place_lock(store, queue.LOCAL)):
         return
+    _crashes[store.home] = _crashes[store.home] + 1 if process and process.poll() == 1 else 0
+    if _crashes[store.home] > MOST_CRASHES:
+        del _crashes[store.home], _started[store.home]
+        raise Refusal(f"The background runner keeps failing. {store.home / LOG} says why.")
     package = str(Path(__file__).resolve().parents[2])
     paths = [package, *filter(None, [os.environ.get("PYTHONPATH")])]
-    with open(store.home / "runner.log", "ab", opener=_private) as log:
+    with open(store.home / LOG, "ab", opener=_private) as log:
         process = subprocess.Popen(
             [sys.executable, "-m", "engine.jobs.runner", str(store.home), *preload],
             stdin=subprocess.DEVNULL,

@@ -13,6 +13,8 @@ BOUND_ERRORS = 2.0
 # Both are shares of what a plain copy of the training rows would score.
 LEAN_THAT_MATTERS = 0.2
 MUST_RULE_OUT = 0.15
+MOST_CHANCE_MATCHES = 0.45
+"""Fresh rows equal a unique training row at most 1/e of the time, whatever the table."""
 
 
 class Copying(StrEnum):
@@ -36,9 +38,7 @@ def judge_copying(replicates: Sequence[PrivacyScores]) -> Judgement:
     """
     scored = [scores for scores in replicates if scores.copying is not None]
     if not scored:
-        return Judgement(
-            Copying.CANNOT_TELL, "Copying cannot be judged without real rows that it never saw."
-        )
+        return _without_test_rows(replicates)
     ceiling = float(np.mean([scores.copying_ceiling or 0 for scores in scored]))
     lean = _pool([(s.copying, s.copying_error, s.copying_split_error) for s in scored])
     near = _pool([(s.near_copies, s.near_copies_error, s.near_copies_split_error) for s in scored])
@@ -69,9 +69,19 @@ def judge_copying(replicates: Sequence[PrivacyScores]) -> Judgement:
         )
     return Judgement(
         Copying.CANNOT_TELL,
-        "It hands back few or no whole rows, but it leans toward the patients that it learned "
-        f"from, about as if {_percent(lean.value, ceiling)} of its rows were copies. That is too "
-        "much to clear it, and too little or too uncertain to call it copying.",
+        "It repeats few or no whole rows, but sits nearer to its training patients than to "
+        "others. The test rows cannot tell whether that is enough to count as copying.",
+    )
+
+
+def _without_test_rows(replicates: Sequence[PrivacyScores]) -> Judgement:
+    matches = float(np.mean([scores.unique_matches for scores in replicates] or [0]))
+    share = f"{matches:.0%} of its rows equal a training row that one patient alone has"
+    if matches > MOST_CHANCE_MATCHES:
+        return Judgement(Copying.COPIES, f"It copies: {share}.")
+    unknown = "Copying cannot be judged without real rows that it never saw"
+    return Judgement(
+        Copying.CANNOT_TELL, f"{unknown}, but {share}." if matches >= 0.01 else f"{unknown}."
     )
 
 

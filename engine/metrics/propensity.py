@@ -11,7 +11,7 @@ import xgboost
 from sklearn.linear_model import LogisticRegression
 
 from engine.data.columns import Column, Kind
-from engine.data.numeric import Floats, to_design, to_matrix
+from engine.data.numeric import Floats, to_design, to_matrix, variables
 from engine.errors import Refusal
 
 MOST_ROWS = 20_000
@@ -117,7 +117,7 @@ def _pool(
 
 
 def _width(values: pd.Series, column: Column) -> int:
-    return (len(column.levels) - 1 if column.kind is Kind.NOMINAL else 1) + values.hasnans
+    return len(variables([column])) - (column.kind is Kind.NOMINAL) + values.hasnans
 
 
 def _terms(pooled: pd.DataFrame, column: Column) -> Floats:

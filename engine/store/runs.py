@@ -71,6 +71,11 @@ def extend(store: Store, run: str, study: Study, plan: Plan) -> None:
         )
         _claim(store, run, plan)
         store.query(
+            f"""DELETE FROM claims WHERE run = ?
+            AND (SELECT coalesce(needs, key) FROM items WHERE key = item) NOT IN ({CLAIMED})""",
+            *(run, run),
+        )
+        store.query(
             "UPDATE runs SET study = ?, cancelled = 0, place = ? WHERE id = ?",
             *(study.model_dump_json(), LOCAL, run),
         )

@@ -1,7 +1,9 @@
 """Each score in a clinician's words, and the scoreboard that pages, commands and reports share."""
 
+import math
 from dataclasses import dataclass
 
+from engine.data.matching import FEWEST_PATIENTS
 from engine.metrics.classifiers import CLASSIFIERS
 from engine.study.results import CellResult, Results
 
@@ -17,12 +19,15 @@ class Score:
     ideal: float | None = None
     """Stands as the reference where real data gives none."""
 
-    def text(self, value: float | None) -> str:
+    def text(self, value: float | None, like: float | None = None) -> str:
+        """With as many digits as `like` would get, by default the value itself."""
         if value is None:
             return "–"
+        size, digits = value if like is None else like, self.digits
         # Two figures of a tiny distance say more than a row of zeros.
-        tiny = self.name.startswith("correlation") and 0 < value < 0.01
-        return f"{value:.4f}" if tiny else format(value, self.digits).replace("-", "−")
+        if self.name.startswith("correlation") and 0 < size < 0.01:
+            digits = f".{min(1 - math.floor(math.log10(size)), 7)}f"
+        return format(value, f"z{digits}").replace("-", "−")
 
 
 LOWER, HIGHER, NEAR_ONE = "lower is better", "higher is better", "1 is best"
@@ -151,7 +156,11 @@ def reference(results: Results, score: Score) -> str:
         return f"{score.text(band[0])} to {score.text(band[1])}"
     if score.name == "unique_matches":
         rates = (result.mean("test_unique_matches") for result in results.others)
-        return score.text(next((rate for rate in rates if rate is not None), None))
+        rate = next((rate for rate in rates if rate is not None), None)
+        # A small share of the test rows would give a count of patients away.
+        if rate and rate * results.test_rows < FEWEST_PATIENTS:
+            return f"under {score.text(min(FEWEST_PATIENTS / results.test_rows, 1))}"
+        return score.text(rate)
     own = results.real.mean(score.name)
     if own is None and score.ideal is not None:
         return f"ideally {score.ideal:g}"
@@ -163,4 +172,4 @@ def summary(result: CellResult, score: Score) -> str:
     mean, spread = result.mean(score.name), result.spread(score.name)
     if mean is None and result.awaited:
         return "…"
-    return score.text(mean) + ("" if spread is None else f" ± {score.text(spread)}")
+    return score.text(mean) + ("" if spread is None else f" ± {score.text(spread, mean)}")

@@ -1,6 +1,7 @@
 """The results of one run on one dataset, whole or still arriving."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
@@ -105,8 +106,12 @@ class Results:
     @property
     def exports(self) -> list[tuple[CellResult, CellResult]]:
         """Each protected table, with the untouched draw that it started from."""
-        exported = [result for result in self.others if result.cell.release]
-        return list(zip(exported[::2], exported[1::2], strict=True))
+        return [
+            (one, other)
+            for one, other in pairwise(self.others)
+            if other.cell.release
+            and (one.cell, other.cell) == other.cell.exported(other.cell.release)
+        ]
 
     def has(self, family: str) -> bool:
         """Whether this family of scores has been asked for."""

@@ -37,7 +37,8 @@ class Assessment:
     @property
     def remarks(self) -> tuple[str, ...]:
         copying = self.findings.copying
-        said = () if copying.copying is Copying.NO_SIGN else (copying.sentence,)
+        is_moot = copying.copying is Copying.NO_SIGN or self.standing is Standing.NOT_GOOD_ENOUGH
+        said = () if is_moot else (copying.sentence,)
         return (*said, *self.findings.faults, *self.findings.warnings)
 
 
@@ -78,6 +79,10 @@ def decide(results: Results) -> Verdict | None:
     cautions = _evidence(results, first.result)
     if waiting := [r.label for r in results.cells if r not in findings]:
         cautions.append(f"This leaves out {listing(waiting, most=4)}, not fully scored.")
+    if usable and not best:
+        headline = f"{usable[0].label} keeps the data's structure, but is untested"
+        reasons = tuple(filter(None, [_damage(results, usable[0], "it")]))
+        return Verdict(headline, reasons, (*first.remarks, *cautions), ranking)
     if not best:
         headline = (
             "None of these is good enough" if len(ready) > 1 else f"Do not use {ready[0].label}"
@@ -87,13 +92,13 @@ def decide(results: Results) -> Verdict | None:
     names = [result.label for result in best]
     headline = f"Use {names[0]}" if len(best) == 1 else f"{listing(names)} tie: use any of them"
     subject = "it" if len(best) == 1 else names[0]
-    reasons = [_cost(results, best[0], subject), _damage(results, best[0], subject)]
+    said = [_cost(results, best[0], subject), _damage(results, best[0], subject)]
     if first.findings.copying.copying is Copying.NO_SIGN:
-        reasons.append(first.findings.copying.sentence)
+        said.append(first.findings.copying.sentence)
     remarks = [
         f"{one.result.label}: {text}" for one in ranking[: len(best)] for text in one.remarks
     ]
-    return Verdict(headline, tuple(filter(None, reasons)), (*remarks, *cautions), ranking)
+    return Verdict(headline, tuple(filter(None, said)), (*remarks, *cautions), ranking)
 
 
 def _is_ready(result: CellResult) -> bool:
@@ -108,8 +113,8 @@ def _merit(results: Results, result: CellResult) -> tuple[float, float]:
 
 def _unbeaten(results: Results, cells: list[CellResult]) -> list[CellResult]:
     """Keep those that no other clearly beats: on utility, then on pMSE, then on correlations."""
-    # A table that could not be tested cannot outrank one that was.
-    cells = [c for c in cells if c.mean("copying") is not None] or cells
+    # A table that no unseen rows could test is never recommended.
+    cells = [c for c in cells if c.mean("copying") is not None]
     criteria: tuple[Callable[[Results, CellResult, CellResult], bool], ...]
     criteria = (_predicts_better, _is_harder_to_detect, _correlates_better)
     for beats in criteria:
@@ -146,7 +151,10 @@ def _cost(results: Results, result: CellResult, subject: str) -> str | None:
     gap, score = utility_gap(results, results.real, result), f"{results.leading}_forest"
     if gap is None:
         return None
-    loss = f"a loss of {gap.value:.3f}" if gap.is_clear else "no loss beyond noise"
+    if gap.is_clear:
+        loss = f"a loss of {gap.value:.3f}"
+    else:
+        loss = "no loss" if gap.value <= 0 else "a gap that these test rows cannot tell from noise"
     return (
         f"Trained on {subject}, a model predicts {results.schema.target} in real patients with "
         f"{results.leading.upper()} {result.mean(score):.3f}, against "
@@ -161,6 +169,8 @@ def _damage(results: Results, result: CellResult, subject: str) -> str | None:
     verb = "changes" if abs(real - synthetic) < 0.05 else "damages"
     values = f"from {real:.2f} to {synthetic:.2f}".replace("-", "−")
     names = f"{first.label} with {second.label}"
+    if abs(real - synthetic) < 0.01:
+        return f"No correlation changes by as much as 0.01 in {subject}; {names} changes most."
     return f"The correlation that {subject} {verb} most is {names}, {values}."
 
 

@@ -44,7 +44,7 @@ def mechanism() -> None:
         place.metric(label, score.text(distorted.mean(name)), help=score.meaning)
     left, right = st.columns([2, 3], gap="medium")
     with left:
-        show.chart(heatmaps.differences(results, reach=0.5), "distortion")
+        show.chart(heatmaps.differences(results, reach=0.3), "distortion")
     with right:
         show.chart(bars.importance(results, (distorted,)), "distorted-importance")
     st.caption(

@@ -1,5 +1,6 @@
 """Putting things on a page."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -42,6 +43,12 @@ def refusals() -> Iterator[None]:
         yield
     except Refusal as refusal:
         st.warning(literal(str(refusal)), icon=":material/info:")
+
+
+def scroll_to_top() -> None:
+    """Streamlit has no call for this. The comment differs each time, or it would run only once."""
+    script = f"document.querySelector('[data-testid=stMain]').scrollTo(0, 0) // {time.time()}"
+    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
 
 
 def heading(title: str, question: str) -> None:

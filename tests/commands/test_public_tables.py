@@ -5,23 +5,13 @@ import json
 import pytest
 
 from tests.running import command
-from tests.tables import shared
+from tests.tables import PUBLIC_TABLES, shared
 
-FILES = (
-    "wdbc_kaggle_data.csv",
-    "kidney_disease.csv",
-    "risk_factors_cervical_cancer.csv",
-    "hcvdat0.csv",
-    "processed.cleveland.data",
-    "Z-Alizadeh sani dataset.xlsx",
-    "abm.dta",
-    "P_DPQ.xpt",
-)
 SIZES = [("--epochs", 2, "--replicates", 1), pytest.param((), marks=pytest.mark.slow)]
 
 
 @pytest.mark.parametrize("size", SIZES)
-@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize("name", PUBLIC_TABLES)
 def test_it_runs_through_compare(shared_store, name, size):
     file = shared(f"tables/{name}")
     target = json.loads(shared("tables/expected.json").read_text())[name]["target"]

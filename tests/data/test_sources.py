@@ -17,18 +17,8 @@ from engine.data.sources import load_dataset
 from engine.errors import Refusal
 from tests.awkward import base
 from tests.data.helpers import load
-from tests.tables import ROOT, shared
+from tests.tables import PUBLIC_TABLES, ROOT, shared
 
-PUBLIC = [
-    "wdbc_kaggle_data.csv",
-    "kidney_disease.csv",
-    "risk_factors_cervical_cancer.csv",
-    "hcvdat0.csv",
-    "processed.cleveland.data",
-    "Z-Alizadeh sani dataset.xlsx",
-    "abm.dta",
-    "P_DPQ.xpt",
-]
 FAIR_KINDS = {
     "id": {"identifier"},
     "junk": {"empty"},
@@ -39,7 +29,7 @@ FAIR_KINDS = {
 }
 
 
-@pytest.mark.parametrize("name", PUBLIC)
+@pytest.mark.parametrize("name", PUBLIC_TABLES)
 def test_a_public_table_reads_as_expected(name, capsys):
     expected = json.loads(shared("tables/expected.json").read_text())[name]
     path = str(shared(f"tables/{name}"))

@@ -139,6 +139,12 @@ def test_ctrl_c_cancels_the_run_and_keeps_what_is_finished(store):
     assert scores(store, run)[0]["f1_forest"] > 0.5
 
 
+def test_a_runner_that_cannot_start_is_reported_not_waited_for(store, monkeypatch):
+    monkeypatch.setenv("SYNTHSCOPE_IDLE_SECONDS", "soon")
+    with pytest.raises(Refusal, match="keeps failing"):
+        finish(store, start(store))
+
+
 def test_an_idle_runner_leaves(store, monkeypatch):
     monkeypatch.setenv("SYNTHSCOPE_IDLE_SECONDS", "0.5")
     assert finish(store, start(store)).stage is Stage.FINISHED

@@ -108,7 +108,7 @@ def test_without_test_rows_the_scores_that_need_them_are_withheld():
     result = privacy(dataset, dataset.train, 0)
     assert result.scores == PrivacyScores(unique_matches=1.0)
     assert result.distances.test is None
-    assert judge_copying([result.scores]).copying is Copying.CANNOT_TELL
+    assert judge_copying([result.scores]).copying is Copying.COPIES
 
 
 def test_the_histogram_has_the_datasets_bins_and_no_count_under_five():

@@ -90,6 +90,21 @@ def test_a_new_classifier_generates_nothing_again(store):
     assert all(record["f1_xgboost"] > 0.5 for record in scores(store, run))
 
 
+def test_adding_a_classifier_to_a_cancelled_run_restarts_no_generator(store):
+    run = start(store, generators=["independent", "cart"])
+    keys = queue.take(store, queue.LOCAL, slow=False)
+    perform(load_task(store, keys), lambda event: record(store, keys, event))
+    runs.cancel(store, run)
+    (results,) = load_run(store, run)
+    plan = plan_classifier(results, files.read_dataset(store, results.dataset), "xgboost")
+    runs.extend(store, run, results.study, plan)
+    work_here(store)
+    assert progress.status(store, run).stage is Stage.FINISHED
+    assert [(r["generator"], "f1_xgboost" in r) for r in scores(store, run)] == [
+        ("independent", True)
+    ] * 2
+
+
 def test_shared_work_outlives_one_runs_cancelling_and_deleting(store):
     both, one = start(store, generators=["cart", "independent"]), start(store, generators=["cart"])
     runs.cancel(store, both)

@@ -3,15 +3,25 @@
 import pytest
 
 from engine.data.choices import Choices
+from engine.data.numeric import to_design
+from engine.data.sources import load_dataset
 from engine.figures.report import report
 from engine.generators.registry import GENERATORS
 from engine.store.loading import failures, load_run
 from engine.study.verdict import decide
-from tests.awkward import AWKWARD
+from tests.awkward import AWKWARD, base
 from tests.running import start, work_here
 
 QUICK = (["matched", "copula", "tvae"], ["xgboost"])
 REST = (["cart", "synthpop", "copulagan", "ctgan", "tabula", "independent"], ["gate"])
+
+
+def test_thousands_of_common_levels_are_kept_but_do_not_widen_the_scores(tmp_path):
+    table = base(20_000).assign(drug=[f"drug {number % 2000}" for number in range(20_000)])
+    table.to_csv(tmp_path / "drugs.csv", index=False)
+    dataset = load_dataset(str(tmp_path / "drugs.csv"), Choices(target="ill"), 0)
+    assert len(dataset.schema.column("drug").levels) > 1900
+    assert to_design(dataset.train, dataset.schema.used).shape == (16_000, 53)
 
 
 @pytest.mark.parametrize("methods", [QUICK, pytest.param(REST, marks=pytest.mark.slow)])

@@ -164,6 +164,14 @@ def test_the_most_damaged_relationship_is_named():
     assert "damages most is X9 with X10" in verdict.reasons[1]
 
 
+def test_without_test_rows_nothing_is_recommended_and_a_copy_is_still_caught():
+    dataset = continuous(0)
+    dataset = replace(dataset, test=dataset.test[:0])
+    verdict = decide(results_of(dataset, copy=[dataset.train.copy()], fresh=fresh(continuous)))
+    assert verdict.headline == "fresh keeps the data's structure, but is untested"
+    assert standings(verdict) == {"fresh": Standing.USABLE, "copy": Standing.COPIES}
+
+
 def test_too_few_test_rows_are_said():
     dataset = continuous(0)
     verdict = decide(results_of(replace(dataset, test=dataset.test[:30]), fresh=fresh(continuous)))
