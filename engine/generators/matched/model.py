@@ -13,7 +13,7 @@ from engine.generators.matched.categories import CategoryModel
 from engine.generators.matched.correlations import Pairs, Powers, Variables, cross_sums
 from engine.generators.matched.known import MOST_STUDIED_ROWS, Known, Outcome
 from engine.generators.matched.limits import Limits
-from engine.generators.matched.margins import Margin
+from engine.generators.matched.margins import FEW_LEVELS, Margin
 from engine.generators.matched.numbers import NumberModel
 from engine.generators.matched.regression import Regression
 from engine.generators.matched.spikes import SpikedModel, find_spike
@@ -111,13 +111,16 @@ def _order(table: Encoded) -> list[int]:
     """
     widths = [0 if column.ordered else len(column.labels) for column in table.fields]
     order = sorted(range(len(widths)), key=lambda index: -widths[index])
-    if table.target is None:
-        return order
-    order.remove(table.target)
-    classes = table.values[:, table.target].astype(int)
-    sizes = np.bincount(classes)[: table.fields[table.target].gap_code]
+    target = table.target
+    if target is None:
+        # Where no target is named, a category at the end of the table is usually the outcome.
+        if not 2 <= len(table.fields[-1].labels) <= FEW_LEVELS:
+            return order
+        target = len(widths) - 1
+    order.remove(target)
+    sizes = np.bincount(table.values[:, target].astype(int))[: table.fields[target].gap_code]
     learnable = (sizes >= FEWEST_ROWS_TO_LEARN_A_CLASS).sum() > 1
-    return [*order, table.target] if learnable else [table.target, *order]
+    return [*order, target] if learnable else [target, *order]
 
 
 def _calibrations(real: Known) -> list[Calibration]:
