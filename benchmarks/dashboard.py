@@ -37,6 +37,8 @@ def run() -> None:
     header("Table", "Script", "First scores", "The script's scores", "Verdict, with privacy")
     for rows, times in ours.items():
         dataset = load_dataset(f"alternating:{rows}", Choices(), 0)
+        # The script's pool of processes is warm too.
+        scripts.warm()
         parts = scripts.comparison(
             *(numeric(t, dataset.schema) for t in (dataset.train, dataset.test))
         )

@@ -17,10 +17,10 @@ from pathlib import Path
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from benchmarks.measuring import numeric
 from engine.data.choices import Choices
-from engine.data.dataset import Dataset, Schema
+from engine.data.dataset import Dataset
 from engine.data.encoding import Encoder
-from engine.data.numeric import to_matrix
 from engine.data.sources import load_dataset
 from engine.errors import Refusal
 from engine.generators.entry import Generator
@@ -81,7 +81,7 @@ def measure(dataset: Dataset, generator: Generator, yardstick: Yardstick, seed: 
         seconds = time.process_time() - start
     # The yardstick may read only a table's first rows, and files are seldom in random order.
     train, test, synthetic = (
-        _numeric(table, dataset.schema).sample(frac=1, random_state=seed, ignore_index=True)
+        numeric(table, dataset.schema).sample(frac=1, random_state=seed, ignore_index=True)
         for table in (dataset.train, dataset.test, encoder.decode(samples[0]))
     )
     scores = yardstick.scores(train, test, synthetic)
@@ -105,11 +105,6 @@ def _measure_table(
         asdict(measure(load_dataset(name, Choices(), each), generator, yardstick, each))
         for each in seeds
     )
-
-
-def _numeric(table: pd.DataFrame, schema: Schema) -> pd.DataFrame:
-    columns = sorted(schema.used, key=lambda column: column.name == schema.target)
-    return pd.DataFrame(to_matrix(table, columns), columns=[column.name for column in columns])
 
 
 def _line(name: str, draws: pd.DataFrame, synthpop: pd.Series) -> str:

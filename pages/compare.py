@@ -4,7 +4,6 @@ import streamlit as st
 
 from engine.figures.tables import scoreboard, verdict_card
 from engine.store import progress
-from engine.store.progress import Stage
 from engine.study.glossary import headline_scores
 from engine.study.verdict import decide
 from pages.parts import show
@@ -36,7 +35,7 @@ if run is None:
 status, dataset = progress.status(store(), run), current_dataset(run)
 
 
-@st.fragment(run_every=poll_seconds() if status.stage is Stage.RUNNING else None)
+@st.fragment(run_every=poll_seconds(status))
 def outcome(run: str) -> None:
     now = fresh_status(run, status.stage)
     view = view_of(run, dataset, now.revision)

@@ -7,7 +7,7 @@ import streamlit as st
 
 from engine.store import progress, runs
 from engine.store.loading import failures
-from engine.store.progress import Stage
+from engine.store.progress import Stage, Status
 from engine.store.runs import Run
 from pages.parts import show
 from pages.parts.hosting import store, visitor
@@ -52,10 +52,10 @@ def delete(run: Run) -> None:
         st.rerun()
 
 
-def show_progress(run: Run, stage: Stage) -> None:
-    @st.fragment(run_every=2 * poll_seconds() if stage is Stage.RUNNING else None)
+def show_progress(run: Run, status: Status) -> None:
+    @st.fragment(run_every=poll_seconds(status))
     def poll() -> None:
-        progress_bar(run.id, fresh_status(run.id, stage), curves=True)
+        progress_bar(run.id, fresh_status(run.id, status.stage), curves=True)
 
     poll()
 
@@ -79,6 +79,6 @@ for run in listed[(page - 1) * A_PAGE : page * A_PAGE]:
             if st.button("Delete", key=f"delete-{run.id}", type="tertiary", disabled=is_locked):
                 delete(run)
         if status.stage is not Stage.FINISHED or status.notice:
-            show_progress(run, status.stage)
+            show_progress(run, status)
         for method, reason in failures(store(), run.id) if status.failed else ():
             st.caption(f":red[:material/error:] **{method}**: {literal(reason)}")

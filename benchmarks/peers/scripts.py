@@ -23,6 +23,11 @@ NETWORKS = {
 }
 
 
+def warm() -> None:
+    rows = np.random.default_rng(0).random((60, 2))
+    cross_val_predict(HistGradientBoostingClassifier(), rows, rows[:, 0] > 0.5, n_jobs=-1)
+
+
 def comparison(train: pd.DataFrame, test: pd.DataFrame) -> dict[str, float]:
     """Seconds for each part of comparing synthpop with the copula, over ten replicates each."""
     seconds, tables = ten_tables(train)
@@ -41,12 +46,14 @@ def comparison(train: pd.DataFrame, test: pd.DataFrame) -> dict[str, float]:
         forest = RandomForestClassifier(n_jobs=-1).fit(table.drop(columns="y"), table["y"])
         f1_score(outcome, forest.predict(features))
         charge("forests")
-        permutation_importance(forest, features, outcome, n_jobs=-1)
+        # Parallel at one level only: nested pools would slow the script, and flatter us.
+        permutation_importance(forest.set_params(n_jobs=1), features, outcome, n_jobs=-1)
         charge("importance")
         _distance(train, table)
         pooled, label = pd.concat([test, table]), np.repeat([0, 1], [len(test), len(table)])
         model = HistGradientBoostingClassifier(early_stopping=True)
-        np.mean((cross_val_predict(model, pooled, label, cv=3, method="predict_proba") - 0.5) ** 2)
+        chances = cross_val_predict(model, pooled, label, cv=3, method="predict_proba", n_jobs=-1)
+        np.mean((chances - 0.5) ** 2)
         charge("pmse")
     return parts
 

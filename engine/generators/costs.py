@@ -16,8 +16,8 @@ def independent(size: Size) -> float:
 
 
 def matched(size: Size) -> float:
-    fitting = 0.02 + size.columns**2 * (3e-5 + size.rows * 3e-8)
-    return fitting + size.replicates * (size.columns**2 * 4e-5 + size.cells * 3e-7)
+    drawing = size.cells * (4e-7 + 4e-9 * size.columns) + 2e-3 * size.columns
+    return size.cells * 6e-7 + size.replicates * drawing
 
 
 def cart(size: Size) -> float:

@@ -13,14 +13,19 @@ from unittest.mock import patch
 
 import joblib
 import numpy as np
+import pandas as pd
 import torch
+from ctgan import data_transformer
 from ctgan.data_sampler import DataSampler
 from ctgan.synthesizers import ctgan, tvae
+from rdt.transformers import ClusterBasedNormalizer
 
 from engine.data.numeric import Floats, Integers
 
 TEMPERATURE = 0.2
 """Of CTGAN's Gumbel softmax."""
+
+MOST_ROWS_FOR_MODES = 20_000
 
 FusedAdam = partial(torch.optim.Adam, fused=True)
 _sdv_penalty = ctgan.Discriminator.calc_gradient_penalty
@@ -39,6 +44,7 @@ def shortcuts() -> Iterator[None]:
         ),
         patch.object(ctgan.Discriminator, "calc_gradient_penalty", _penalty),
         patch.object(ctgan.CTGAN, "_apply_activate", _activate),
+        patch.object(data_transformer, "ClusterBasedNormalizer", _Modes),
         patch.multiple(tvae, Adam=FusedAdam, DataLoader=_whole_batches),
     ):
         yield
@@ -72,6 +78,28 @@ class _Turns:
 def _penalty(discriminator: Any, real: torch.Tensor, fake: torch.Tensor, *rest: Any) -> Any:
     # The penalty is on a slope in the rows, which a frozen generator leaves untracked.
     return _sdv_penalty(discriminator, real, fake.detach().requires_grad_(), *rest)
+
+
+class _Modes(ClusterBasedNormalizer):
+    """SDV's mixture of bell curves for one column, which here has no gaps."""
+
+    def _fit(self, data: pd.Series) -> None:
+        is_large = len(data) > MOST_ROWS_FOR_MODES
+        super()._fit(data.sample(MOST_ROWS_FOR_MODES, random_state=0) if is_large else data)
+
+    def _transform(self, data: pd.Series) -> Floats:
+        """Draws every row's curve at once, where SDV loops over the rows."""
+        values, mixture, kept = (
+            data.to_numpy(float),
+            self._bgm_transformer,
+            self.valid_component_indicator,
+        )
+        ends = (mixture.predict_proba(values[:, None])[:, kept] + 1e-6).cumsum(axis=1)
+        luck = np.random.random_sample((len(values), 1))  # noqa: NPY002
+        chosen = (ends / ends[:, -1:] <= luck).sum(axis=1)
+        centres, variances = mixture.means_.ravel()[kept], mixture.covariances_.ravel()[kept]
+        offsets = (values - centres[chosen]) / (self.STD_MULTIPLIER * np.sqrt(variances[chosen]))
+        return np.column_stack([offsets.clip(-0.99, 0.99), chosen])
 
 
 class _Sampler(DataSampler):

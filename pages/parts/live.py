@@ -17,16 +17,18 @@ from pages.parts.text import literal
 SECONDS_BETWEEN_REDRAWS = 2
 
 
-def poll_seconds() -> float:
-    """A class's browsers share one server."""
-    return 2 if is_demo() else 0.5
+def poll_seconds(status: Status) -> float | None:
+    """Often for a run of seconds, and seldom where a class's browsers share one server."""
+    if status.stage is not Stage.RUNNING:
+        return None
+    return 2 if is_demo() else 0.3 if status.seconds_left < 10 else 1
 
 
 def follow(run: str, status: Status) -> None:
     """Show progress, and redraw the whole page as results arrive."""
     drawn = time.monotonic()
 
-    @st.fragment(run_every=poll_seconds() if status.stage is Stage.RUNNING else None)
+    @st.fragment(run_every=poll_seconds(status))
     def poll() -> None:
         now = fresh_status(run, status.stage)
         if now.revision != status.revision and time.monotonic() - drawn > SECONDS_BETWEEN_REDRAWS:

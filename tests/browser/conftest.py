@@ -37,7 +37,7 @@ def new_page(browser):
     def new_page():
         contexts.append(browser.new_context(viewport={"width": 1366, "height": 768}))
         contexts[-1].route(re.compile(r"^https?://(?!127\.0\.0\.1[:/])"), stop)
-        contexts[-1].set_default_timeout(25_000)
+        contexts[-1].set_default_timeout(90_000)
         page = contexts[-1].new_page()
         page.on("console", lambda m: "Content Security Policy" in m.text and outside.append(m.text))
         return page

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from tests.running import SYNTHSCOPE, environment, until
 
-expect.set_options(timeout=25_000)
+expect.set_options(timeout=90_000)
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 

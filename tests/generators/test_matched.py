@@ -177,3 +177,14 @@ def test_any_table_gives_valid_and_repeatable_rows(table, rows):
     for field, made, real in zip(table.fields, sample.T, table.values.T, strict=True):
         assert real.min() <= made.min() <= made.max() <= real.max()
         assert np.isin(made, real).all() if field.is_category else (made == made.round(2)).all()
+
+
+def test_a_class_that_needs_every_test_to_be_normal_keeps_its_share():
+    rng = np.random.default_rng(0)
+    ill = rng.random(400) < 0.6
+    findings = (rng.random((400, 24)) < 0.2) & ill[:, None]
+    fields = tuple(Field(f"c{index}", ("0", "1"), ordered=True) for index in range(25))
+    table = Encoded(np.column_stack([findings, ill]).astype(float), fields, target=24)
+    fitted = matched.fit(table, Training(1))
+    shares = [fitted.sample(400, seed)[:, -1].mean() for seed in range(3)]
+    assert shares == pytest.approx([ill.mean()] * 3, abs=0.02)

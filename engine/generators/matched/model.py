@@ -27,6 +27,9 @@ ATTEMPTS = 4
 # A squared error, in units of sampling variance, that is not worth another attempt.
 ENOUGH = 0.25
 FEWEST_ROWS_TO_LEARN_A_CLASS = 40
+TRIAL_ROWS = 5000
+# Of the class's own share.
+TOLERABLE_CLASS_MISS = 0.08
 
 FieldModel = CategoryModel | NumberModel | SpikedModel
 
@@ -78,11 +81,29 @@ class Matched:
 
 
 def fit(table: Encoded, training: Training) -> Matched:
-    rng = np.random.default_rng(training.seed)
+    """A class that needs many predictors to agree at once (every test normal) comes out too rare
+    when the target is drawn last. Where a trial shows that, the target goes first instead."""
+    order = _order(table)
+    model = _fit_in_order(table, order, training.seed)
+    if order[-1] == table.target and _misses_a_class(model, table, training.seed):
+        return _fit_in_order(table, [order[-1], *order[:-1]], training.seed)
+    return model
+
+
+def _misses_a_class(model: Matched, table: Encoded, seed: int) -> bool:
+    real = table.values[:, table.target].astype(int)
+    made = model.sample(min(len(real), TRIAL_ROWS), seed)[:, table.target].astype(int)
+    shares = np.bincount(real) / len(real)
+    misses = np.abs(np.bincount(made, minlength=len(shares)) / len(made) - shares)
+    noise = np.sqrt(shares * (1 - shares) / len(made))
+    return bool((misses > np.maximum(noise, TOLERABLE_CLASS_MISS * shares)).any())
+
+
+def _fit_in_order(table: Encoded, order: list[int], seed: int) -> Matched:
     known = Known(len(table.values))
     # A random order makes any prefix of the rows a fair sample, however the file was sorted.
-    shuffle = rng.permutation(known.rows)
-    order, models = _order(table), []
+    shuffle = np.random.default_rng(seed).permutation(known.rows)
+    models = []
     for index in order:
         values, present = table.values[shuffle, index], known.present(table.fields[index])
         rows = np.flatnonzero(present) if present.any() else np.arange(known.rows)
