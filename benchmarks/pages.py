@@ -79,10 +79,8 @@ def _fill(store: Store, others: int) -> None:
 
 def _round(page: Page) -> dict[str, float]:
     times = {}
-    for title, drawn in DRAWN.items():
-        link = page.get_by_test_id("stSidebarNav").get_by_role("link", name=title)
-        is_there = f"document.querySelector('h1')?.innerText == '{title}'"
-        times[title] = _time(page, link, f"{is_there} && document.querySelector('{drawn}')")
+    for title in DRAWN:
+        times[title] = time_visit(page, title)
         if title == "Importance":
             box = page.get_by_test_id("stMain").get_by_role("combobox")
             other = "matched" if box.input_value() == "cart" else "cart"
@@ -96,6 +94,12 @@ def _round(page: Page) -> dict[str, float]:
         page, button(page, "Run"), "!document.querySelector('.st-key-preview')"
     )
     return times
+
+
+def time_visit(page: Page, title: str) -> float:
+    link = page.get_by_test_id("stSidebarNav").get_by_role("link", name=title)
+    is_there = f"document.querySelector('h1')?.innerText == '{title}'"
+    return _time(page, link, f"{is_there} && document.querySelector('{DRAWN[title]}')")
 
 
 def _time(page: Page, control: Locator, condition: str) -> float:

@@ -2,6 +2,8 @@
 
 import os
 import secrets
+import threading
+import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import cache
@@ -61,6 +63,11 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     # Each page says so if the store cannot be used.
     with suppress(Refusal):
         wake_runner()
+    url = f"http://{st.get_option('browser.serverAddress')}:{st.get_option('server.port')}"
+    print(f"Synthscope is at {url}. Ctrl-C closes it; runs go on.", flush=True)
+    # Streamlit opens a browser for a plain script, but not for an App.
+    if not st.get_option("server.headless"):
+        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
     yield
 
 

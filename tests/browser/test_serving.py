@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from engine.store import runs
 from engine.store.database import Store
 from tests.browser.driving import Server, button, enter, finished, press, settle, tick_only, visit
-from tests.running import finish, start, stop_runner
+from tests.running import finish, start, stop_runner, until
 from tests.tables import ROOT
 
 STREAMLIT = [sys.executable, "-m", "streamlit", "run", "app.py"]
@@ -68,6 +68,19 @@ def test_it_is_local_and_no_page_loads_a_heavy_library(store, page, program):
         loaded = " ".join(mapped.path for mapped in process.memory_maps())
         assert "pandas" in loaded
         assert not re.search("torch|tokenizers|libR", loaded)
+
+
+def test_it_opens_a_browser_unless_told_not_to(store, tmp_path):
+    opened, script = tmp_path / "opened", tmp_path / "browser"
+    script.write_text(f'#!/bin/sh\necho "$1" > {opened}\n')
+    script.chmod(0o700)
+    with Server(
+        store, "--server.headless=false", program=STREAMLIT, cwd=ROOT, BROWSER=str(script)
+    ) as server:
+        assert (
+            until(lambda: opened.exists() and opened.read_text())
+            == f"http://localhost:{server.port}\n"
+        )
 
 
 def test_listening_beyond_loopback_is_always_a_demo(monkeypatch):
