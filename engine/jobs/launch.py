@@ -36,7 +36,7 @@ def wake(store: Store, preload: Sequence[str] = ()) -> None:
     if store.free_bytes() < LEAST_FREE_BYTES:
         raise Refusal(DISK_FULL)
     (store.locks / "wanted").touch(0o600)
-    _cancel_lost_clusters(store)
+    cancel_lost_clusters(store)
     started, process = _started.get(store.home, (0.0, None))
     starting = process and process.poll() is None and time.monotonic() - started < SECONDS_TO_START
     if starting or is_held(place_lock(store, queue.LOCAL)):
@@ -74,7 +74,8 @@ def is_held(lock: FileLock) -> bool:
         return True
 
 
-def _cancel_lost_clusters(store: Store) -> None:
+def cancel_lost_clusters(store: Store) -> None:
+    """Free the work of any cluster run whose command has died."""
     places = store.query(
         """SELECT place FROM runs WHERE place != ?1 AND NOT cancelled
         UNION SELECT place FROM items WHERE state = 'running' AND place != ?1""",

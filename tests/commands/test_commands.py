@@ -165,6 +165,20 @@ def test_generate_protects_scores_and_names_the_very_file(store, tmp_path):
     assert "1 75.0%" in note
 
 
+def test_without_a_target_all_but_prediction_still_works(store, tmp_path):
+    real, report = tmp_path / "real.csv", tmp_path / "report.html"
+    clinic(300, gaps=True).train.to_csv(real, index=False)
+    arguments = ("--generators", "matched", "--replicates", 2)
+    assert (
+        "With no target" in command(store, "compare", real, *arguments, "--report", report).stdout
+    )
+    record = json.loads(command(store, "compare", real, *arguments, "--json").stdout)[0]
+    assert record["f1_forest"] is record["target_agreement"] is None
+    assert None not in (record["correlation_distance"], record["pmse"], record["copying"])
+    command(store, "generate", real, "--out", tmp_path / "out.csv", "--report", report)
+    assert list(pd.read_csv(tmp_path / "out.csv")) == list(pd.read_csv(real))
+
+
 def test_generate_raw_fits_on_all_rows_and_says_that_it_is_unprotected(store, tmp_path):
     done = command(
         store,

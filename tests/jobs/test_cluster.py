@@ -84,6 +84,11 @@ def test_a_study_whose_command_died_says_so_and_resumes(store, cluster, tmp_path
     stopped = progress.status(store, run)
     assert stopped.stage is Stage.CANCELLED
     assert "has ended" in stopped.notice
+    # Killed again, and this time no dashboard comes by to notice.
+    process, _ = submit(store, file, cluster[0])
+    until(lambda: progress.status(store, run).done > stopped.done + 5)
+    process.kill()
+    process.communicate()
     assert (
         len(json.loads(command(store, "study", file, "--cluster", cluster[0], "--json").stdout))
         == 10
