@@ -9,7 +9,7 @@ from playwright.sync_api import Page, sync_playwright
 from engine.store.database import Store
 from tests.browser.driving import QUIET, Server
 
-PATIENCE = 900_000
+PATIENCE = 300_000
 
 
 @contextmanager

@@ -23,7 +23,7 @@ from engine.metrics.correlation import correlation_matrix
 from engine.study import demo
 from engine.study.spec import Source
 from pages.parts.hosting import is_demo
-from pages.parts.show import chart
+from pages.parts.show import KEPT, chart
 
 SIMULATED, PUBLIC, OWN = "Simulated", "Public table", "Your own table"
 PREVIEW_ROWS = 20_000
@@ -33,14 +33,12 @@ MOST_SIMULATED_CELLS = 25_000_000
 
 def pick_kind() -> str:
     kinds = [SIMULATED, PUBLIC] if is_demo() else [SIMULATED, PUBLIC, OWN]
-    return st.segmented_control(
-        "Data", kinds, default=SIMULATED, required=True, key="kind", persist_state="session"
-    )
+    return st.segmented_control("Data", kinds, default=SIMULATED, required=True, key="kind", **KEPT)
 
 
 def pick_public() -> Source | None:
     entries = {e.title: e for e in CATALOGUE.values() if not (is_demo() and e is PIMA)}
-    entry = entries[st.selectbox("Table", entries, key="public", persist_state="session")]
+    entry = entries[st.selectbox("Table", entries, key="public", **KEPT)]
     st.caption(entry.description)
     wanted = st.session_state.setdefault("downloads", set())
     if entry.file and entry is not PIMA and not own_copy(entry) and entry.name not in wanted:
@@ -59,12 +57,10 @@ def pick_simulation() -> Source:
             key="structure",
             help="How the features are correlated: strongly, weakly, or with alternating signs.",
             width=135,
-            persist_state="session",
+            **KEPT,
         )
         most = demo.MOST_ROWS if is_demo() else MOST_ROWS
-        rows = st.number_input(
-            "Rows", FEWEST_ROWS, most, 500, 500, key="rows", width=125, persist_state="session"
-        )
+        rows = st.number_input("Rows", FEWEST_ROWS, most, 500, 500, key="rows", width=125, **KEPT)
         with st.popover("More"):
             simulation = _more(Simulation(structure=structure, rows=rows))
     if simulation.rows * simulation.features > MOST_SIMULATED_CELLS:
@@ -94,24 +90,34 @@ def preview(dataset: Dataset) -> None:
 def _more(paper: Simulation) -> Simulation:
     most = demo.MOST_COLUMNS - 1 if is_demo() else MOST_FEATURES
     alternates = paper.structure is Structure.ALTERNATING
-    features = st.number_input("Features", 2, most, paper.features, key="features")
+    features = st.number_input("Features", 2, most, paper.features, key="features", **KEPT)
     decay = st.slider(
         "Decay α",
         0.01,
         2.0,
         DECAY[paper.structure],
+        key=f"decay-{paper.structure}",
         help="Correlations fall as exp(−α × distance).",
+        **KEPT,
     )
-    alternate = st.toggle("Alternating signs", alternates)
+    alternate = st.toggle("Alternating signs", alternates, key=f"signs-{paper.structure}", **KEPT)
     written = st.text_input(
         "Coefficients of X1, X2, …",
         " ".join(map(str, paper.coefficients)),
         help="Separated by spaces. Features past the last one do not affect the target.",
+        key="coefficients",
+        **KEPT,
     )
     band = st.slider(
-        "Coin-toss band", 0.0, 1.0, paper.band, help="Around the median of the score, as its share."
+        "Coin-toss band",
+        0.0,
+        1.0,
+        paper.band,
+        help="Around the median of the score, as its share.",
+        key="band",
+        **KEPT,
     )
-    st.toggle("Edit single correlations", key="editing", disabled=features > MOST_EDITABLE)
+    st.toggle("Edit single correlations", key="editing", disabled=features > MOST_EDITABLE, **KEPT)
     try:
         return Simulation(
             structure=paper.structure,

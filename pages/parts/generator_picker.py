@@ -16,10 +16,10 @@ from engine.study.families import families_for
 from engine.study.plan import scoring_cost, synthesis_cost
 from engine.study.spec import DEFAULT_GENERATORS, MOST_REPLICATES, Source, Study, parse_study
 from pages.parts.hosting import is_demo, store
+from pages.parts.show import KEPT
 from pages.parts.text import literal
 
 EPOCHS = (300, 1000, 10_000)
-KEPT: dict[str, Any] = {"persist_state": "session"}
 
 
 def chosen_seed() -> int:

@@ -21,6 +21,8 @@ PROJECTOR = """
 [data-testid="stMainBlockContainer"] { padding-inline: min(3rem, 4vw); max-width: 1500px; }
 [data-testid="stCaptionContainer"] { opacity: 0.78; }
 """
+KEPT: dict[str, Any] = {"persist_state": "session"}
+"""Makes a widget keep its value while it is hidden, or another page is open."""
 UNUSED_TOOLS = ["lasso2d", "select2d", "zoomIn2d", "zoomOut2d", "autoScale2d", "sendChartToCloud"]
 
 
@@ -93,7 +95,7 @@ def figure_format() -> None:
         required=True,
         key="figures",
         help="Point at a figure, and press its camera button.",
-        persist_state="session",
+        **KEPT,
     )
 
 
