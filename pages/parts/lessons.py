@@ -1,6 +1,7 @@
 """Four short lessons. Each link opens a view that needs no training."""
 
 from dataclasses import dataclass
+from urllib.parse import urlencode
 
 import streamlit as st
 
@@ -19,7 +20,7 @@ LESSONS = (
         "Can every column be right, and the table wrong?",
         "`independent` copies each column's distribution exactly, and draws the columns apart. "
         "What F1 will a model trained on it reach on real rows?",
-        "pages/paper.py",
+        "paper",
         {"view": "Figures", "figure": "5. Scores at 5,000 rows"},
         "Find its grey point: far to the right, and near 0.5, a coin toss. Histograms alone would "
         "have passed it. What a model needs is in the relationships between columns.",
@@ -28,7 +29,7 @@ LESSONS = (
         "Why do neural networks fail on small tables?",
         "An epoch is one pass over the rows, in batches of 500. How many times do the weights "
         "change in 300 epochs on 500 rows? And on 10,000 rows?",
-        "pages/paper.py",
+        "paper",
         {"view": "Figures", "figure": "4. Scores at 500 rows"},
         "300 times, against 6,000. Follow ctgan from its circle (300 epochs) to its diamond "
         "(10,000), then open figure 6 and look for its circle there.",
@@ -38,7 +39,7 @@ LESSONS = (
         "One table has all its correlations with the outcome weakened by a "
         "third. Another is just as "
         "far from the truth, but with their proportions changed. Which trains the better model?",
-        "pages/what_if.py",
+        "what_if",
         {"view": "Distort a table by hand", "shrink": "35"},
         "Note the distance and F1. Put the first slider back, and move the second until the "
         "distance is the same. Watch target agreement, F1 and the order of the importances.",
@@ -47,7 +48,7 @@ LESSONS = (
         "Would synthetic data lead you to the same predictors?",
         "Only X1 to X4 make the outcome. After ctgan has learnt 10,000 rows, will a forest still "
         "rank those four first, and in the same order?",
-        "pages/paper.py",
+        "paper",
         {"view": "Figures", "figure": "12. Importances from ctgan"},
         "Even on real rows, columns that merely correlate with a true predictor earn importance, "
         "and Gini gives something to pure noise. Then compare figure 11.",
@@ -60,10 +61,7 @@ def lessons() -> None:
         for number, lesson in enumerate(LESSONS, 1):
             with st.card(f"{number}. {lesson.question}"):
                 st.markdown(f"**Predict.** {lesson.prediction}")
-                st.page_link(
-                    lesson.page,
-                    label=f"Open lesson {number}",
-                    icon=":material/arrow_forward:",
-                    query_params=lesson.view,
-                )
+                # In a tab of its own, so that the lesson stays at hand.
+                address = f"{lesson.page}?{urlencode(lesson.view)}"
+                st.link_button(f"Open lesson {number}", address, icon=":material/open_in_new:")
                 st.expander("What to notice", type="compact").markdown(lesson.notice)

@@ -21,7 +21,9 @@ TEST = "This run's test rows: it was made from the training rows alone"
 
 def supply_table(view: View) -> None:
     with (
-        st.expander("Add a table made elsewhere", icon=":material/upload:", type="compact"),
+        st.expander(
+            "Add a table made elsewhere", icon=":material/upload:", type="compact", key="supplying"
+        ),
         refusals(),
     ):
         for result in view.results.cells:

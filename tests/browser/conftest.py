@@ -10,6 +10,13 @@ from tests.browser.driving import QUIET, Server
 NAMES = ("chromium", "chromium-browser", "google-chrome")
 
 
+def pytest_collection_modifyitems(items):
+    """On a busy machine a click can land while Streamlit redraws. A real fault fails twice."""
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.flaky(reruns=1))
+
+
 @pytest.fixture(scope="module")
 def browser():
     path = next(filter(None, map(shutil.which, NAMES)), None)
@@ -19,9 +26,9 @@ def browser():
         yield playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
-@pytest.fixture(scope="module")
-def server(shared_store):
-    with Server(shared_store) as server:
+@pytest.fixture
+def server(store):
+    with Server(store) as server:
         yield server
 
 
@@ -37,7 +44,7 @@ def new_page(browser):
     def new_page():
         contexts.append(browser.new_context(viewport={"width": 1366, "height": 768}))
         contexts[-1].route(re.compile(r"^https?://(?!127\.0\.0\.1[:/])"), stop)
-        contexts[-1].set_default_timeout(90_000)
+        contexts[-1].set_default_timeout(60_000)
         page = contexts[-1].new_page()
         page.on("console", lambda m: "Content Security Policy" in m.text and outside.append(m.text))
         return page

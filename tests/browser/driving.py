@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from tests.running import SYNTHSCOPE, environment, until
 
-expect.set_options(timeout=90_000)
+expect.set_options(timeout=60_000)
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -60,7 +60,7 @@ def settle(page):
 
 def visit(page, title):
     page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
-    expect(page.locator("h1")).to_have_text(title)
+    expect(page.locator("h1")).to_have_text([title])
     settle(page)
 
 
@@ -96,13 +96,14 @@ def tick_only(page, *generators):
 
 
 def finished(page):
-    expect(page.locator(".ss-verdict")).to_be_visible()
+    expect(page.locator(".ss-verdict").first).to_be_visible()
     expect(page.get_by_test_id("stProgress")).to_have_count(0)
     settle(page)
 
 
 def chart(page, name):
-    return page.locator(f".st-key-{name} .js-plotly-plot")
+    """While a page is redrawn, the old figure can linger beside the new."""
+    return page.locator(f".st-key-{name} .js-plotly-plot").first
 
 
 def download(page, name, folder):

@@ -59,7 +59,6 @@ def test_one_click_gives_results_through_a_reload_and_a_restart(server, page):
 
 def test_breast_cancer_gives_results_though_the_app_is_killed(server, page):
     page.goto(server.url)
-    press(page, "New comparison")
     press(page, "Public table")
     expect(page.get_by_text("breast biopsies")).to_be_visible()
     button(page, "Run").click()
@@ -124,7 +123,6 @@ def test_a_long_training_asks_first_and_is_cancelled_while_a_quick_run_finishes(
     server, page, new_page
 ):
     page.goto(server.url)
-    press(page, "New comparison")
     enter(page, "Rows", 10_000)
     tick_only(page, "ctgan")
     press(page, "Settings")

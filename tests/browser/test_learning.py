@@ -3,12 +3,18 @@ import re
 from playwright.sync_api import expect
 
 from engine.store import runs
-from tests.browser.driving import button, chart, choose, enter, press, settle, tab, visit
+from tests.browser.driving import button, chart, choose, enter, press, settle, tab
 from tests.running import finish, start
 
 
 def metric(page, name):
     return page.get_by_test_id("stMetric").filter(has_text=name).get_by_test_id("stMetricValue")
+
+
+def open_lesson(page, number):
+    with page.expect_popup() as opened:
+        page.get_by_role("link", name=f"Open lesson {number}").click()
+    return opened.value
 
 
 def test_the_paper_study_shows_on_an_empty_store(server, page):
@@ -26,17 +32,15 @@ def test_the_paper_study_shows_on_an_empty_store(server, page):
 
 
 def test_a_lessons_link_opens_the_sliders_which_move_the_scores(server, page):
-    page.goto(f"{server.url}/paper?view=Lessons")
-    page.get_by_role("link", name="Open lesson 3").click()
+    lessons = page
+    lessons.goto(f"{server.url}/paper?view=Lessons")
+    page = open_lesson(lessons, 3)
     expect(metric(page, "Target slope")).to_have_text(re.compile(r"0\.6\d+"))
     expect(metric(page, "Target agreement")).to_have_text(re.compile(r"0\.9[89]\d|1\.000"))
     page.get_by_role("slider", name="Change their ratios").press("End")
     expect(metric(page, "Target agreement")).to_have_text(re.compile(r"−?0\.[0-6]\d+"))
     expect(chart(page, "distorted-importance")).to_be_visible()
-    visit(page, "Paper study")
-    tab(page, "Lessons")
-    page.get_by_role("link", name="Open lesson 4").click()
-    expect(chart(page, "notable")).to_contain_text("ctgan, 300 epochs")
+    expect(chart(open_lesson(lessons, 4), "notable")).to_contain_text("ctgan, 300 epochs")
     assert not runs.listed(server.store)
 
 
@@ -57,8 +61,6 @@ def test_a_sweep_fills_in_curves_and_stands_beside_its_origin(server, page):
 def test_an_impossible_correlation_offers_the_nearest_possible_matrix(server, page):
     page.goto(server.url)
     settle(page)
-    if runs.listed(server.store):
-        press(page, "New comparison")
     press(page, "More")
     press(page, "Edit single correlations")
     page.locator("h1").click()

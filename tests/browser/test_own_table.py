@@ -35,6 +35,7 @@ def upload(page, label, path):
     page.get_by_test_id("stFileUploader").filter(has_text=label).locator("input").set_input_files(
         path
     )
+    expect(page.get_by_test_id("stFileUploader").filter(has_text=label)).to_contain_text(path.name)
     settle(page)
 
 
@@ -111,8 +112,6 @@ def test_a_table_made_elsewhere_stands_beside_ours(server, page, tmp_path):
         ward(seed, 200).to_csv(tmp_path / f"{name}.csv", index=False)
     page.goto(server.url)
     settle(page)
-    if runs.listed(server.store):
-        press(page, "New comparison")
     press(page, "Your own table")
     upload(page, "Your table", tmp_path / "real.csv")
     choose(page, "Target", "disease_state")

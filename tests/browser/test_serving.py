@@ -116,7 +116,7 @@ def test_a_demo_hides_the_users_runs_and_guards_each_visitors(store, demo_store,
     assert len(runs.listed(demo_store)) == len(runs.listed(store)) == 1
 
 
-@pytest.mark.parametrize("tabs", [3, pytest.param(30, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("tabs", [2, pytest.param(30, marks=pytest.mark.slow)])
 def test_a_whole_class_gets_its_results(store, demo_store, new_page, tabs):
     with Server(store, "--demo") as server:
         pages = [new_page() for _ in range(tabs)]

@@ -15,14 +15,6 @@ from engine.study.results import CellResult
 from tests.running import start, work_here
 
 REMEDY = "The shipped results are stale: see 'The paper study' in docs/architecture.md."
-EXACT = (
-    "correlation_distance",
-    "target_agreement",
-    "f1_forest",
-    "auc_forest",
-    "pmse_logistic",
-    "copying",
-)
 
 
 @pytest.mark.parametrize("data", ["alternating:500", "breast-cancer"])
@@ -45,9 +37,9 @@ def test_cheap_cells_still_come_out_as_shipped(store, data):
         assert ours.keys() <= theirs.keys(), REMEDY
         # Fitted curves and calibrations end on other last digits on other processors.
         is_exact = result.label in ("real", "independent", "cart")
-        for name in ours.keys() & (ours.keys() if is_exact else EXACT[:2]):
+        for name in ours if is_exact else ("correlation_distance", "target_agreement"):
             tolerance = {"rel": 1e-4, "abs": 1e-6} if is_exact else {"rel": 0.05, "abs": 1e-4}
-            assert ours[name] == pytest.approx(theirs[name], **tolerance), (
+            assert ours[name] == (theirs[name] and pytest.approx(theirs[name], **tolerance)), (
                 f"{result.label} {name}. {REMEDY}"
             )
 
