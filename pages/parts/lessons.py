@@ -42,7 +42,8 @@ LESSONS = (
         "what_if",
         {"view": "Distort a table by hand", "shrink": "35"},
         "Note the distance and F1. Put the first slider back, and move the second until the "
-        "distance is the same. Watch target agreement, F1 and the order of the importances.",
+        "distance is the same. F1 is much alike at so mild a distortion, but target agreement is "
+        "not. Go on raising the second, and watch a false predictor climb the importances.",
     ),
     Lesson(
         "Would synthetic data lead you to the same predictors?",

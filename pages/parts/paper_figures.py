@@ -31,9 +31,12 @@ def _simulated(rows: int) -> list[str]:
     return [f"{structure}:{rows}" for structure in Structure]
 
 
-def _each(paper: Paper, names: list[str], draw: Callable[[Results], None]) -> None:
-    for place, name in zip(st.columns(len(names)), names, strict=True):
-        with place:
+def _each(
+    paper: Paper, names: list[str], draw: Callable[[Results], None], width: int = 260
+) -> None:
+    grid = st.grid(len(names), min_column_width=width)
+    for name in names:
+        with grid.container():
             st.markdown(f"**{name}**")
             if name in paper.study and paper.study[name].real.family("correlation"):
                 draw(paper.study[name])
@@ -41,11 +44,13 @@ def _each(paper: Paper, names: list[str], draw: Callable[[Results], None]) -> No
                 st.caption("Not run. It can be run under *What was run*, if you have the table.")
 
 
-def _matrices(names: list[str], paper: Paper) -> None:
+def _matrices(names: list[str], width: int, paper: Paper) -> None:
     def figure(results: Results) -> go.Figure:
-        return heatmaps.matrices({"": results.real_matrix}, heatmaps.labels_of(results), 380)  # type: ignore[dict-item]
+        return heatmaps.matrices({"": results.real_matrix}, heatmaps.labels_of(results), width + 30)  # type: ignore[dict-item]
 
-    _each(paper, names, lambda r: show.chart(paper.once(figure, r), f"matrix-{r.schema.name}"))
+    _each(
+        paper, names, lambda r: show.chart(paper.once(figure, r), f"matrix-{r.schema.name}"), width
+    )
 
 
 def _scatters(
@@ -107,8 +112,8 @@ def _importance(results: Results, result: CellResult) -> go.Figure:
 
 
 FIGURES: dict[str, Callable[[Paper], None]] = {
-    "2. Correlations of the real tables": partial(_matrices, REAL),
-    "3. Correlations of the simulated tables": partial(_matrices, _simulated(10_000)),
+    "2. Correlations of the real tables": partial(_matrices, REAL, 460),
+    "3. Correlations of the simulated tables": partial(_matrices, _simulated(10_000), 280),
     "4. Scores at 500 rows": partial(_scatters, _simulated(500)),
     "5. Scores at 5,000 rows": partial(_scatters, _simulated(5000)),
     "6. Scores at 10,000 rows": partial(_scatters, _simulated(10_000)),

@@ -31,7 +31,7 @@ def test_the_wheel_serves_the_themed_dashboard_and_prints_scores(store, page, tm
         page.goto(server.url)
         expect(button(page, "Run")).to_have_css("background-color", "rgb(5, 126, 146)")
         visit(page, "Paper study")
-        expect(page.locator(".ss-prose tbody").first).to_contain_text("of 11 tables")
+        expect(page.locator(".ss-prose tbody").first).to_contain_text("has the higher F1 on")
         arguments = [
             *program,
             "compare",

@@ -155,8 +155,11 @@ def _language_struggles(means: pd.DataFrame) -> Finding:
 
 
 def _alternating_is_hardest(means: pd.DataFrame) -> Finding:
-    structure = means.table.str.partition(":")[0]
-    shortfalls = means.groupby(structure).shortfall.mean().reindex([s.value for s in Structure])
+    names = means.table.str.partition(":")
+    named = means.assign(structure=names[0], rows=names[2])
+    cells = named.pivot_table("shortfall", ["rows", "label"], "structure")
+    # Only cells that ran on all three structures, or a missing one would tilt the means.
+    shortfalls = cells.reindex(columns=[s.value for s in Structure]).dropna().mean()
     if shortfalls.hasnans:
         return None
     listed = ", ".join(f"{name} {value:.3f}" for name, value in shortfalls.items())
