@@ -23,6 +23,9 @@ CATEGORIES = frozenset({Kind.BINARY, Kind.ORDINAL, Kind.NOMINAL})
 MODELLED = NUMBERS | CATEGORIES | {Kind.DATE}
 PRIVATE = frozenset({Kind.IDENTIFIER, Kind.TEXT})
 
+FEWEST_PATIENTS = 5
+"""A level, value or count that fewer patients hold could point to one of them."""
+
 BLANK = "(blank)"
 """The first level of a tick-box column, which files hold as an empty cell."""
 

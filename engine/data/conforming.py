@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from engine.data.choices import Choices, ColumnChoice
-from engine.data.columns import BLANK, Column, Kind
+from engine.data.columns import BLANK, FEWEST_PATIENTS, Column, Kind
 from engine.data.dataset import Schema
 from engine.data.numeric import Floats, Integers, from_numbers
 from engine.data.pooling import OTHER, nearest
 from engine.data.reading.column_reader import ColumnReader
-from engine.data.reading.raw import FEWEST_PATIENTS, RawTable, counted, on_lines
+from engine.data.reading.raw import RawTable, counted, on_lines
 from engine.data.reading.spelling import fold
 from engine.data.reading.table import column_names, find_name, read_columns
 from engine.data.reading.values import Form, Values

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.data.columns import Kind
+from engine.data.columns import FEWEST_PATIENTS, Kind
 from engine.data.numeric import MOST_VECTORISED_DECIMALS, Floats
-from engine.data.reading.raw import FEWEST_PATIENTS
 from engine.data.reading.spelling import fold, spell
 from engine.data.reading.values import Form, Values
 

@@ -14,8 +14,6 @@ from engine.data.numeric import Floats, Integers
 Booleans = NDArray[np.bool_]
 Keys = NDArray[np.uint64]
 
-FEWEST_PATIENTS = 5
-"""Nothing that is shown or exported may point to fewer patients than this."""
 NEAR_COPY = 1 / 3
 """A near-copy is at most this share as far from one real row as from any other."""
 

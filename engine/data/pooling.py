@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from engine.data.columns import BLANK, Column, Kind
+from engine.data.columns import BLANK, FEWEST_PATIENTS, Column, Kind
 from engine.data.describing import Described
 from engine.data.kinds import is_tick_box, level_order
 from engine.data.numeric import Floats, Integers
-from engine.data.reading.raw import FEWEST_PATIENTS, Remark, counted
+from engine.data.reading.raw import Remark, counted
 from engine.data.reading.spelling import Flags, fold
 from engine.data.reading.values import Form
 

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from engine.data.choices import Choices
-from engine.data.columns import Column, Kind
+from engine.data.columns import FEWEST_PATIENTS, Column, Kind
 from engine.data.dataset import Dataset, Schema
 from engine.data.describing import Described, Description
 from engine.data.giveaways import gives_away
 from engine.data.numeric import SECONDS_A_DAY, Floats, Integers, from_numbers
 from engine.data.pooling import categorise
-from engine.data.reading.raw import FEWEST_PATIENTS, Remark, counted, listed, merged
+from engine.data.reading.raw import Remark, counted, listed, merged
 from engine.data.reading.spelling import Flags
 from engine.data.splitting import held_out
 from engine.data.target import about_target, find_positive, find_target

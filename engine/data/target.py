@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 
 from engine.data.choices import Choices
-from engine.data.columns import Column, Kind
+from engine.data.columns import FEWEST_PATIENTS, Column, Kind
 from engine.data.describing import Described, Description
 from engine.data.numeric import Floats
-from engine.data.reading.raw import FEWEST_PATIENTS, Remark, counted
+from engine.data.reading.raw import Remark, counted
 from engine.data.reading.spelling import fold, spell
 from engine.data.reading.values import Form, Values
 from engine.errors import Refusal

@@ -10,16 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
+from engine.data.columns import FEWEST_PATIENTS
 from engine.data.dataset import Dataset
-from engine.data.matching import (
-    FEWEST_PATIENTS,
-    Index,
-    distinct,
-    patients_of,
-    row_keys,
-    subsample,
-    unique_keys,
-)
+from engine.data.matching import Index, distinct, patients_of, row_keys, subsample, unique_keys
 from engine.data.numeric import Floats, Integers, to_matrix
 from engine.data.sides import Sides
 from engine.errors import Refusal

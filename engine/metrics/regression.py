@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from statsmodels.discrete.discrete_model import Logit
 
-from engine.data.columns import Column, Kind
+from engine.data.columns import FEWEST_PATIENTS, Column, Kind
 from engine.data.dataset import Dataset
-from engine.data.matching import FEWEST_PATIENTS, count_patients, patients_of
+from engine.data.matching import count_patients, patients_of
 from engine.data.numeric import SECONDS_A_DAY, Floats, Integers, to_matrix, to_numbers
 from engine.errors import Refusal
 from engine.metrics.outcome import Outcome

@@ -7,10 +7,10 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from engine.data.columns import Column, Kind
+from engine.data.columns import FEWEST_PATIENTS, Column, Kind
 from engine.data.dataset import Dataset
 from engine.data.encoding import GAP_LABEL
-from engine.data.matching import FEWEST_PATIENTS, count_patients, patients_of
+from engine.data.matching import count_patients, patients_of
 from engine.data.numeric import Floats, Integers, from_numbers, to_numbers
 from engine.errors import Refusal
 from engine.metrics.outcome import outcome_of

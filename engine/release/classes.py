@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from engine.data.columns import FEWEST_PATIENTS
 from engine.data.dataset import Dataset
-from engine.data.matching import FEWEST_PATIENTS, count_patients, patients_of
+from engine.data.matching import count_patients, patients_of
 from engine.data.numeric import Floats, Integers, to_numbers
 from engine.errors import Refusal
 

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from engine.data.columns import FEWEST_PATIENTS
 from engine.data.dataset import Dataset
-from engine.data.matching import FEWEST_PATIENTS, patients_of
+from engine.data.matching import patients_of
 from engine.release.request import Release
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from engine.data.columns import FEWEST_PATIENTS
 from engine.data.dataset import Dataset, digest
-from engine.data.matching import FEWEST_PATIENTS
 from engine.data.numeric import Floats, Integers, from_matrix, to_matrix
 from engine.errors import Refusal
 from engine.keys import derive_seed

@@ -13,8 +13,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from engine.data.columns import Column, Kind
-from engine.data.matching import FEWEST_PATIENTS, count_patients
+from engine.data.columns import FEWEST_PATIENTS, Column, Kind
+from engine.data.matching import count_patients
 from engine.data.numeric import Floats, Integers, round_to
 
 

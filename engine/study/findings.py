@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.data.matching import FEWEST_PATIENTS
+from engine.data.columns import FEWEST_PATIENTS
 from engine.data.numeric import Variable, variables
 from engine.metrics.copying import Judgement, judge_copying
 from engine.metrics.correlation import column_pairs

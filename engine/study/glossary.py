@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from engine.data.matching import FEWEST_PATIENTS
+from engine.data.columns import FEWEST_PATIENTS
 from engine.metrics.classifiers import CLASSIFIERS
 from engine.study.results import CellResult, Results
 

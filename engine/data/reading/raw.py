@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
+from engine.data.columns import FEWEST_PATIENTS
 from engine.data.numeric import Integers
 from engine.errors import Refusal
 
@@ -13,8 +14,6 @@ MOST_COLUMNS = 500
 MOST_BYTES = 200 * 2**20
 SPARE_ROWS = 1_000
 """Allowed for titles and empty rows, where a file is measured before they are known."""
-FEWEST_PATIENTS = 5
-"""No label that fewer patients hold, and no smaller count, is ever stored."""
 
 
 @dataclass(frozen=True)
