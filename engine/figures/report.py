@@ -13,7 +13,7 @@ from engine.study.findings import rules_of
 from engine.study.glossary import PRIVACY_SCORES, SCORES, headline_scores
 from engine.study.machine import machine
 from engine.study.results import Results
-from engine.study.verdict import decide
+from engine.study.verdict import Verdict, decide
 
 WIDTH = 700
 """Of a figure, in pixels: it fits A4 and Letter paper as it is."""
@@ -36,7 +36,7 @@ def report(results: Results, export: Export | None = None) -> str:
         export_table=export and tables.export_table(results, export),
         figures=[
             (*words, _embedded(figure, n))
-            for n, (*words, figure) in enumerate(_figures(results, export))
+            for n, (*words, figure) in enumerate(_figures(results, verdict, export))
         ],
         rules=[rule for rule in rules_of(results) if not _is_waived(rule.key, export)],
         scores=[
@@ -51,8 +51,9 @@ def _is_waived(key: str, export: Export | None) -> bool:
     return release is not None and key in release.waived_rules
 
 
-def _figures(results: Results, export: Export | None) -> list[tuple[str, str, go.Figure]]:
-    verdict = decide(results)
+def _figures(
+    results: Results, verdict: Verdict | None, export: Export | None
+) -> list[tuple[str, str, go.Figure]]:
     subject = export.protected if export else verdict.ranking[0].result if verdict else None
     if subject is None:
         return []

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from engine.errors import Refusal
 from engine.store import queue
-from engine.store.database import DISK_FULL, LEAST_FREE_BYTES, Store
+from engine.store.database import DISK_FULL, LEAST_FREE_BYTES, Store, private
 
 SECONDS_TO_START = 3
 MOST_CRASHES = 3
@@ -47,7 +47,7 @@ def wake(store: Store, preload: Sequence[str] = ()) -> None:
         raise Refusal(f"The background runner keeps failing. {store.home / LOG} says why.")
     package = str(Path(__file__).resolve().parents[2])
     paths = [package, *filter(None, [os.environ.get("PYTHONPATH")])]
-    with open(store.home / LOG, "ab", opener=_private) as log:
+    with open(store.home / LOG, "ab", opener=private) as log:
         process = subprocess.Popen(
             [sys.executable, "-m", "engine.jobs.runner", str(store.home), *preload],
             stdin=subprocess.DEVNULL,
@@ -85,7 +85,3 @@ def cancel_lost_clusters(store: Store) -> None:
         if not is_held(place_lock(store, place)):
             queue.recover(store, place)
             queue.cancel_place(store, place, CLUSTER_LOST)
-
-
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)

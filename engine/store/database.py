@@ -144,6 +144,11 @@ class Store:
         return self.query("PRAGMA user_version")[0][0]
 
 
+def private(path: str, flags: int) -> int:
+    """An `opener` whose files their user alone can read."""
+    return os.open(path, flags, 0o600)
+
+
 def marks(values: Sequence[object]) -> str:
     """Placeholders for `IN (...)`."""
     return ",".join("?" * len(values))

@@ -1,6 +1,5 @@
 """Datasets and tables as Parquet files. Whoever writes or sweeps holds `Store.writing`."""
 
-import os
 import re
 from collections.abc import Sequence
 
@@ -11,7 +10,7 @@ import pyarrow.parquet as pq
 from engine.data.columns import Column, Kind
 from engine.data.dataset import Dataset, Schema
 from engine.errors import Refusal
-from engine.store.database import DISK_FULL, LEAST_FREE_BYTES, Store
+from engine.store.database import DISK_FULL, LEAST_FREE_BYTES, Store, private
 
 OUR_FILE = re.compile(r"([0-9a-f]{32})(\.\w+)?\.(parquet|partial)")
 
@@ -33,7 +32,7 @@ def write(store: Store, name: str, parquet: bytes) -> None:
     if store.free_bytes() < len(parquet) + 2 * LEAST_FREE_BYTES:
         raise Refusal(DISK_FULL)
     partial = store.tables / f"{name}.partial"
-    with open(partial, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+    with open(partial, "wb", opener=private) as file:
         file.write(parquet)
     partial.replace(store.tables / f"{name}.parquet")
 

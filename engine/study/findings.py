@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.data.columns import FEWEST_PATIENTS
 from engine.data.numeric import Variable, variables
+from engine.data.reading.raw import listed
 from engine.metrics.copying import Judgement, judge_copying
 from engine.metrics.correlation import column_pairs
 from engine.metrics.privacy import PrivacyScores
@@ -109,7 +110,7 @@ def listing(names: list[str], most: int = 10) -> str:
     """`a`, `a and b`, `a, b and 4 more`."""
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return listed(names)
 
 
 def _variance_of_means(score: str, *cells: CellResult) -> float:
