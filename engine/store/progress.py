@@ -13,6 +13,8 @@ from engine.study.costs import Cost, waiting_time
 from engine.study.events import TrainingLog
 from engine.study.plan import Plan
 
+ANY_RUNNING = "SELECT 1 FROM items WHERE state = 'running' LIMIT 1"
+
 
 class Stage(StrEnum):
     RUNNING = "running"
@@ -31,6 +33,8 @@ class Status:
     fraction: float
     """Of the expected work, which counts a training for more than a score."""
     seconds_left: float
+    is_queued: bool
+    """Whether the workers are busy with other runs alone."""
     trainings: dict[str, TrainingLog]
     """Those under way, by generator."""
     notice: str | None
@@ -70,6 +74,7 @@ def status(store: Store, run: str) -> Status:
         len(rows),
         1 - sum(left.values()) / (sum(whole.values()) or 1),
         waiting_time([Cost("", seconds) for seconds in left.values()], {}),
+        not states[State.RUNNING] and bool(store.query(ANY_RUNNING)),
         trainings if stage is Stage.RUNNING else {},
         runs[0]["notice"],
         f"{runs[0]['signature']}-{states[State.DONE]}-{states[State.FAILED]}",

@@ -14,7 +14,7 @@ NEXT = f"""
 
 
 def take(store: Store, place: str, *, slow: bool) -> list[str]:
-    """Mark the next task's items as running and give their keys; the newest run goes first."""
+    """Mark the next task's items as running and give their keys. `asked` is their run's turn."""
     if not store.query(NEXT, slow, place):
         return []
     with store.writing():

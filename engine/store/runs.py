@@ -10,7 +10,7 @@ from engine.keys import derive_key
 from engine.store import files
 from engine.store.database import State, Store, marks
 from engine.store.queue import LOCAL
-from engine.study.plan import Plan
+from engine.study.plan import Plan, work_seconds
 from engine.study.spec import Study
 
 CLAIMED = "SELECT item FROM claims WHERE run = ?"
@@ -51,8 +51,9 @@ def add(
                 owner,
             ),
         )
+        turn = _turn(store, run, plans)
         for plan in plans:
-            _claim(store, run, plan)
+            _claim(store, run, plan, turn)
         _resume(store, run)
     return run
 
@@ -69,7 +70,7 @@ def extend(store: Store, run: str, study: Study, plan: Plan) -> None:
                  WHERE i.key = item) != 'done'""",
             run,
         )
-        _claim(store, run, plan)
+        _claim(store, run, plan, _turn(store, run, [plan]))
         store.query(
             f"""DELETE FROM claims WHERE run = ?
             AND (SELECT coalesce(needs, key) FROM items WHERE key = item) NOT IN ({CLAIMED})""",
@@ -152,24 +153,34 @@ def study_of(store: Store, run: str) -> Study:
 
 def _name(study: Study, plans: Sequence[Plan]) -> str:
     data = plans[0].dataset.schema.name if len(plans) == 1 else f"{len(plans)} datasets"
-    return study.name or f"{data} · {', '.join(study.generators)}"
+    seed = f", seed {study.seed}" if study.seed else ""
+    return study.name or f"{data}{seed} · {', '.join(study.generators)}"
 
 
-def _claim(store: Store, run: str, plan: Plan) -> None:
+def _turn(store: Store, run: str, plans: Sequence[Plan]) -> float:
+    """Higher goes first. One user wants what they asked for last.
+
+    Visitors go by when their work would end on an idle machine, so that none waits for ever
+    behind later arrivals, and a long run holds up no short one.
+    """
+    now = time.time()
+    return now if is_owner(store, run, None) else -(now + work_seconds(plans))
+
+
+def _claim(store: Store, run: str, plan: Plan, turn: float) -> None:
     files.write_dataset(store, plan.dataset)
     for key, table in plan.supplied.items():
         files.write(store, key, files.to_parquet(table))
-    now = time.time()
     store.connection.executemany(
         """INSERT INTO items (key, dataset, state, batch, needs, asked, rank, slow, method, seconds,
             spec) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-        ON CONFLICT DO UPDATE SET asked = excluded.asked, error = NULL,
+        ON CONFLICT DO UPDATE SET asked = max(asked, excluded.asked), error = NULL,
             state = iif(state = 'failed', excluded.state, state) WHERE state != 'done'""",
         [
             (
                 *(w.key, plan.dataset.key),
                 State.PENDING if w.needs or w.item.cell.is_generated else State.DONE,
-                *(w.batch, w.needs, now, w.rank, w.cost.slow, w.cost.method, w.cost.seconds),
+                *(w.batch, w.needs, turn, w.rank, w.cost.slow, w.cost.method, w.cost.seconds),
                 w.item.model_dump_json(),
             )
             for w in plan.work

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from engine.errors import Refusal
 from engine.generators.registry import GENERATORS
-from engine.study.plan import Plan
+from engine.study.plan import Plan, work_seconds
 
 MOST_ROWS = 12_000
 MOST_COLUMNS = 31
@@ -16,10 +16,9 @@ UNAVAILABLE = ("great",)
 
 
 def check_caps(plans: Sequence[Plan]) -> None:
-    work = [one for plan in plans for one in plan.work]
     for plan in plans:
         check_size(*plan.dataset.train.shape)
-    for one in work:
+    for one in (one for plan in plans for one in plan.work):
         cell = one.item.cell
         defaults = GENERATORS[cell.generator].resolve({}) if cell.is_generated else {}
         if cell.supplied or cell.generator in UNAVAILABLE or cell.settings != defaults:
@@ -27,7 +26,7 @@ def check_caps(plans: Sequence[Plan]) -> None:
         _cap("epochs", cell.epochs or 0, MOST_EPOCHS)
         _cap("replicates", one.item.replicate, MOST_REPLICATES)
         _cap("rows", (cell.release and cell.release.rows) or 0, MOST_ROWS)
-    if sum({one.batch: one.cost.seconds for one in work}.values()) > MOST_SECONDS:
+    if work_seconds(plans) > MOST_SECONDS:
         raise Refusal("That is too much work for the demo. Use fewer rows, epochs or generators.")
 
 

@@ -98,6 +98,11 @@ def plan_cells(
     return Plan(dataset, work)
 
 
+def work_seconds(plans: Sequence[Plan]) -> float:
+    """Of one core, by the rough costs."""
+    return sum({work.batch: work.cost.seconds for plan in plans for work in plan.work}.values())
+
+
 def synthesis_cost(dataset: Dataset, cell: Cell, replicates: int) -> Cost:
     if not cell.is_generated:
         return Cost(cell.generator, 0)

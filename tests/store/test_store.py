@@ -125,6 +125,21 @@ def test_the_newest_run_goes_first(store):
     assert task.dataset.key == load_run(store, newest)[0].dataset
 
 
+def test_visitors_take_turns_but_a_long_run_holds_up_no_short_one(store):
+    def visit(owner, data, replicates):
+        study = Study(datasets=[data], generators=["cart"], replicates=replicates)
+        plan = plan_study(study, study.datasets[0].load(0))
+        return runs.add(store, study, [plan], owner=owner), plan.dataset.key
+
+    visit("long", "alternating:10000", 10)
+    (early, first), (late, _) = visit("early", "weak:100", 1), visit("late", "strong:100", 1)
+    assert not progress.status(store, late).is_queued
+    # Asking for the same work later does not send it to the back.
+    visit("copycat", "weak:100", 1)
+    assert load_task(store, queue.take(store, queue.LOCAL, slow=False)).dataset.key == first
+    assert [progress.status(store, run).is_queued for run in (early, late)] == [False, True]
+
+
 def test_deleting_leaves_nothing_of_the_data_on_disk(store):
     kept = start(store)
     run = runs.add(store, STUDY, [plan_study(STUDY, secret_clinic())])
