@@ -33,6 +33,7 @@ if run is None:
     st.stop()
 
 status, dataset = progress.status(store(), run), current_dataset(run)
+show.figure_format()
 
 
 @st.fragment(run_every=poll_seconds(status))
@@ -67,7 +68,12 @@ if any(result.cell.generator == "matched" for result in view.results.cells):
     )
 with st.container(horizontal=True):
     st.page_link("pages/correlations.py", label="See what was lost", icon=":material/grid_on:")
-    st.page_link("pages/privacy.py", label="Get the data and a report", icon=":material/download:")
+    st.page_link(
+        "pages/privacy.py",
+        label="Get the data and a report",
+        icon=":material/download:",
+        query_params={"view": "Export a table"},
+    )
 show.explain(*(score.name for score in headline_scores(view.results)))
 with st.container():
     about_run(view)

@@ -88,12 +88,15 @@ if groups.open:
         column = st.selectbox(
             "Split by", others, others.index(usual_column), key="by", bind="query-params", width=280
         )
-        st.html(subgroup_table(view.once(split, result, column, outcome), results.leading))
-        st.caption(
-            f"Each pair is real → synthetic. {results.leading.upper()} is the random forest's, on "
-            "the group's test rows. A dash stands where too few patients are, and groups of fewer "
-            "than 5 are left out."
+        leading = results.leading if schema.target else None
+        st.html(subgroup_table(view.once(split, result, column, outcome), leading))
+        more = (
+            f"{leading.upper()} is the random forest's, on the group's test rows. A dash stands "
+            "where too few patients are."
+            if leading
+            else "With a target, each group's outcome would be compared too."
         )
+        st.caption(f"Each pair is real → synthetic, and groups under 5 are left out. {more}")
 
 if impossible.open:
     with impossible:

@@ -7,7 +7,7 @@ from engine.figures import bars, heatmaps, rows
 from engine.figures.tables import score_table
 from engine.study.findings import worst_pair
 from engine.study.glossary import SCORES
-from pages.parts import show
+from pages.parts import captions, show
 from pages.parts.text import literal
 from pages.parts.view import open_view, pick_cell
 
@@ -49,6 +49,7 @@ def choose_pair() -> None:
 if one.open:
     with one:
         figure = view.once(heatmaps.triptych, results, result, most)
+        st.caption(captions.HEATMAPS)
         show.chart(figure, "heatmaps", on_select=choose_pair, selection_mode="points")
         show.section(
             "One pair, row by row",

@@ -1,10 +1,12 @@
 """Importance: would I pick the same predictors?"""
 
+from itertools import product
+
 import streamlit as st
 
 from engine.figures import bars
 from engine.study.findings import listing
-from pages.parts import show
+from pages.parts import captions, show
 from pages.parts.text import literal
 from pages.parts.view import open_view, pick_cell
 
@@ -22,11 +24,14 @@ with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     result = pick_cell(ready)
     count = len(results.schema.predictors)
     is_cut = count > bars.MOST_BARS and not st.toggle(
-        f"Show all {count}, not the {bars.MOST_BARS} strongest", key="all", bind="query-params"
+        f"Show all {count}, not the {bars.MOST_BARS} strongest", key="every", bind="query-params"
     )
 
 real, made = (bars.ranked_predictors(results, one)[:TOP] for one in (results.real, result))
 found = "the same ones" if set(real) == set(made) else f"**{literal(listing(made))}**"
+swaps = list(product(set(real) - set(made), set(made) - set(real)))
+if swaps and all(bars.is_tied(results, *swap) for swap in swaps):
+    found += ", which the real rows cannot tell from their own choice"
 st.markdown(
     f"The real rows' strongest predictors are **{literal(listing(real))}**. "
     f"From {literal(result.label)} you would pick {found}."
@@ -34,12 +39,4 @@ st.markdown(
 show.chart(
     view.once(bars.importance, results, (result,), bars.MOST_BARS if is_cut else None), "importance"
 )
-marked = f"{bars.TRUE_MARK} marks the columns that really made the target. " * bool(
-    results.schema.true_predictors
-)
-st.caption(
-    f"{marked}**Gini** is how much of the forest's splitting a predictor does; it flatters columns "
-    "with many values. **Permutation** is the accuracy lost when the predictor is shuffled. Good "
-    "synthetic bars equal the real ones. Whiskers are the spread over replicates or, for a single "
-    "table, the standard error over trees."
-)
+st.caption(captions.importance(results))

@@ -1,14 +1,25 @@
 """Paper study: do the paper's findings hold?"""
 
+from collections import Counter
+
 import streamlit as st
 
 from engine.figures.paper import claims_table
 from engine.study.findings import listing
-from engine.study.paper.claims import check_claims, stand_ins
+from engine.study.paper.claims import Outcome, check_claims, stand_ins
 from pages.parts import show
 from pages.parts.lessons import lessons
 from pages.parts.paper_figures import paper_figures
 from pages.parts.paper_grid import open_paper, paper_grid
+
+SET_UP = """\
+- matched and compact tabula are ours, and stay out of these checks.
+- Each generator is fitted once, with seed 0. Another fit of a network can differ.
+- Our pMSE uses boosted trees, since the paper names no model.
+- Our reading of its simulation gives a real F1 near 0.95 on the strong structure, where it
+  reports about 0.75.
+- Not every cell was run, and Pima is absent unless you have a copy: see **What was run**.
+"""
 
 show.heading("Paper study", "Do the findings of Miletic and Sariyar (JMIR AI 2025) hold?")
 paper = open_paper()
@@ -20,22 +31,21 @@ claims, figures, grid, teaching = st.tabs(
 )
 if claims.open:
     with claims:
-        st.html(claims_table(paper.once(lambda: check_claims(paper.study))))
+        checked = paper.once(lambda: check_claims(paper.study))
+        tally = Counter(claim.outcome for claim in checked)
+        st.markdown(
+            f"We repeated the study on {len(paper.study)} tables. Of its {len(checked)} claims, "
+            f"**{tally[Outcome.HOLDS]} held** and **{tally[Outcome.FAILS]} did not**."
+        )
+        st.html(claims_table(checked))
+        show.section("Where our set-up differs")
         replaced = stand_ins(paper.study)
         who = (
-            f"cart stands in for R's synthpop on {listing(replaced)}"
+            f"cart stands in for R's synthpop on {listing(replaced)}."
             if replaced
-            else "synthpop is the R package itself"
+            else "The claims about synthpop rest on the R package itself, not on our cart."
         )
-        st.caption(
-            f"Where our set-up differs: {who}. Each generator is fitted once, "
-            "with seed 0. Our pMSE "
-            "uses boosted trees, since the paper names no model. Our reading of "
-            "its simulation gives "
-            "a real F1 near 0.95 on the strong structure, where it reports about 0.75. Pima is "
-            "absent unless you have a copy. matched and compact tabula are ours, and stay out of "
-            "these checks."
-        )
+        st.caption(f"- {who}\n{SET_UP}")
 if figures.open:
     with figures:
         paper_figures(paper)

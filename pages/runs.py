@@ -6,14 +6,14 @@ from math import ceil
 import streamlit as st
 
 from engine.store import progress, runs
-from engine.store.loading import failures
 from engine.store.progress import Stage, Status
 from engine.store.runs import Run
+from engine.study.contrast import settings_in_words
 from pages.parts import show
 from pages.parts.hosting import store, visitor
-from pages.parts.live import fresh_status, poll_seconds, progress_bar
+from pages.parts.live import failure_reasons, fresh_status, poll_seconds, progress_bar
 from pages.parts.text import literal
-from pages.parts.view import forget
+from pages.parts.view import forget, own_first
 
 A_PAGE = 6
 COLOURS = {
@@ -24,7 +24,7 @@ COLOURS = {
 }
 
 show.heading("Runs", "What is running, and what did I run?")
-listed = runs.listed(store())
+listed = own_first()
 if not listed:
     show.empty("No runs yet. Runs that you start with a command appear here too.", link=True)
 
@@ -68,9 +68,12 @@ for run in listed[(page - 1) * A_PAGE : page * A_PAGE]:
         with st.container(horizontal=True, vertical_alignment="center"):
             started = datetime.fromtimestamp(run.opened).strftime("%d %b %Y, %H:%M")
             badge = f":{COLOURS[status.stage]}-badge[{status.stage}]"
-            st.markdown(
-                f"**{literal(run.name)}** {badge} :gray[:small[{started}]]", width="stretch"
-            )
+            badge += " :gray-badge[another visitor's]" * is_locked
+            settings = settings_in_words(runs.study_of(store(), run.id))
+            details = " · ".join([started, *(f"{k}: {v}" for k, v in settings.items())])
+            with st.container(gap=None):
+                st.markdown(f"**{literal(run.name)}** {badge}")
+                st.caption(literal(details))
             if st.button("Open", key=f"open-{run.id}"):
                 st.session_state["fold"] = True
                 st.switch_page("pages/compare.py", query_params={"run": run.id})
@@ -80,5 +83,4 @@ for run in listed[(page - 1) * A_PAGE : page * A_PAGE]:
                 delete(run)
         if status.stage is not Stage.FINISHED or status.notice:
             show_progress(run, status)
-        for method, reason in failures(store(), run.id) if status.failed else ():
-            st.caption(f":red[:material/error:] **{method}**: {literal(reason)}")
+        failure_reasons(run.id, status)

@@ -9,7 +9,7 @@ from engine.store import progress
 from engine.study.costs import in_words
 from engine.study.glossary import SCORES
 from engine.study.plan import plan_classifier
-from pages.parts import show
+from pages.parts import captions, show
 from pages.parts.hosting import store
 from pages.parts.starting import extend
 from pages.parts.text import literal
@@ -56,10 +56,7 @@ if results.schema.target:
     score = f"{kind}_{classifier}"
     names = [f"f1_{classifier}", f"auc_{classifier}", *names]
 
-st.caption(
-    "Small points are replicates and large ones their mean. The dashed line is what real data "
-    "scores, and the grey band is the noise of its own correlations."
-)
+st.caption(captions.SCATTER)
 panels = [("pmse", "correlation_distance", "Can it be told from real data?")]
 if results.schema.target:
     panels.insert(0, (score, "correlation_distance", "Does a model trained on it still work?"))

@@ -4,23 +4,34 @@ import streamlit as st
 
 from pages.parts import show
 from pages.parts.mechanism import mechanism
+from pages.parts.rerunning import rerun_with_edits
 from pages.parts.side_by_side import side_by_side
 from pages.parts.sweeping import sweep_curves, sweep_form
 from pages.parts.view import open_view
 
+PAIR, HANDS_ON = "Two runs side by side", "Distort a table by hand"
+NO_RUN = f"This starts from a comparison, and you have none yet. **{HANDS_ON}** needs none."
+
 show.heading("What if", "What changes if I change this?")
-sweep, pair, hands_on = st.tabs(
-    ["Vary one thing", "Two runs side by side", "Distort a table by hand"],
+if origin := st.session_state.pop("edited_from", None):
+    st.session_state["view"] = PAIR
+    st.query_params.update(left=origin, right=st.session_state["run"])
+sweep, edit, pair, hands_on = st.tabs(
+    ["Vary one thing", "Edit a correlation", PAIR, HANDS_ON],
     key="view",
     on_change="rerun",
     bind="query-params",
 )
 if sweep.open:
     with sweep:
-        view = open_view()
+        view = open_view(otherwise=NO_RUN)
         with show.refusals():
             sweep_form(view)
         sweep_curves(view)
+if edit.open:
+    with edit, show.refusals():
+        view = open_view(otherwise=NO_RUN)
+        rerun_with_edits(view, then=lambda: st.session_state.update(edited_from=view.run))
 if pair.open:
     with pair:
         side_by_side()

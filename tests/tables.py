@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from engine.data.columns import Column, Kind
@@ -62,3 +63,10 @@ def clinic(rows=400, seed=0, gaps=False):
         return from_matrix(np.column_stack([age, sex, ward, pressure, pain, ill]), CLINIC.columns)
 
     return Dataset(CLINIC, draw(), draw())
+
+
+def like(entry, rows, classes):
+    """Random numbers under the column names of a public table."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({name: rng.normal(50, 9, rows).round(1) for name in entry.columns})
+    return table.assign(**{entry.columns[-1]: rng.choice(classes, rows)})

@@ -68,6 +68,10 @@ class Simulation(BaseModel):
         )
         return f"{self.structure}:{self.rows}" + (f" ({details})" if details else "")
 
+    @property
+    def feature_names(self) -> list[str]:
+        return [f"X{number}" for number in range(1, self.features + 1)]
+
     def correlations(self) -> Floats:
         """The features' population correlation matrix."""
         if self.matrix is not None:
@@ -98,8 +102,8 @@ def simulation_named(name: str) -> Simulation | None:
 def simulate(simulation: Simulation, seed: int) -> Dataset:
     """Training rows, and a fresh draw of the same size as test rows."""
     features = tuple(
-        Column(name=f"X{number}", kind=Kind.CONTINUOUS, decimals=DECIMALS)
-        for number in range(1, simulation.features + 1)
+        Column(name=name, kind=Kind.CONTINUOUS, decimals=DECIMALS)
+        for name in simulation.feature_names
     )
     schema = Schema(
         name=simulation.name,

@@ -10,6 +10,7 @@ from engine.data.numeric import Floats
 from engine.figures.heatmaps import labels_of
 from engine.figures.style import colour, figure, names_axis, text
 from engine.metrics.correlation import target_pairs
+from engine.study.findings import ERRORS
 from engine.study.results import CellResult, Results
 
 MOST_BARS = 15
@@ -33,6 +34,16 @@ def ranked_predictors(results: Results, result: CellResult) -> list[str]:
     return [results.schema.predictors[index].name for index in order]
 
 
+def is_tied(results: Results, one: str, other: str) -> bool:
+    """Whether two predictors' permutation importances on the real rows differ only by noise."""
+    found = importances(results.real, "permutation")
+    if found is None:
+        return False
+    names = [column.name for column in results.schema.predictors]
+    means, errors = (values[[names.index(one), names.index(other)]] for values in found)
+    return bool(np.ptp(means) <= ERRORS * np.hypot(*errors))
+
+
 def importance(
     results: Results, cells: Sequence[CellResult], most: int | None = MOST_BARS
 ) -> go.Figure:
@@ -50,11 +61,13 @@ def importance(
         for kind, axis in zip(KINDS, ("x", "x2"), strict=True)
         for index, table in enumerate(tables)
     ]
+    # Below a list that is taller than the screen, the axes would be out of sight.
+    shared = {"showgrid": True, "side": "top" if len(labels) > 2 * MOST_BARS else "bottom"}
     return figure(
         traces,
         _height(len(labels), len(tables)),
-        xaxis={"title": {"text": KINDS["gini"]}, "domain": [0, 0.47], "showgrid": True},
-        xaxis2={"title": {"text": KINDS["permutation"]}, "domain": [0.53, 1], "showgrid": True},
+        xaxis={"title": {"text": KINDS["gini"]}, "domain": [0, 0.47], **shared},
+        xaxis2={"title": {"text": KINDS["permutation"]}, "domain": [0.53, 1], **shared},
         yaxis=names_axis(labels, 28, autorange="reversed"),
         bargap=0.25,
     )

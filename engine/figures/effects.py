@@ -55,10 +55,12 @@ def effects_table(found: Conclusions) -> Markup:
     return table("Predictor", headings, [_effect_row(effect) for effect in found.effects])
 
 
-def subgroup_table(rows: Sequence[GroupRow], leading: str) -> Markup:
+def subgroup_table(rows: Sequence[GroupRow], leading: str | None) -> Markup:
+    """Without a target nothing leads, and only the shares are shown."""
+    headings = ["Share of rows", *(["Rate of the outcome", leading.upper()] if leading else [])]
     return table(
         "Group",
-        [Heading("Share of rows"), Heading("Rate of the outcome"), Heading(leading.upper())],
+        [Heading(title) for title in headings],
         [
             Row(
                 row.group.label,
@@ -66,7 +68,7 @@ def subgroup_table(rows: Sequence[GroupRow], leading: str) -> Markup:
                     _pair(row.group.real_share, row.group.synthetic_share, ".1%"),
                     _pair(row.group.real_rate, row.group.synthetic_rate, ".1%"),
                     _pair(row.real_score, row.synthetic_score, ".3f"),
-                ],
+                ][: len(headings)],
             )
             for row in rows
         ],

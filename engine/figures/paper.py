@@ -1,16 +1,17 @@
-"""The paper study's tables, and the legend that its small panels share."""
+"""The paper study's tables."""
 
 from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup
 
-from engine.figures.style import MARKERS, colour, marker
+from engine.figures.style import colour
 from engine.figures.tables import TEMPLATES, Heading, Row, table
 from engine.study.glossary import SCORES
 from engine.study.paper.claims import Claim, Outcome
 from engine.study.paper.grid import paper_cells, paper_datasets
-from engine.study.results import CellResult, Results
+from engine.study.results import Results
 
+NOT_RUN = Markup("<small>not run</small>")
 TONES = {Outcome.HOLDS: "good", Outcome.FAILS: "bad", Outcome.NOT_TESTED: "plain"}
 
 
@@ -18,28 +19,18 @@ def claims_table(claims: Sequence[Claim]) -> Markup:
     return Markup(TEMPLATES.get_template("claims.html").render(claims=claims, tones=TONES))
 
 
-def grid_table(study: Mapping[str, Results]) -> Markup:
+def grid_table(study: Mapping[str, Results], classifier: str) -> Markup:
+    score = SCORES[f"f1_{classifier}"]
     found = {
-        (name, r.label): r
+        (name, result.label): score.text(mean)
         for name, results in study.items()
-        for r in (results.real, *results.cells)
+        for result in (results.real, *results.cells)
+        if (mean := result.mean(score.name)) is not None
     }
 
     def f1s(label: str) -> list[str]:
-        cells: list[CellResult | None] = [found.get((name, label)) for name in paper_datasets()]
-        return [
-            SCORES["f1_forest"].text(cell.mean("f1_forest") if cell else None) for cell in cells
-        ]
+        return [found.get((name, label), NOT_RUN) for name in paper_datasets()]
 
     rows = [Row(cell.label, f1s(cell.label), colour(cell)) for cell in paper_cells()]
     headings = [Heading(*name.replace(" ", ":").split(":")) for name in paper_datasets()]
     return table("Cell", headings, [*rows, Row("Real data", f1s("real"), is_reference=True)])
-
-
-def legend(panels: Sequence[Results]) -> Markup:
-    entries = {
-        result.label: (colour(result.cell), MARKERS[marker(result, results.cells)])
-        for results in panels
-        for result in results.cells
-    }
-    return Markup(TEMPLATES.get_template("legend.html").render(entries=entries))

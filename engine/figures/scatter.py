@@ -1,5 +1,6 @@
 """One score against another: each replicate, each cell's mean, and what real data gets."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,15 @@ def points(result: CellResult, x: str, y: str) -> np.ndarray:
 
 
 def scatter(
-    results: Results, x: str, y: str, *, legend: bool = True, height: int = 400
+    results: Results,
+    x: str,
+    y: str,
+    *,
+    legend: bool = True,
+    height: int = 400,
+    beside: tuple[Results, ...] = (),
 ) -> go.Figure:
+    """`beside` are the results in the neighbouring panels, whose axes this one shares."""
     traces: list[dict[str, Any]] = []
     hover = f"{SCORES[x].title} %{{x:.4~g}}<br>{SCORES[y].title} %{{y:.3f}}"
     for result in results.cells:
@@ -70,9 +78,24 @@ def scatter(
     across = score_axis(x) | (
         {"type": "log", "dtick": 1, "tickformat": "~g"} if x in LOGARITHMIC else {}
     )
-    return figure(
-        traces, height, shapes=shapes, showlegend=legend, xaxis=across, yaxis=score_axis(y)
-    )
+    up = score_axis(y)
+    if beside:
+        panels = (results, *beside)
+        bands = [edge for one in panels for edge in one.band(x) or ()]
+        across["range"] = _range(panels, x, bands)
+        up["range"] = _range(panels, y, [real for one in panels for real in one.real.values(y)])
+    return figure(traces, height, shapes=shapes, showlegend=legend, xaxis=across, yaxis=up)
+
+
+def _range(panels: Sequence[Results], score: str, marks: list[float]) -> list[float] | None:
+    """Of every replicate's score and the real data's marks, with a margin."""
+    values = np.concatenate([marks, *(r.values(score) for one in panels for r in one.cells)])
+    if not len(values):
+        return None
+    if score in LOGARITHMIC:
+        values = np.log10(np.maximum(values, LEAST_DISTANCE))
+    margin = np.ptp(values) / 14 or 0.05
+    return [float(values.min() - margin), float(values.max() + margin)]
 
 
 def score_axis(name: str) -> dict[str, Any]:

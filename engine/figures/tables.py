@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from engine.figures.style import colour
+from engine.figures.style import MARKERS, colour, marker
 from engine.metrics.copying import Copying
 from engine.release.protection import Changes
 from engine.study.export import Export
@@ -151,3 +151,13 @@ def making_table(results: Results) -> Markup:
         badge = "export" if result.cell.release else None
         rows.append(Row(result.label, values, colour(result.cell), badge, remark=remark))
     return table("Generator", [Heading("Replicates"), Heading("Fit"), Heading("Each table")], rows)
+
+
+def legend(panels: Sequence[Results]) -> Markup:
+    """One legend for several scatter plots."""
+    entries = {
+        result.label: (colour(result.cell), MARKERS[marker(result, results.cells)])
+        for results in panels
+        for result in results.cells
+    }
+    return Markup(TEMPLATES.get_template("legend.html").render(entries=entries))

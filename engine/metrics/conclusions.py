@@ -132,8 +132,9 @@ def conclusions(
 def default_predictors(dataset: Dataset, outcome: str | None = None) -> tuple[str, ...]:
     """Up to six strong predictors that fit together; none if nothing fits.
 
-    Taken in order of their correlation with the outcome, passing over any that repeats an
-    earlier one, costs many rows, nearly separates the classes, or leaves under ten events a term.
+    A simulation's true predictors come first, then the rest by their correlation with the outcome.
+    Any is passed over that repeats an earlier one, costs many rows, nearly separates the classes,
+    or leaves under ten events a term.
     """
     event = outcome_of(dataset, outcome)
     train = dataset.train
@@ -151,7 +152,8 @@ def default_predictors(dataset: Dataset, outcome: str | None = None) -> tuple[st
     strength = {c: likeness(c, events) * designs[c][0].notna().mean() for c in designs}
     chosen: list[Column] = []
     complete = events.notna()
-    for column in sorted(designs, key=lambda c: -strength[c])[:MOST_TRIED]:
+    true = dataset.schema.true_predictors
+    for column in sorted(designs, key=lambda c: (c.name not in true, -strength[c]))[:MOST_TRIED]:
         filled = complete & designs[column][0].notna()
         if chosen and filled.mean() < LEAST_COMPLETE * events.notna().mean():
             continue

@@ -52,7 +52,8 @@ class Cell(Frozen):
             if setting.choices:
                 parts.append(str(value))
             elif setting.minimum is not None and value != setting.default:
-                parts.append(f"{setting.name} {value}")
+                is_epochs = setting.name == "epochs"
+                parts.append(f"{value:,} epochs" if is_epochs else f"{setting.name} {value}")
         return ", ".join(parts)
 
     def exported(self, release: Release) -> tuple["Cell", "Cell"]:

@@ -1,5 +1,6 @@
 """What if: one dataset turned into a series that differs in one thing."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from enum import StrEnum
 
@@ -29,11 +30,17 @@ TITLES = {
     Vary.EPOCHS: "Epochs",
 }
 MEANINGS = {
-    Vary.ROWS: "Training rows. Real data is subsampled, and keeps its test rows.",
-    Vary.STRENGTH: "The correlation of neighbouring features, between 0 and 1.",
-    Vary.NOISE: "The share of rows whose outcome is swapped for a random row's, from 0 to 1.",
-    Vary.FEATURES: "How many columns stand beside the outcome. Real data keeps its first ones.",
-    Vary.EPOCHS: "Passes over the rows, for copulagan, ctgan and tvae. One training serves all.",
+    Vary.ROWS: "The values are numbers of training rows. Real data is subsampled.",
+    Vary.STRENGTH: "The values are the correlation of neighbouring features, between 0 and 1.",
+    Vary.NOISE: "The values are the share of rows, from 0 to 1, given a random row's outcome.",
+    Vary.FEATURES: "The values count the columns beside the outcome. Real data keeps its first.",
+    Vary.EPOCHS: "The values are passes over the rows, for copulagan, ctgan and tvae.",
+}
+SUFFIXES = {
+    Vary.ROWS: ", {:,.0f} rows",
+    Vary.STRENGTH: ", strength {:g}",
+    Vary.NOISE: ", label noise {:g}",
+    Vary.FEATURES: ", {:.0f} features",
 }
 
 
@@ -46,6 +53,8 @@ class Sweep(BaseModel):
     @field_validator("values")
     @classmethod
     def _ascending(cls, values: tuple[float, ...]) -> tuple[float, ...]:
+        if len(set(values)) < 2:
+            raise ValueError("a sweep needs two different values")
         return tuple(sorted(set(values)))
 
     def datasets(self, base: Dataset, simulation: Simulation | None, seed: int) -> list[Dataset]:
@@ -63,9 +72,19 @@ class Sweep(BaseModel):
         varied = []
         for value in self.values:
             dataset = self._varied(base, simulation, value, seed)
-            name = f"{base.schema.name}, {self.vary} {value:g}"
-            varied.append(replace(dataset, schema=dataset.schema.model_copy(update={"name": name})))
+            # What another run could also make keeps its own name, and so shares that run's work.
+            is_plain = simulation is not None and counts
+            if not (is_plain or dataset.key == base.key):
+                name = base.schema.name + SUFFIXES[self.vary].format(value)
+                dataset = replace(dataset, schema=dataset.schema.model_copy(update={"name": name}))
+            varied.append(dataset)
         return varied
+
+    def unchanged(self, names: Sequence[str]) -> int | None:
+        """Among a real table's datasets, by their names, the place of the table itself."""
+        suffixes = (SUFFIXES[self.vary].format(value) for value in self.values)
+        pairs = enumerate(zip(names, suffixes, strict=True))
+        return next((place for place, (name, end) in pairs if not name.endswith(end)), None)
 
     def _varied(
         self, base: Dataset, simulation: Simulation | None, value: float, seed: int
@@ -84,13 +103,14 @@ class Sweep(BaseModel):
             )
         is_strength = self.vary is Vary.STRENGTH
         change = {"decay": -np.log(value)} if is_strength else {self.vary.value: value}
-        matrix = simulation.matrix if self.vary is Vary.ROWS else None
-        return simulate(Simulation(**{**simulation.model_dump(), **change, "matrix": matrix}), seed)
+        return simulate(Simulation(**{**simulation.model_dump(), **change}), seed)
 
 
 def limits(vary: Vary, base: Dataset, simulation: Simulation | None) -> tuple[float, float]:
     if vary is Vary.STRENGTH and simulation is None:
         raise Refusal("Correlation strength can be varied in simulated data only.")
+    if vary in (Vary.STRENGTH, Vary.FEATURES) and simulation and simulation.matrix:
+        raise Refusal(f"{TITLES[vary]} cannot vary without losing this run's edited correlations.")
     if vary is Vary.NOISE and base.schema.target is None:
         raise Refusal("Label noise needs a target.")
     features = len(base.schema.used) - (base.schema.target is not None)

@@ -1,12 +1,10 @@
 """Choosing the data: a simulation, a public table, or the user's own."""
 
-import numpy as np
-import pandas as pd
 import streamlit as st
 
 from engine.data.catalogue import CATALOGUE, PIMA, own_copy
 from engine.data.dataset import Dataset
-from engine.data.numeric import Floats, variables
+from engine.data.numeric import variables
 from engine.data.simulation import (
     DECAY,
     FEWEST_ROWS,
@@ -14,20 +12,18 @@ from engine.data.simulation import (
     MOST_ROWS,
     Simulation,
     Structure,
-    is_valid,
-    nearest_valid,
 )
 from engine.errors import Refusal
 from engine.figures.heatmaps import matrices
 from engine.metrics.correlation import correlation_matrix
 from engine.study import demo
 from engine.study.spec import Source
+from pages.parts.correlation_editor import MOST_EDITABLE, edit_correlations
 from pages.parts.hosting import is_demo
 from pages.parts.show import KEPT, chart
 
 SIMULATED, PUBLIC, OWN = "Simulated", "Public table", "Your own table"
 PREVIEW_ROWS = 20_000
-MOST_EDITABLE = 20
 MOST_SIMULATED_CELLS = 25_000_000
 
 
@@ -48,7 +44,7 @@ def pick_public() -> Source | None:
     return Source(data=entry.name)
 
 
-def pick_simulation() -> Source:
+def pick_simulation() -> Source | None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         structure = st.selectbox(
             "Structure",
@@ -66,7 +62,8 @@ def pick_simulation() -> Source:
     if simulation.rows * simulation.features > MOST_SIMULATED_CELLS:
         raise Refusal(f"Rows times features can be at most {MOST_SIMULATED_CELLS:,}.")
     if simulation.features <= MOST_EDITABLE and st.session_state.get("editing"):
-        simulation = _edited(simulation)
+        edited = edit_correlations(simulation)
+        return None if edited is None else Source(data=edited)
     return Source(data=simulation)
 
 
@@ -113,7 +110,7 @@ def _more(paper: Simulation) -> Simulation:
         0.0,
         1.0,
         paper.band,
-        help="Around the median of the score, as its share.",
+        help="Rows whose score lies within this share of its median get a random outcome.",
         key="band",
         **KEPT,
     )
@@ -134,33 +131,3 @@ def _more(paper: Simulation) -> Simulation:
         raise Refusal(
             "Write the coefficients as numbers with spaces between: 0.5 1.5 -0.25"
         ) from error
-
-
-def _edited(simulation: Simulation) -> Simulation:
-    """One pair at a time. The edits belong to the structure that they started from."""
-    start = simulation.correlations()
-    edits: dict[bytes, Floats] = st.session_state.setdefault("edits", {})
-    matrix = edits.setdefault(start.tobytes(), start.copy())
-    names = pd.Index([f"X{number}" for number in range(1, simulation.features + 1)])
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        row = names.get_loc(st.selectbox("Correlation of", names))
-        column = names.get_loc(st.selectbox("with", names.delete(row)))
-        value = st.number_input("Value", -1.0, 1.0, round(float(matrix[row, column]), 2), 0.05)
-        if st.button("Set"):
-            matrix[row, column] = matrix[column, row] = value
-    if not is_valid(matrix):
-        nearest = nearest_valid(matrix)
-        with st.container(horizontal=True):
-            if st.button("Use the nearest valid matrix", type="primary"):
-                matrix[:] = nearest
-                st.rerun()
-            if st.button("Undo all edits"):
-                matrix[:] = start
-                st.rerun()
-        raise Refusal(
-            "No table can have these correlations together. The nearest matrix that is possible "
-            f"moves none by more than {np.abs(nearest - matrix).max():.2f}."
-        )
-    if np.array_equal(matrix, start):
-        return simulation
-    return simulation.model_copy(update={"matrix": tuple(map(tuple, matrix.tolist()))})

@@ -27,9 +27,13 @@ def chosen_seed() -> int:
     return st.session_state.get("seed", 0)
 
 
+def offered_generators() -> list[str]:
+    return [name for name in GENERATORS if not (is_demo() and name in demo.UNAVAILABLE)]
+
+
 def pick_study(source: Source, dataset: Dataset, settings_place: Any) -> Study:
     """Draws the generators here, and the other choices in `settings_place`."""
-    offered = [name for name in GENERATORS if not (is_demo() and name in demo.UNAVAILABLE)]
+    offered = offered_generators()
     with settings_place:
         everything = parse_study(
             {"datasets": [source], "generators": offered, **_settings(offered)}

@@ -36,14 +36,14 @@ LESSONS = (
     ),
     Lesson(
         "Is every lost correlation equally harmful?",
-        "One table has all its correlations with the outcome weakened by a "
-        "third. Another is just as "
-        "far from the truth, but with their proportions changed. Which trains the better model?",
+        "One table has all its correlations with the outcome weakened by a third. Another is just "
+        "as far from the truth, but with their proportions changed. Which trains the better model?",
         "what_if",
-        {"view": "Distort a table by hand", "shrink": "35"},
-        "Note the distance and F1. Put the first slider back, and move the second until the "
-        "distance is the same. F1 is much alike at so mild a distortion, but target agreement is "
-        "not. Go on raising the second, and watch a false predictor climb the importances.",
+        {"view": "Distort a table by hand", "table": "strong", "shrink": "35"},
+        "Note the distance and F1: shrinking has cost almost nothing. Put the first slider back, "
+        "and move the second to 50, for about the same distance. F1 falls by a quarter, and a "
+        "false predictor leads the importances. Then try the alternating structure, whose "
+        "correlations with the outcome start weak: there the two cost about the same.",
     ),
     Lesson(
         "Would synthetic data lead you to the same predictors?",
@@ -51,8 +51,9 @@ LESSONS = (
         "rank those four first, and in the same order?",
         "paper",
         {"view": "Figures", "figure": "12. Importances from ctgan"},
-        "Even on real rows, columns that merely correlate with a true predictor earn importance, "
-        "and Gini gives something to pure noise. Then compare figure 11.",
+        "X2 stays first. But X3, second on the real rows, drops behind X8, which plays no part in "
+        "the outcome. Gini gives every column something, even on the real rows. Then open figure "
+        "11, where synthpop keeps the order.",
     ),
 )
 

@@ -8,6 +8,7 @@ from engine.errors import Refusal
 from engine.figures.curves import losses
 from engine.generators.registry import GENERATORS
 from engine.store import progress, runs
+from engine.store.loading import failures
 from engine.store.progress import Stage, Status
 from engine.study.costs import in_words
 from pages.parts.hosting import is_demo, store, visitor, wake_runner
@@ -25,7 +26,9 @@ def poll_seconds(status: Status) -> float | None:
 
 
 def follow(run: str, status: Status) -> None:
-    """Show progress, and redraw the whole page as results arrive."""
+    """Show progress and failures, and redraw the whole page as results arrive."""
+    if status.stage is Stage.FINISHED and not status.notice:
+        return
     drawn = time.monotonic()
 
     @st.fragment(run_every=poll_seconds(status))
@@ -36,6 +39,12 @@ def follow(run: str, status: Status) -> None:
         progress_bar(run, now)
 
     poll()
+    failure_reasons(run, status)
+
+
+def failure_reasons(run: str, status: Status) -> None:
+    for method, reason in failures(store(), run) if status.failed else ():
+        st.caption(f":red[:material/error:] **{method}**: {literal(reason)}")
 
 
 def fresh_status(run: str, drawn: Stage) -> Status:
@@ -58,12 +67,11 @@ def progress_bar(run: str, status: Status, *, curves: bool = False) -> None:
     if status.stage is Stage.FINISHED:
         return
     done = f"{status.done} of {status.total} tables and scores"
+    left = f"about {in_words(status.seconds_left)} left"
+    if status.is_queued:
+        left = f"waiting for other runs, then {left}"
     text, label, action = {
-        Stage.RUNNING: (
-            f"{done} · about {in_words(status.seconds_left)} left",
-            "Cancel",
-            runs.cancel,
-        ),
+        Stage.RUNNING: (f"{done} · {left}", "Cancel", runs.cancel),
         Stage.CANCELLED: (f"Cancelled after {done}, which are kept", "Resume", runs.resume),
         Stage.FAILED: (f"{done} are done; the rest failed", "Retry", runs.resume),
     }[status.stage]

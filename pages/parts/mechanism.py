@@ -5,19 +5,24 @@ import streamlit as st
 from engine.data.simulation import Structure
 from engine.figures import bars, heatmaps
 from engine.study.glossary import SCORES
-from pages.parts import show
+from pages.parts import captions, show
 
 SHOWN = ("correlation_distance", "target_agreement", "target_slope", "f1_forest")
+HEIGHT = 330
 
 
 def mechanism() -> None:
     # The scores' libraries take a second to load, which the other views need not wait for.
     from engine.study.mechanism import experiment
 
+    st.caption(
+        "A generator can get the features' correlations with the outcome, y, wrong in two ways. "
+        "Move each slider in turn to the same correlation distance, and compare the damage."
+    )
     first, second, third = st.columns([2, 3, 3], gap="large")
     structure = first.selectbox("Structure", list(Structure), 2, key="table", bind="query-params")
     shrink = second.slider(
-        "Shrink them all alike (%)",
+        "Shrink all correlations with y alike (%)",
         0,
         90,
         0,
@@ -42,12 +47,13 @@ def mechanism() -> None:
         score = SCORES[name]
         label = f"{score.title} (real: {score.text(results.real.mean(name))})"
         place.metric(label, score.text(distorted.mean(name)), help=score.meaning)
-    left, right = st.columns([2, 3], gap="medium")
-    with left:
-        show.chart(heatmaps.differences(results, reach=0.3), "distortion")
-    with right:
-        show.chart(bars.importance(results, (distorted,)), "distorted-importance")
-    st.caption(
-        "Both sliders change only the correlations of the features with the outcome. Set each, in "
-        "turn, to the same correlation distance, and compare F1 and the importances."
-    )
+    figures = {
+        "distortion": heatmaps.differences(results, reach=0.3),
+        "distorted-correlations": bars.target_correlations(results, distorted),
+        "distorted-importance": bars.importance(results, (distorted,)),
+    }
+    figures["distortion"].update_annotations(text="<b>Distorted minus real</b>")
+    for place, (name, figure) in zip(st.columns([3, 2.4, 4.6]), figures.items(), strict=True):
+        with place:
+            show.chart(figure.update_layout(height=HEIGHT), name)
+    st.caption(f"The heatmap is blank until a correlation changes. {captions.TRUE_PREDICTORS}")

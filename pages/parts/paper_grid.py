@@ -4,18 +4,19 @@ from dataclasses import dataclass
 
 import streamlit as st
 
+from engine.data.catalogue import PIMA
 from engine.figures.paper import grid_table
 from engine.metrics.classifiers import CLASSIFIERS
 from engine.store import progress, runs
 from engine.store.loading import load_run
 from engine.store.progress import Stage
 from engine.study.cells import Cell
-from engine.study.paper.grid import paper_cells, paper_datasets, paper_study, study_of_cell
+from engine.study.paper.grid import cells_not_run, paper_datasets, paper_study, study_of_cell
 from engine.study.paper.shipped import merged, shipped
 from engine.study.plan import plan_study
 from engine.study.results import Results
 from pages.parts import show
-from pages.parts.hosting import store
+from pages.parts.hosting import is_demo, store
 from pages.parts.live import follow
 from pages.parts.starting import start
 from pages.parts.text import literal
@@ -31,9 +32,11 @@ def open_paper() -> Paper:
     statuses = {
         run: progress.status(store(), run) for run in runs.of_study(store(), paper_study().name)
     }
-    for run, status in statuses.items():
-        if status.stage is Stage.RUNNING:
-            follow(run, status)
+    with st.container():
+        for run, status in statuses.items():
+            is_news = status.stage is Stage.FAILED and run == st.session_state.get("run")
+            if status.stage is Stage.RUNNING or is_news:
+                follow(run, status)
     show.figure_format()
     return _paper(
         str(store().home), tuple((run, status.revision) for run, status in statuses.items())
@@ -41,21 +44,26 @@ def open_paper() -> Paper:
 
 
 def paper_grid(paper: Paper) -> None:
-    st.caption(
-        "The random forest's mean F1 in each cell of the grid. A dash is a cell that was not run."
-    )
-    st.html(grid_table(paper.study))
-    show.section(
-        "Run a cell on this machine", "Its results join these, in the figures and the claims."
-    )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        dataset = st.selectbox("Table", paper_datasets())
-        cells = {cell.label: cell for cell in paper_cells()}
-        cell = cells[st.selectbox("Cell", cells)]
         classifier = st.selectbox(
-            "Classifier", CLASSIFIERS, format_func=lambda name: CLASSIFIERS[name].title
+            "Classifier",
+            CLASSIFIERS,
+            format_func=lambda name: CLASSIFIERS[name].title,
+            key="classifier",
+            bind="query-params",
+            width=170,
         )
-        run_button(dataset, cell, classifier)
+        offered = [name for name in paper_datasets() if name != PIMA.title or not is_demo()]
+        dataset = st.selectbox("Table", offered, key="table_name", bind="query-params")
+        cells = {cell.label: cell for cell in cells_not_run(paper.study.get(dataset), classifier)}
+        label = st.selectbox("Not run on it", cells, placeholder="Every cell has been run")
+        if label:
+            run_button(dataset, cells[label], classifier)
+    st.caption(
+        "The classifier's mean F1 in each cell of the grid. A cell that you run on this machine "
+        "joins the others here, in the figures and in the claims."
+    )
+    st.html(paper.once(lambda name: grid_table(paper.study, name), classifier))
     machines = {
         tuple(result.replicates[0].making.machine.items()): None
         for results in paper.study.values()
@@ -67,7 +75,7 @@ def paper_grid(paper: Paper) -> None:
 
 
 def run_button(dataset: str, cell: Cell, classifier: str = "forest") -> None:
-    if st.button("Run this cell", icon=":material/play_arrow:", key=f"run-{dataset}-{cell.label}"):
+    if st.button("Run this cell", icon=":material/play_arrow:"):
         with show.refusals():
             study = study_of_cell(dataset, cell, (classifier,))
             start(study, [plan_study(study, study.datasets[0].load(study.seed))])

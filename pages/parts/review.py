@@ -133,9 +133,9 @@ def _target(
         "Target",
         names,
         index=None,
-        placeholder="None",
-        help="The outcome to predict. Without one there is no F1, importance or conclusions.",
-        width=260,
+        placeholder="Choose the outcome to predict",
+        help="Such as a diagnosis. Without one there is no F1, importance or odds ratio.",
+        width=280,
         **bound("table_target", name if name in names else None, change),
     )
     if target and target.values.form is Form.NUMBER and len(target.values.distinct) > 2:

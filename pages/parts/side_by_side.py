@@ -3,50 +3,77 @@
 import streamlit as st
 
 from engine.figures.scatter import scatter
-from engine.figures.tables import score_table
-from engine.store import progress, runs
+from engine.figures.tables import legend, score_table
+from engine.store import progress
 from engine.store.loading import datasets_of
+from engine.study.contrast import differences
 from engine.study.glossary import SCORES
 from engine.study.verdict import decide
 from pages.parts import show
 from pages.parts.hosting import store
+from pages.parts.live import follow
 from pages.parts.text import literal
-from pages.parts.view import run_names, view_of
+from pages.parts.view import View, own_first, run_names, view_of
+
+SIDES = ("left", "right")
 
 
 def side_by_side() -> None:
-    names = run_names(runs.listed(store()))
+    names = run_names(own_first())
     if len(names) < 2:
         show.empty("This needs two runs. Start another with one thing changed.", link=True)
-    for index, (side, place) in enumerate(
-        zip(("left", "right"), st.columns(2, gap="large"), strict=True)
+    views = []
+    # Before on the left, and after on the right.
+    for side, default, place in zip(
+        SIDES, list(names)[1::-1], st.columns(2, gap="large"), strict=True
     ):
+        with place, st.container(horizontal=True):
+            views.append(_pick(side, names, default))
+    show.figure_format()
+    with st.container():
+        for run in dict.fromkeys(view.run for view in views):
+            follow(run, progress.status(store(), run))
+    both = tuple(view.results for view in views)
+    changes = (
+        f"**{name}**: {literal(before)} → {literal(after)}."
+        for name, (before, after) in differences(*both).items()
+    )
+    st.markdown(" ".join(changes) or "Their data and shared settings are the same.")
+    st.html(legend(both))
+    up = "f1_forest" if all(one.leading == "f1" for one in both) else "auc_forest"
+    up = up if all(one.schema.target for one in both) else "pmse"
+    scores = [SCORES[name] for name in dict.fromkeys([up, "correlation_rms", "pmse"])]
+    for side, view, place in zip(SIDES, views, st.columns(2, gap="large"), strict=True):
         with place:
-            run = st.selectbox(
-                f"On the {side}",
-                names,
-                index,
-                format_func=names.__getitem__,
-                key=side,
-                bind="query-params",
-            )
-            _summary(run, side)
+            verdict = view.once(decide, view.results)
+            st.markdown(f"**{literal(verdict.headline) if verdict else 'No verdict yet'}.**")
+            options = {"legend": False, "height": 300, "beside": both}
+            figure = view.once(scatter, view.results, "correlation_distance", up, **options)
+            show.chart(figure, f"scores-{side}")
+            st.html(score_table(view.results, scores))
+    show.explain("correlation_distance", *(score.name for score in scores))
 
 
-def _summary(run: str, side: str) -> None:
+def _pick(side: str, names: dict[str, str], default: str) -> View:
+    # By id, and even by default, so that a link outlasts a renaming and newer runs.
+    if st.query_params.get(side) not in names:
+        st.query_params[side] = default
+    st.session_state[side] = st.query_params[side]
+    run = st.selectbox(
+        f"On the {side}",
+        names,
+        format_func=names.__getitem__,
+        key=side,
+        on_change=lambda: st.query_params.update({side: st.session_state[side]}),
+    )
     datasets = datasets_of(store(), run)
-    dataset = next(iter(datasets))
+    dataset = next(iter(datasets), "")
     if len(datasets) > 1:
         dataset = st.selectbox(
-            "Dataset", datasets, format_func=datasets.__getitem__, key=f"{side}-dataset"
+            "Dataset",
+            datasets,
+            format_func=datasets.__getitem__,
+            key=f"{side}-dataset",
+            bind="query-params",
         )
-    view = view_of(run, dataset, progress.status(store(), run).revision)
-    results = view.results
-    verdict = view.once(decide, results)
-    st.markdown(f"**{literal(verdict.headline) if verdict else 'No verdict yet'}.**")
-    up = f"{results.leading}_forest" if results.schema.target else "pmse"
-    show.chart(
-        view.once(scatter, results, "correlation_distance", up, height=320), f"scores-{side}"
-    )
-    names = dict.fromkeys([up, "correlation_rms", "pmse"])
-    st.html(score_table(results, [SCORES[name] for name in names]))
+    return view_of(run, dataset, progress.status(store(), run).revision)

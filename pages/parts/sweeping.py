@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from engine.data.catalogue import CATALOGUE
 from engine.data.dataset import Dataset
 from engine.errors import Refusal
 from engine.figures.curves import sweep_figure
@@ -14,6 +15,7 @@ from engine.study.spec import parse_study
 from engine.study.sweep import MEANINGS, TITLES, Vary, suggested
 from pages.parts import show
 from pages.parts.data_picker import load
+from pages.parts.generator_picker import offered_generators
 from pages.parts.hosting import is_demo, store
 from pages.parts.starting import start
 from pages.parts.text import literal
@@ -29,7 +31,7 @@ def sweep_form(view: View) -> None:
         vary: Vary = st.selectbox("Vary", TITLES, first, format_func=TITLES.__getitem__, width=190)
         offered = suggested(vary, base, simulation)
         written = st.text_input("Values", " ".join(f"{value:g}" for value in offered), width=170)
-        usable = [name for name, one in GENERATORS.items() if not one.remedy()]
+        usable = [name for name in offered_generators() if not GENERATORS[name].remedy()]
         generators = [name for name in study.generators if name in usable]
         if vary is Vary.EPOCHS and not any(GENERATORS[name].takes_rungs for name in generators):
             generators.append("tvae")
@@ -37,7 +39,7 @@ def sweep_form(view: View) -> None:
         pressed = st.button(
             "Run sweep", type="primary", icon=":material/play_arrow:", disabled=not generators
         )
-    st.caption(f"Starting from {literal(base.schema.name)}. {MEANINGS[vary]}")
+    st.caption(f"Repeats the run on **{literal(base.schema.name)}**. {MEANINGS[vary]}")
     if not pressed:
         return
     values = _numbers(written)
@@ -54,10 +56,7 @@ def sweep_curves(view: View) -> None:
     if sweep is None:
         st.info("Choose what to vary, and curves fill in here.", icon=":material/lightbulb:")
         return
-    revision = progress.status(store(), view.run).revision
-    count = view.results.study.variant_count
-    keys = list(datasets_of(store(), view.run))[view.results.place // count * count :][:count]
-    series = tuple(view_of(view.run, key, revision).results for key in keys)
+    series = tuple(one.results for one in _series(view))
     scores = ["correlation_distance", "pmse", "copying"]
     scores = [f"{series[-1].leading}_forest", *scores] if view.results.schema.target else scores
     with st.grid(2, min_column_width=380, gap="medium"):
@@ -69,15 +68,24 @@ def sweep_curves(view: View) -> None:
 
 def base_dataset(view: View) -> Dataset:
     """What a sweep starts from: the dataset in view or, if that is swept, what it came from."""
-    results = view.results
-    if results.study.variant_count == 1:
+    study, source = view.results.study, view.results.source
+    if study.sweep is None or study.variant_count == 1:
         return view.dataset
-    try:
-        return load(results.source, results.study.seed)
-    except Refusal as refusal:
-        raise Refusal(
-            "To vary something else, choose this table's first run in the sidebar."
-        ) from refusal
+    if source.simulation or source.data in CATALOGUE:
+        return load(source, study.seed)
+    series = _series(view)
+    place = study.sweep.unchanged([one.results.schema.name for one in series])
+    if place is None:
+        raise Refusal("To vary something else, choose this table's first run in the sidebar.")
+    return series[place].dataset
+
+
+def _series(view: View) -> list[View]:
+    """The dataset in view, among the others of its sweep."""
+    revision = progress.status(store(), view.run).revision
+    count = view.results.study.variant_count
+    keys = list(datasets_of(store(), view.run))[view.results.place // count * count :][:count]
+    return [view_of(view.run, key, revision) for key in keys]
 
 
 def _numbers(written: str) -> list[float]:

@@ -1,5 +1,6 @@
 """The run that is being looked at, carried in the URL, and what has been worked out about it."""
 
+import gc
 from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
@@ -12,7 +13,6 @@ from engine.data.dataset import Dataset
 from engine.store import files, progress, runs
 from engine.store.database import Store
 from engine.store.loading import datasets_of, load_results
-from engine.store.progress import Stage
 from engine.store.recording import load_table
 from engine.store.runs import Run
 from engine.study.results import CellResult, Results
@@ -22,6 +22,7 @@ from pages.parts.show import empty, figure_format
 
 T = TypeVar("T")
 MOST_REMEMBERED = 200
+NO_RUN = "Nothing to show yet. Start a comparison, and this page fills in."
 
 
 @dataclass(eq=False)
@@ -62,15 +63,15 @@ class View(Memo):
         return [self.table(result, index) for index in range(len(result.replicates))]
 
 
-def open_view(*, needs_target: bool = False) -> View:
+def open_view(*, needs_target: bool = False, otherwise: str = NO_RUN) -> View:
     """The current run, for a page that shows one; the page follows it while it computes."""
     run = current_run()
     if run is None:
-        empty("Nothing to show yet. Start a comparison, and this page fills in.", link=True)
+        empty(otherwise, link=True)
     status = progress.status(store(), run)
     view = view_of(run, current_dataset(run), status.revision)
-    if status.stage is not Stage.FINISHED or status.notice:
-        follow(run, status)
+    figure_format()
+    follow(run, status)
     if needs_target and view.results.schema.target is None:
         empty("This run has no target. Choose the outcome column, and run again.", link=True)
     return view
@@ -82,7 +83,7 @@ def view_of(run: str, dataset: str, revision: str) -> View:
 
 def current_run() -> str | None:
     """The URL's, else the one last looked at, else the newest. The sidebar can change it."""
-    listed = runs.listed(store())
+    listed = own_first()
     names = run_names(listed)
     asked = st.query_params.get("run") or st.session_state.get("run")
     if asked and asked not in names:
@@ -100,9 +101,14 @@ def current_run() -> str | None:
         key="run_picker",
         on_change=lambda: select_run(st.session_state["run_picker"]),
     )
-    figure_format()
     select_run(shown)
     return shown
+
+
+def own_first() -> list[Run]:
+    """Newest first, but in a class a visitor's own runs stand before the others'."""
+    who = visitor()
+    return sorted(runs.listed(store()), key=lambda run: run.owner != who)
 
 
 def run_names(listed: list[Run]) -> dict[str, str]:
@@ -139,6 +145,7 @@ def forget() -> None:
     """After a deletion, so that the data leaves memory as it left the disk."""
     for cached in (_view, _dataset, _table):
         cached.clear()
+    gc.collect()
 
 
 _KEYS: dict[Any, Callable[[Any], Any]] = {Store: lambda one: str(one.home)}

@@ -2,9 +2,14 @@ import re
 
 from playwright.sync_api import expect
 
+from engine.data.catalogue import PIMA
 from engine.store import runs
-from tests.browser.driving import button, chart, choose, enter, press, settle, tab
+from engine.store.loading import load_run
+from engine.study.plan import plan_study
+from engine.study.spec import Study
+from tests.browser.driving import Server, button, chart, choose, enter, press, settle, tab
 from tests.running import finish, start
+from tests.tables import clinic, like
 
 
 def metric(page, name):
@@ -31,6 +36,19 @@ def test_the_paper_study_shows_on_an_empty_store(server, page):
     assert not runs.listed(server.store)
 
 
+def test_a_cell_that_was_not_run_can_be_and_joins_the_grid(store, page, tmp_path):
+    like(PIMA, 100, [0, 1]).to_csv(tmp_path / PIMA.file, index=False)
+    with Server(store, SYNTHSCOPE_DATA=str(tmp_path)) as server:
+        page.goto(f"{server.url}/paper?view=Figures&figure=7.+Scores+on+the+real+tables")
+        button(page, "Choose a cell to run").click()
+        cell = page.locator(".ss-table tr").filter(has_text="cart").locator("td").last
+        expect(cell).to_have_text("not run")
+        settle(page)
+        choose(page, "Not run on it", "cart")
+        button(page, "Run this cell").click()
+        expect(cell).to_have_text(re.compile(r"[01]\.\d{3}"))
+
+
 def test_a_lessons_link_opens_the_sliders_which_move_the_scores(server, page):
     lessons = page
     lessons.goto(f"{server.url}/paper?view=Lessons")
@@ -38,7 +56,7 @@ def test_a_lessons_link_opens_the_sliders_which_move_the_scores(server, page):
     expect(metric(page, "Target slope")).to_have_text(re.compile(r"0\.6\d+"))
     expect(metric(page, "Target agreement")).to_have_text(re.compile(r"0\.9[89]\d|1\.000"))
     page.get_by_role("slider", name="Change their ratios").press("End")
-    expect(metric(page, "Target agreement")).to_have_text(re.compile(r"−?0\.[0-6]\d+"))
+    expect(metric(page, "Target agreement")).to_have_text(re.compile(r"−?0\.[0-7]\d+"))
     expect(chart(page, "distorted-importance")).to_be_visible()
     expect(chart(open_lesson(lessons, 4), "notable")).to_contain_text("ctgan, 300 epochs")
     assert not runs.listed(server.store)
@@ -65,10 +83,45 @@ def test_an_impossible_correlation_offers_the_nearest_possible_matrix(server, pa
     press(page, "Edit single correlations")
     page.locator("h1").click()
     enter(page, "Value", 0.9)
-    button(page, "Set").click()
     expect(page.get_by_text("No table can have these correlations")).to_be_visible()
+    expect(button(page, "Run")).to_have_count(0)
     button(page, "Use the nearest valid matrix").click()
     button(page, "Run").click()
     expect(page.locator("h3")).to_contain_text("edited correlations")
     button(page, "Cancel").click()
     expect(button(page, "Resume")).to_be_visible()
+
+
+def test_an_edited_correlation_is_run_and_set_beside_its_origin(server, page):
+    origin = start(server.store, "weak:200")
+    page.goto(f"{server.url}/what_if?view=Edit+a+correlation")
+    expect(button(page, "Run with these correlations")).to_be_disabled()
+    enter(page, "Value", 0.5)
+    button(page, "Run with these correlations").click()
+    difference = page.get_by_text("weak:200 → weak:200 (edited correlations)")
+    expect(difference).to_be_visible()
+    expect(chart(page, "scores-right").locator(".scatterlayer .point")).to_have_count(3)
+    (edited,) = (run.id for run in runs.listed(server.store) if run.id != origin)
+    assert runs.study_of(server.store, edited).datasets[0].data.matrix[0][1] == 0.5
+    start(server.store, "strong:100")
+    page.reload()
+    expect(difference).to_be_visible()
+    choose(page, "On the left", "strong:100 · cart")
+    expect(page.get_by_text("strong:100 → weak:200 (edited correlations)")).to_be_visible()
+
+
+def test_one_sweep_follows_another_on_a_table_whose_file_is_gone(server, page):
+    study = Study(datasets=["clinic.csv"], generators=["independent"], replicates=1)
+    runs.add(server.store, study, [plan_study(study, clinic(200))])
+    page.goto(f"{server.url}/what_if")
+    for vary in ("Label noise", "Sample size"):
+        settle(page)
+        choose(page, "Vary", vary)
+        button(page, "Run sweep").click()
+        expect(chart(page, "sweep-pmse")).to_contain_text(vary)
+    assert [one.train_rows for one in load_run(server.store, runs.listed(server.store)[0].id)] == [
+        25,
+        50,
+        100,
+        200,
+    ]

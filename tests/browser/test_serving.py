@@ -113,6 +113,9 @@ def test_a_demo_hides_the_users_runs_and_guards_each_visitors(store, demo_store,
         expect(other.get_by_text("Private ward")).to_have_count(0)
         page.goto(f"{server.url}/runs")
         expect(button(page, "Delete")).to_be_enabled()
+        page.goto(f"{server.url}/paper?view=What+was+run&table_name=Pima+diabetes")
+        page.get_by_role("combobox", name=re.compile("Table$")).click()
+        expect(page.get_by_role("option").last).to_have_text("Body Performance")
     assert len(runs.listed(demo_store)) == len(runs.listed(store)) == 1
 
 

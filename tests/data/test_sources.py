@@ -17,7 +17,7 @@ from engine.data.sources import load_dataset
 from engine.errors import Refusal
 from tests.awkward import base
 from tests.data.helpers import load
-from tests.tables import PUBLIC_TABLES, ROOT, shared
+from tests.tables import PUBLIC_TABLES, ROOT, like, shared
 
 FAIR_KINDS = {
     "id": {"identifier"},
@@ -78,12 +78,6 @@ def test_data_that_is_not_there_is_refused_with_help(data, message, monkeypatch)
     monkeypatch.delenv("SYNTHSCOPE_DATA", raising=False)
     with pytest.raises(Refusal, match=message):
         load_dataset(data, Choices(), 0)
-
-
-def like(entry, rows, classes):
-    rng = np.random.default_rng(0)
-    table = pd.DataFrame({name: rng.normal(50, 9, rows).round(1) for name in entry.columns})
-    return table.assign(**{entry.columns[-1]: rng.choice(classes, rows)})
 
 
 def test_a_users_copy_gets_the_same_set_up():

@@ -115,6 +115,24 @@ def test_each_sweep_changes_its_one_thing(vary, is_simulated):
         assert [measures[vary](one.train) for one in series] == pytest.approx(values, abs=0.05)
 
 
+@pytest.mark.parametrize("vary", [Vary.ROWS, Vary.NOISE, Vary.FEATURES])
+def test_a_sweep_shares_its_unchanged_point_with_the_run_that_it_started_from(vary):
+    simulation = Simulation(structure="weak", rows=200)
+    for base, made in ((simulate(simulation, 0), simulation), (clinic(200), None)):
+        sweep = Sweep(vary=vary, values=suggested(vary, base, made))
+        series = sweep.datasets(base, made, 0)
+        assert len({one.schema.name for one in series}) == len(sweep.values)
+        assert [one.key for one in series].count(base.key) == 1
+    assert series[sweep.unchanged([one.schema.name for one in series])].key == base.key
+
+
+@pytest.mark.parametrize("vary", [Vary.STRENGTH, Vary.FEATURES])
+def test_a_sweep_never_drops_edited_correlations(vary):
+    edited = Simulation(structure="weak", features=2, matrix=((1, -0.5), (-0.5, 1)))
+    with pytest.raises(Refusal, match="edited correlations"):
+        suggested(vary, simulate(edited, 0), edited)
+
+
 def test_shrinking_keeps_the_ratios_and_turning_changes_them():
     def scores(shrink, turn):
         return experiment(Structure.ALTERNATING, shrink, turn).records()[0]

@@ -13,6 +13,7 @@ import pandas as pd
 
 from engine.data.catalogue import BODY_PERFORMANCE
 from engine.data.simulation import Structure
+from engine.study.findings import listing
 from engine.study.results import Results
 
 NETWORKS = ["copulagan", "ctgan", "tvae"]
@@ -117,7 +118,7 @@ def _synthpop_wins(means: pd.DataFrame) -> Finding:
     if wins.empty:
         return None
     return bool((wins.mean() > 0.5).all()), (
-        f"It has a higher F1 than the copula on {_count(wins.f1)}, and a lower correlation "
+        f"synthpop has a higher F1 than the copula on {_count(wins.f1)}, and a lower correlation "
         f"distance on {_count(wins.distance)}."
     )
 
@@ -145,13 +146,24 @@ def _tvae_competes(means: pd.DataFrame) -> Finding:
         return None
     close = lead > -CLOSE_F1
     return bool(close.mean() > 0.5), (
-        f"It is that close or ahead on {_count(close)}; the mean difference is {lead.mean():+.3f}."
+        f"TVAE is that close or ahead on {_count(close)}. On average its F1 differs by "
+        f"{lead.mean():+.3f}."
     )
 
 
 def _language_struggles(means: pd.DataFrame) -> Finding:
     worse = _duel(means, ["language"], ["synthpop"]).distance < 0
-    return None if worse.empty else (bool(worse.mean() > 0.5), f"It is further on {_count(worse)}.")
+    if worse.empty:
+        return None
+    distances = (
+        (means[means.table.isin(worse.index)].groupby(["kind", "table"]).distance.min())
+        .groupby("kind")
+        .mean()
+    )
+    return bool(worse.mean() > 0.5), (
+        f"The language model lies further on {_count(worse)} ({listing(list(worse.index), 3)}), "
+        f"with a mean distance of {distances['language']:.3f} against {distances['synthpop']:.3f}."
+    )
 
 
 def _alternating_is_hardest(means: pd.DataFrame) -> Finding:
@@ -163,7 +175,10 @@ def _alternating_is_hardest(means: pd.DataFrame) -> Finding:
     if shortfalls.hasnans:
         return None
     listed = ", ".join(f"{name} {value:.3f}" for name, value in shortfalls.items())
-    return shortfalls.idxmax() == Structure.ALTERNATING, f"The mean shortfall is: {listed}."
+    return (
+        shortfalls.idxmax() == Structure.ALTERNATING,
+        f"On average F1 falls short of the real data's by: {listed}.",
+    )
 
 
 def _copula_fails(means: pd.DataFrame) -> Finding:
@@ -171,7 +186,9 @@ def _copula_fails(means: pd.DataFrame) -> Finding:
     if found.empty:
         return None
     f1, shortfall = found.f1.iloc[0], found.shortfall.iloc[0]
-    return bool(shortfall > FAILING_F1), f"Its F1 is {f1:.3f}, against {f1 + shortfall:.3f}."
+    return bool(shortfall > FAILING_F1), (
+        f"The copula's F1 is {f1:.3f}, against {f1 + shortfall:.3f} from the real rows."
+    )
 
 
 def _copulagan_hides(means: pd.DataFrame) -> Finding:
@@ -180,9 +197,9 @@ def _copulagan_hides(means: pd.DataFrame) -> Finding:
     if own.empty or len(own) == len(cells):
         return None
     return bool(own.pmse.min() == cells.pmse.min()), (
-        f"Its best pMSE is {own.pmse.min():.3f}, and the lowest is {cells.pmse.min():.3f} "
-        f"({cells.pmse.idxmin()}). By the logistic pMSE: {own.logistic.min():.4f}, and "
-        f"{cells.logistic.min():.4f} ({cells.logistic.idxmin()})."
+        f"CopulaGAN's best pMSE is {own.pmse.min():.3f}, and the lowest is {cells.pmse.min():.3f} "
+        f"({cells.pmse.idxmin()}). Its best logistic pMSE is {own.logistic.min():.4f}, and the "
+        f"lowest is {cells.logistic.min():.4f} ({cells.logistic.idxmin()})."
     )
 
 
@@ -196,9 +213,10 @@ def _classifiers_agree(means: pd.DataFrame) -> Finding:
     xgboost, gate = _rank_correlation(means, "xgboost"), _rank_correlation(means, "gate")
     if np.isnan(xgboost + gate):
         return None
-    return min(
-        xgboost, gate
-    ) >= AGREEING, f"It is {xgboost:.2f} for XGBoost, and {gate:.2f} for GATE."
+    return min(xgboost, gate) >= AGREEING, (
+        f"The rank correlation with the forest's F1 is {xgboost:.2f} for XGBoost, and {gate:.2f} "
+        "for GATE."
+    )
 
 
 def _agreement_explains(means: pd.DataFrame) -> Finding:
@@ -209,7 +227,8 @@ def _agreement_explains(means: pd.DataFrame) -> Finding:
     if np.isnan(agreement + distance):
         return None
     return agreement > -distance, (
-        f"It is {agreement:+.2f} with target agreement, and {distance:+.2f} with the distance."
+        f"The higher the agreement, the higher F1: a rank correlation of {agreement:.2f}. The "
+        f"lower the distance, the higher F1: {-distance:.2f}."
     )
 
 

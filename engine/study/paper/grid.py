@@ -6,6 +6,7 @@ from pathlib import Path
 from engine.data.catalogue import CATALOGUE
 from engine.generators.registry import GENERATORS
 from engine.study.cells import Cell
+from engine.study.results import Results
 from engine.study.spec import Study, read_study
 
 LANGUAGE_MODEL_EPOCHS = (300, 1000)
@@ -31,6 +32,12 @@ def paper_cells() -> list[Cell]:
         )
         for epochs in LANGUAGE_MODEL_EPOCHS
     ]
+
+
+def cells_not_run(results: Results | None, classifier: str) -> list[Cell]:
+    """Those of one table that lack this classifier's scores."""
+    done = {r.label for r in results.cells if r.family(classifier)} if results else set()
+    return [cell for cell in paper_cells() if cell.label not in done]
 
 
 def study_of_cell(dataset: str, cell: Cell, classifiers: tuple[str, ...]) -> Study:

@@ -1,0 +1,55 @@
+"""Changing a simulation's correlations, one pair at a time."""
+
+import numpy as np
+import streamlit as st
+
+from engine.data.numeric import Floats
+from engine.data.simulation import Simulation, is_valid, nearest_valid
+
+MOST_EDITABLE = 20
+
+
+def edit_correlations(simulation: Simulation) -> Simulation | None:
+    """None while no table could have the edited correlations; the nearest are then on offer."""
+    start, matrix = simulation.correlations(), draft(simulation)
+    names = simulation.feature_names
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        first = st.selectbox("Correlation of", names, width=105)
+        second = st.selectbox("with", [name for name in names if name != first], width=90)
+        row, column = names.index(first), names.index(second)
+
+        def apply() -> None:
+            matrix[row, column] = matrix[column, row] = st.session_state["correlation"]
+
+        st.session_state["correlation"] = round(float(matrix[row, column]), 2)
+        st.number_input(
+            "Value", -1.0, 1.0, step=0.05, key="correlation", on_change=apply, width=135
+        )
+    if np.array_equal(matrix, start):
+        return simulation
+    is_possible = is_valid(matrix)
+    notice, buttons = st.container(), st.container(horizontal=True)
+    if not is_possible:
+        nearest = nearest_valid(matrix)
+        notice.warning(
+            "No table can have these correlations together. The nearest matrix that is possible "
+            f"has {nearest[row, column]:.2f} here, and moves none by more than "
+            f"{np.abs(nearest - matrix).max():.2f}.",
+            icon=":material/info:",
+        )
+        buttons.button(
+            "Use the nearest valid matrix",
+            type="primary",
+            on_click=np.copyto,
+            args=(matrix, nearest),
+        )
+    buttons.button("Undo all edits", on_click=np.copyto, args=(matrix, start))
+    edited = simulation.model_copy(update={"matrix": tuple(map(tuple, matrix.tolist()))})
+    return edited if is_possible else None
+
+
+def draft(simulation: Simulation) -> Floats:
+    """The matrix as edited so far. Edits belong to the correlations that they started from."""
+    start = simulation.correlations()
+    drafts: dict[bytes, Floats] = st.session_state.setdefault("drafts", {})
+    return drafts.setdefault(start.tobytes(), start)

@@ -1,0 +1,41 @@
+"""Two runs side by side: what differs, on axes that they share."""
+
+import pytest
+
+from engine.figures.scatter import scatter
+from engine.store.loading import load_run
+from engine.study.contrast import differences
+from engine.study.paper.shipped import shipped
+from tests.running import start
+
+EDITED = {"structure": "weak", "rows": 100, "features": 2}
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ({}, {}),
+        ({"seed": 3}, {"Seed": ("0", "3")}),
+        ({"data": "weak:100"}, {"Data": ("strong:100", "weak:100")}),
+        ({"generators": ["tvae", "cart"]}, {"Generators": ("cart", "cart, tvae")}),
+    ],
+)
+def test_only_what_differs_is_named(store, change, expected):
+    (one,), (other,) = (load_run(store, start(store, **fields)) for fields in ({}, change))
+    assert differences(one, other) == expected
+
+
+def test_two_tables_of_one_name_are_told_apart(store):
+    edits = ([{"data": EDITED | {"matrix": [[1, r], [r, 1]]}}] for r in (0.1, 0.2))
+    (one,), (other,) = (load_run(store, start(store, data)) for data in edits)
+    assert differences(one, other) == {"Data": (one.schema.name, "another table of that name")}
+
+
+def test_neighbouring_panels_share_axes_that_hold_every_point():
+    panels = shipped()["strong:500"], shipped()["alternating:10000"]
+    one, other = (scatter(p, "correlation_distance", "f1_forest", beside=panels) for p in panels)
+    (left, right), (low, high) = one.layout.xaxis.range, one.layout.yaxis.range
+    assert (other.layout.xaxis.range, other.layout.yaxis.range) == ((left, right), (low, high))
+    for trace in (*one.data, *other.data):
+        assert 10**left < min(trace.x) <= max(trace.x) < 10**right
+        assert low < min(trace.y) <= max(trace.y) < high

@@ -1,0 +1,60 @@
+"""What each lesson tells a class to notice is there to be seen."""
+
+import pytest
+
+from engine.figures.bars import is_tied, ranked_predictors
+from engine.study.mechanism import experiment
+from engine.study.paper.shipped import shipped
+
+STRUCTURES = ("strong", "weak", "alternating")
+
+
+def cell(table, label):
+    return next(result for result in shipped()[table].cells if result.label == label)
+
+
+@pytest.mark.parametrize("structure", STRUCTURES)
+def test_unrelated_columns_teach_a_model_nothing(structure):
+    assert cell(f"{structure}:5000", "independent").mean("f1_forest") == pytest.approx(
+        0.5, abs=0.06
+    )
+
+
+@pytest.mark.parametrize("structure", STRUCTURES)
+def test_more_epochs_or_more_rows_rescue_ctgan(structure):
+    starved = cell(f"{structure}:500", "ctgan, 300 epochs").mean("f1_forest")
+    for rows, epochs in ((500, "10,000"), (10_000, "300")):
+        assert (
+            cell(f"{structure}:{rows}", f"ctgan, {epochs} epochs").mean("f1_forest") > starved + 0.2
+        )
+
+
+def test_at_one_distance_changed_ratios_cost_more_than_shrinking_on_the_strong_structure():
+    results = experiment("strong", 0, 0.5)
+    shrunk, turned = experiment("strong", 0.35, 0).cells[0], results.cells[0]
+    distances = [one.mean("correlation_distance") for one in (shrunk, turned)]
+    assert distances[0] == pytest.approx(distances[1], rel=0.15)
+    real = results.real.mean("f1_forest")
+    assert shrunk.mean("f1_forest") == pytest.approx(real, abs=0.04)
+    assert turned.mean("f1_forest") == pytest.approx(0.75 * real, abs=0.05)
+    assert ranked_predictors(results, turned)[0] not in results.schema.true_predictors
+
+
+def test_but_about_the_same_on_the_alternating_one():
+    shrunk, turned = (experiment("alternating", *one).cells[0] for one in ((0.35, 0), (0, 0.25)))
+    for score in ("correlation_distance", "f1_forest"):
+        assert shrunk.mean(score) == pytest.approx(turned.mean(score), abs=0.03)
+
+
+def test_ctgan_misleads_about_predictors_and_synthpop_does_not():
+    results = shipped()["alternating:10000"]
+    real = ranked_predictors(results, results.real)
+    ctgan, synthpop = (
+        ranked_predictors(results, cell("alternating:10000", label))
+        for label in ("ctgan, 300 epochs", "synthpop")
+    )
+    assert real[:2] == ["X2", "X3"]
+    assert not is_tied(results, "X3", "X8")
+    assert ctgan[0] == "X2"
+    assert ctgan.index("X8") < ctgan.index("X3")
+    assert synthpop[:4] == real[:4]
