@@ -10,6 +10,7 @@ BENCHMARKS = {
     "generators": "cart and matched against synthpop",
     "networks": "the three SDV networks against a plain SDV script",
     "dashboard": "a click in the dashboard against a plain script",
+    "learning": "the paper's study, a slider, and a sweep against a plain script",
     "pages": "repeats, page changes and selections, as tables and stores grow",
     "scaling": "every step at 500, 10,000 and 100,000 rows, and 10 and 100 columns",
     "commands": "every command and page at those sizes",

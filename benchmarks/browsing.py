@@ -1,15 +1,17 @@
 """A dashboard in Chromium, for the benchmarks that time what a user sees."""
 
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Locator, Page, sync_playwright
 
 from engine.store.database import Store
 from tests.browser.driving import QUIET, Server
 
 PATIENCE = 300_000
+AT_REST = "document.querySelector('[data-testid=stApp]').dataset.testScriptState == 'notRunning'"
 
 
 @contextmanager
@@ -24,3 +26,12 @@ def dashboard(store: Store) -> Iterator[tuple[Page, str]]:
 def wait_for(page: Page, condition: str) -> None:
     """A JavaScript expression, polled far more often than Playwright's own assertions are."""
     page.wait_for_function(f"() => {condition}", polling=20)
+
+
+def time_click(page: Page, control: Locator, condition: str) -> float:
+    control.wait_for()
+    page.wait_for_timeout(200)
+    began = time.perf_counter()
+    control.click()
+    wait_for(page, f"{condition} && {AT_REST}")
+    return time.perf_counter() - began

@@ -1,11 +1,10 @@
 """What should cost nothing: repeating a comparison, changing page, and changing a selection."""
 
-import time
 from statistics import median
 
-from playwright.sync_api import Locator, Page
+from playwright.sync_api import Page
 
-from benchmarks.browsing import dashboard, wait_for
+from benchmarks.browsing import dashboard, time_click
 from benchmarks.measuring import empty_store, header, row
 from engine.store.database import Store
 from tests.browser.driving import button, enter, finished, press, settle, tick_only
@@ -29,7 +28,6 @@ DRAWN = {
     "Runs": "[class*=st-key-open-]",
     "Compare": ".ss-verdict",
 }
-AT_REST = "document.querySelector('[data-testid=stApp]').dataset.testScriptState == 'notRunning'"
 ROUNDS = 4
 
 
@@ -87,10 +85,12 @@ def _round(page: Page) -> dict[str, float]:
             box.click()
             legend = "document.querySelector('.st-key-importance .legend')"
             shows = f"{legend}?.textContent.includes('{other}')"
-            times["Another generator"] = _time(page, page.get_by_role("option", name=other), shows)
+            times["Another generator"] = time_click(
+                page, page.get_by_role("option", name=other), shows
+            )
     press(page, "New comparison")
     page.wait_for_timeout(500)
-    times["The same comparison"] = _time(
+    times["The same comparison"] = time_click(
         page, button(page, "Run"), "!document.querySelector('.st-key-preview')"
     )
     return times
@@ -99,13 +99,4 @@ def _round(page: Page) -> dict[str, float]:
 def time_visit(page: Page, title: str) -> float:
     link = page.get_by_test_id("stSidebarNav").get_by_role("link", name=title)
     is_there = f"document.querySelector('h1')?.innerText == '{title}'"
-    return _time(page, link, f"{is_there} && document.querySelector('{DRAWN[title]}')")
-
-
-def _time(page: Page, control: Locator, condition: str) -> float:
-    control.wait_for()
-    page.wait_for_timeout(200)
-    began = time.perf_counter()
-    control.click()
-    wait_for(page, f"{condition} && {AT_REST}")
-    return time.perf_counter() - began
+    return time_click(page, link, f"{is_there} && document.querySelector('{DRAWN[title]}')")

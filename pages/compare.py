@@ -44,7 +44,7 @@ def outcome(run: str) -> None:
     verdict = view.once(decide, results)
     with st.container():
         if verdict:
-            st.html(verdict_card(verdict))
+            st.html(verdict_card(verdict, is_provisional=any(r.awaited for r in results.cells)))
         progress_bar(run, now, curves=True)
     show.section(
         literal(results.schema.name),

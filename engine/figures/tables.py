@@ -102,9 +102,10 @@ def scoreboard(results: Results, scores: Sequence[Score], verdict: Verdict | Non
     return score_table(results, scores, rows)
 
 
-def verdict_card(verdict: Verdict) -> Markup:
+def verdict_card(verdict: Verdict, *, is_provisional: bool = False) -> Markup:
     tone = "good" if verdict.best else "caution"
-    return Markup(TEMPLATES.get_template("verdict.html").render(verdict=verdict, tone=tone))
+    template = TEMPLATES.get_template("verdict.html")
+    return Markup(template.render(verdict=verdict, tone=tone, is_provisional=is_provisional))
 
 
 def privacy_table(results: Results) -> Markup:
