@@ -72,6 +72,10 @@ if odds.open:
             st.markdown(
                 f"With {literal(result.label)}, **every effect keeps its sign and significance**."
             )
+        if apart := [e.label for e in found.effects if e.is_apart and e.label not in changed]:
+            st.markdown(
+                f"You would report a clearly different size for **{literal(listing(apart))}**."
+            )
         show.chart(view.once(forest_plot, found, result), "odds-ratios")
         st.html(effects_table(found))
         st.caption(

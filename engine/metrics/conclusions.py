@@ -81,6 +81,14 @@ class Effect:
     synthetic: SyntheticEffect | None
     """None where no replicate could estimate it; `Conclusions.message` says why."""
 
+    @property
+    def is_apart(self) -> bool:
+        """Whether even the widened synthetic interval misses the real one."""
+        if self.synthetic is None:
+            return False
+        made = self.synthetic.widened
+        return made.low > self.real.high or made.high < self.real.low
+
 
 @dataclass(frozen=True)
 class Conclusions:
@@ -132,9 +140,8 @@ def conclusions(
 def default_predictors(dataset: Dataset, outcome: str | None = None) -> tuple[str, ...]:
     """Up to six strong predictors that fit together; none if nothing fits.
 
-    A simulation's true predictors come first, then the rest by their correlation with the outcome.
-    Any is passed over that repeats an earlier one, costs many rows, nearly separates the classes,
-    or leaves under ten events a term.
+    Taken in order of their correlation with the outcome, passing over any that repeats an
+    earlier one, costs many rows, nearly separates the classes, or leaves under ten events a term.
     """
     event = outcome_of(dataset, outcome)
     train = dataset.train
@@ -152,8 +159,7 @@ def default_predictors(dataset: Dataset, outcome: str | None = None) -> tuple[st
     strength = {c: likeness(c, events) * designs[c][0].notna().mean() for c in designs}
     chosen: list[Column] = []
     complete = events.notna()
-    true = dataset.schema.true_predictors
-    for column in sorted(designs, key=lambda c: (c.name not in true, -strength[c]))[:MOST_TRIED]:
+    for column in sorted(designs, key=lambda c: -strength[c])[:MOST_TRIED]:
         filled = complete & designs[column][0].notna()
         if chosen and filled.mean() < LEAST_COMPLETE * events.notna().mean():
             continue

@@ -78,7 +78,7 @@ def decide(results: Results) -> Verdict | None:
     first = ranking[0]
     cautions = _evidence(results, first.result)
     if waiting := [r.label for r in results.cells if r not in findings]:
-        cautions.append(f"This leaves out {listing(waiting, most=4)}, not fully scored.")
+        cautions.append(f"Not fully scored, so left out: {listing(waiting, most=4)}.")
     if usable and not best:
         headline = f"{usable[0].label} keeps the data's structure, but is untested"
         reasons = tuple(filter(None, [_damage(results, usable[0], "it")]))

@@ -76,7 +76,8 @@ def progress_bar(run: str, status: Status, *, curves: bool = False) -> None:
         Stage.FAILED: (f"{done} are done; the rest failed", "Retry", runs.resume),
     }[status.stage]
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        st.progress(min(max(status.fraction, 0.0), 1.0), text)
+        share = status.done / status.total if status.stage is Stage.FAILED else status.fraction
+        st.progress(min(max(share, 0.0), 1.0), text)
         if st.button(
             label, key=f"{label}-{run}", disabled=not runs.is_owner(store(), run, visitor())
         ):

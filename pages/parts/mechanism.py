@@ -1,5 +1,6 @@
 """Two sliders that distort a table's feature–target correlations, with the scores following."""
 
+import numpy as np
 import streamlit as st
 
 from engine.data.simulation import Structure
@@ -47,8 +48,10 @@ def mechanism() -> None:
         score = SCORES[name]
         label = f"{score.title} (real: {score.text(results.real.mean(name))})"
         place.metric(label, score.text(distorted.mean(name)), help=score.meaning)
+    # Fixed by the structure, so that the colours deepen as a slider moves.
+    reach = float(abs(np.asarray(results.real_matrix)[-1, :-1]).max())
     figures = {
-        "distortion": heatmaps.differences(results, reach=0.3),
+        "distortion": heatmaps.differences(results, reach=reach),
         "distorted-correlations": bars.target_correlations(results, distorted),
         "distorted-importance": bars.importance(results, (distorted,)),
     }

@@ -68,6 +68,21 @@ def test_a_reversed_effect_changes_sign_and_a_lost_one_significance():
     assert gone.significance_changed
 
 
+def test_a_weakened_effect_keeps_its_sign_and_significance_but_lies_apart():
+    dataset = clinic(5000)
+    blurred = dataset.test.assign(
+        age=dataset.test.age + dataset.train.age - dataset.train.age.mean()
+    )
+    kept, weakened = (
+        conclusions(dataset, [table], ["age"]).effects[0] for table in (dataset.test, blurred)
+    )
+    assert (weakened.synthetic.sign_changed, weakened.synthetic.significance_changed) == (
+        False,
+        False,
+    )
+    assert (kept.is_apart, weakened.is_apart) == (False, True)
+
+
 def test_more_synthetic_rows_do_not_make_a_null_effect_significant():
     noise = Column(name="noise", kind=Kind.CONTINUOUS)
     dataset = with_column(clinic(), noise, lambda t: np.random.default_rng(1).normal(size=len(t)))
