@@ -31,7 +31,7 @@ real, made = (bars.ranked_predictors(results, one)[:TOP] for one in (results.rea
 found = "the same ones" if set(real) == set(made) else f"**{literal(listing(made))}**"
 swaps = list(product(set(real) - set(made), set(made) - set(real)))
 if swaps and all(bars.is_tied(results, *swap) for swap in swaps):
-    found += ", which the real rows cannot tell from their own choice"
+    found += ", a difference that is within noise"
 st.markdown(
     f"The real rows' strongest predictors are **{literal(listing(real))}**. "
     f"From {literal(result.label)} you would pick {found}."

@@ -38,7 +38,7 @@ def sweep_figure(sweep: Sweep, series: Sequence[Results], score: str) -> go.Figu
             (x, r.mean(score), r.spread(score) or 0) for x, r in curve if r.mean(score) is not None
         ]
         # The training rows lie at no distance from themselves.
-        if not known or (cell.generator == REAL and score == "correlation_distance"):
+        if not known or (cell.generator == REAL and score.startswith("correlation")):
             continue
         x, mean, spread = np.array(known, dtype=float).T
         low = np.maximum(mean - spread, mean / 4) if score in LOGARITHMIC else mean - spread

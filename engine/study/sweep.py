@@ -33,7 +33,7 @@ MEANINGS = {
     Vary.ROWS: "The values are numbers of training rows. Real data is subsampled.",
     Vary.STRENGTH: "The values are the correlation of neighbouring features, between 0 and 1.",
     Vary.NOISE: "The values are the share of rows, from 0 to 1, given a random row's outcome.",
-    Vary.FEATURES: "The values count the columns beside the outcome. Real data keeps its first.",
+    Vary.FEATURES: "The values count the columns beside the outcome, taken from the left.",
     Vary.EPOCHS: "The values are passes over the rows, for copulagan, ctgan and tvae.",
 }
 SUFFIXES = {

@@ -57,7 +57,9 @@ def sweep_curves(view: View) -> None:
         st.info("Choose what to vary, and curves fill in here.", icon=":material/lightbulb:")
         return
     series = tuple(one.results for one in _series(view))
-    scores = ["correlation_distance", "pmse", "copying"]
+    # The distance is a sum over pairs, so it would grow with the features even at equal quality.
+    correlations = "correlation_rms" if sweep.vary is Vary.FEATURES else "correlation_distance"
+    scores = [correlations, "pmse", "copying"]
     scores = [f"{series[-1].leading}_forest", *scores] if view.results.schema.target else scores
     with st.grid(2, min_column_width=380, gap="medium"):
         for score in scores:
