@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import pytest
 
+from engine.metrics.classifiers import CLASSIFIERS
 from engine.store.loading import load_run
 from engine.study.events import Scores
 from engine.study.paper import shipped as shipping
 from engine.study.paper.claims import Outcome, check_claims
-from engine.study.paper.grid import paper_study
+from engine.study.paper.grid import cells_not_run, paper_study
 from engine.study.paper.shipped import FOLDER, merged, shipped
 from engine.study.results import CellResult
 from tests.running import start, work_here
@@ -42,6 +43,16 @@ def test_cheap_cells_still_come_out_as_shipped(store, data):
             assert ours[name] == (theirs[name] and pytest.approx(theirs[name], **tolerance)), (
                 f"{result.label} {name}. {REMEDY}"
             )
+
+
+def test_the_cells_that_the_manual_lists_are_shipped_whole():
+    for name, results in shipped().items():
+        is_small = results.train_rows < 1000
+        found = {result.label: result for result in results.cells}
+        for cell in paper_study().cells():
+            if cell.generator != "great" and (is_small or cell.epochs != 10_000):
+                counts = [len(found[cell.label].values(f"f1_{c}")) for c in CLASSIFIERS]
+                assert counts == [10, 10, int(is_small)], (name, cell.label)
 
 
 def test_the_shipped_files_are_small_and_hold_no_rows():
@@ -91,3 +102,17 @@ def test_a_claim_follows_the_results(f1, outcome):
     assert [
         claim.outcome for claim in check_claims(study) if "copula fails" in claim.statement
     ] == [outcome]
+
+
+@pytest.mark.parametrize(
+    ("like", "outcome"), [("independent", Outcome.HOLDS), ("matched", Outcome.FAILS)]
+)
+def test_a_language_model_that_is_run_later_tests_its_claim(like, outcome):
+    results = shipped()["weak:500"]
+    great = next(cell for cell in cells_not_run(results, "forest") if cell.generator == "great")
+    scores = next(result.replicates for result in results.cells if result.label == like)
+    study = merged([results, replace(results, others=[CellResult(great, scores)])])
+    (claim,) = (claim for claim in check_claims(study) if "Language" in claim.statement)
+    assert claim.outcome == outcome
+    assert "of 1 tables (weak:500)" in claim.numbers
+    assert great not in cells_not_run(study["weak:500"], "forest")
