@@ -11,6 +11,7 @@ from engine.store import progress, runs
 from engine.store.loading import load_run
 from engine.store.progress import Stage
 from engine.study.cells import Cell
+from engine.study.findings import listing
 from engine.study.paper.grid import cells_not_run, paper_datasets, paper_study, study_of_cell
 from engine.study.paper.shipped import merged, shipped
 from engine.study.plan import plan_study
@@ -64,14 +65,16 @@ def paper_grid(paper: Paper) -> None:
         "joins the others here, in the figures and in the claims."
     )
     st.html(paper.once(lambda name: grid_table(paper.study, name), classifier))
-    machines = {
-        tuple(result.replicates[0].making.machine.items()): None
-        for results in paper.study.values()
-        for result in results.cells
-    }
-    for machine in machines:
+    _provenance(paper)
+
+
+def _provenance(paper: Paper) -> None:
+    cells = [result for results in paper.study.values() for result in results.cells]
+    for machine in dict.fromkeys(tuple(r.replicates[0].making.machine.items()) for r in cells):
         described = ", ".join(f"{name} {value}" for name, value in machine)
         st.caption(f"Computed with seed {paper_study().seed} on: {literal(described)}.")
+    versions = {str(r.facts["package_version"]) for r in cells if r.cell.generator == "synthpop"}
+    st.caption(f"R's synthpop: {literal(listing(sorted(versions)))}.")
 
 
 def run_button(dataset: str, cell: Cell, classifier: str = "forest") -> None:
