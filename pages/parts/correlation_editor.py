@@ -18,13 +18,13 @@ def edit_correlations(simulation: Simulation) -> Simulation | None:
         second = st.selectbox("with", [name for name in names if name != first], width=90)
         row, column = names.index(first), names.index(second)
 
-        def apply() -> None:
-            matrix[row, column] = matrix[column, row] = st.session_state["correlation"]
-
-        st.session_state["correlation"] = round(float(matrix[row, column]), 2)
-        st.number_input(
-            "Value", -1.0, 1.0, step=0.05, key="correlation", on_change=apply, width=135
-        )
+        # A new key gives the field a new value. Assigning one would overwrite what is being typed.
+        resets = st.session_state.get("resets", 0)
+        key = f"correlation-{hash(start.tobytes())}-{resets}-{first}-{second}"
+        value = round(float(matrix[row, column]), 2)
+        entered = st.number_input("Value", -1.0, 1.0, value, 0.05, key=key, width=135)
+    if round(entered, 2) != value:
+        matrix[row, column] = matrix[column, row] = round(entered, 2)
     if np.array_equal(matrix, start):
         return simulation
     is_possible = is_valid(matrix)
@@ -40,10 +40,10 @@ def edit_correlations(simulation: Simulation) -> Simulation | None:
         buttons.button(
             "Use the nearest valid matrix",
             type="primary",
-            on_click=np.copyto,
+            on_click=_reset,
             args=(matrix, nearest),
         )
-    buttons.button("Undo all edits", on_click=np.copyto, args=(matrix, start))
+    buttons.button("Undo all edits", on_click=_reset, args=(matrix, start))
     edited = simulation.model_copy(update={"matrix": tuple(map(tuple, matrix.tolist()))})
     return edited if is_possible else None
 
@@ -53,3 +53,8 @@ def draft(simulation: Simulation) -> Floats:
     start = simulation.correlations()
     drafts: dict[bytes, Floats] = st.session_state.setdefault("drafts", {})
     return drafts.setdefault(start.tobytes(), start)
+
+
+def _reset(matrix: Floats, to: Floats) -> None:
+    matrix[:] = to
+    st.session_state["resets"] = st.session_state.get("resets", 0) + 1

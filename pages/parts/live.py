@@ -27,6 +27,8 @@ def poll_seconds(status: Status) -> float | None:
 
 def follow(run: str, status: Status) -> None:
     """Show progress and failures, and redraw the whole page as results arrive."""
+    # Kept once the run has ended, or the widgets below would move up, and lose what is being typed.
+    place = st.container()
     if status.stage is Stage.FINISHED and not status.notice:
         return
     drawn = time.monotonic()
@@ -38,8 +40,9 @@ def follow(run: str, status: Status) -> None:
             st.rerun()
         progress_bar(run, now)
 
-    poll()
-    failure_reasons(run, status)
+    with place:
+        poll()
+        failure_reasons(run, status)
 
 
 def failure_reasons(run: str, status: Status) -> None:

@@ -86,6 +86,7 @@ def test_an_impossible_correlation_offers_the_nearest_possible_matrix(server, pa
     expect(page.get_by_text("No table can have these correlations")).to_be_visible()
     expect(button(page, "Run")).to_have_count(0)
     button(page, "Use the nearest valid matrix").click()
+    expect(page.get_by_label("Value", exact=True).first).to_have_value(re.compile(r"0\.[1-8]\d"))
     button(page, "Run").click()
     expect(page.locator("h3")).to_contain_text("edited correlations")
     button(page, "Cancel").click()
