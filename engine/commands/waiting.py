@@ -83,5 +83,6 @@ def _line(status: Status) -> str:
     trainings = (
         f"{name} epoch {log.epoch:,.0f}/{log.epochs:,}" for name, log in status.trainings.items()
     )
-    left = f"about {in_words(status.seconds_left)} left"
-    return ", ".join([f"{status.done} of {status.total} tables and scores", *trainings, left])
+    return ", ".join(
+        [f"{status.done} of {status.total} tables and scores", *trainings, status.outlook]
+    )

@@ -29,8 +29,10 @@ def scatter(
     legend: bool = True,
     height: int = 400,
     beside: tuple[Results, ...] = (),
+    own_axes: bool = False,
 ) -> go.Figure:
-    """`beside` are the results in the neighbouring panels, whose axes this one shares."""
+    """`beside` are the results in neighbouring panels, whose markers and axes this one shares."""
+    panels = (*beside, results)
     traces: list[dict[str, Any]] = []
     hover = f"{SCORES[x].title} %{{x:.4~g}}<br>{SCORES[y].title} %{{y:.3f}}"
     for result in results.cells:
@@ -39,7 +41,7 @@ def scatter(
             continue
         if x in LOGARITHMIC:
             found[:, 0] = np.maximum(found[:, 0], LEAST_DISTANCE)
-        hue, symbol = colour(result.cell), marker(result, results.cells)
+        hue, symbol = colour(result.cell), marker(result.cell, panels)
         shared = {
             "type": "scatter",
             "mode": "markers",
@@ -79,8 +81,7 @@ def scatter(
         {"type": "log", "dtick": 1, "tickformat": "~g"} if x in LOGARITHMIC else {}
     )
     up = score_axis(y)
-    if beside:
-        panels = (results, *beside)
+    if beside and not own_axes:
         bands = [edge for one in panels for edge in one.band(x) or ()]
         across["range"] = _range(panels, x, bands)
         up["range"] = _range(panels, y, [real for one in panels for real in one.real.values(y)])

@@ -1,13 +1,14 @@
 """What all figures share: colours, markers, layout, and the boundary for users' text."""
 
 import html
+from collections.abc import Sequence
 from typing import Any
 
 import plotly.graph_objects as go
 
 from engine.generators.registry import GENERATORS
 from engine.study.cells import REAL, Cell
-from engine.study.results import CellResult
+from engine.study.results import Results
 
 REAL_COLOUR = "#8896A8"
 SUPPLIED_COLOUR = "#E5486B"
@@ -46,10 +47,11 @@ def faint(hex_colour: str, opacity: float = 0.15) -> str:
     return f"rgba({red},{green},{blue},{opacity})"
 
 
-def marker(result: CellResult, among: list[CellResult]) -> str:
+def marker(cell: Cell, panels: Sequence[Results]) -> str:
     """Cells that share a colour, such as one network's epoch counts, differ in their marker."""
-    kin = [other for other in among if other.cell.generator == result.cell.generator]
-    return list(MARKERS)[kin.index(result) % len(MARKERS)]
+    kin = [r.cell for one in panels for r in one.cells if r.cell.generator == cell.generator]
+    labels = list(dict.fromkeys(c.label for c in sorted(kin, key=lambda c: c.epochs or 0)))
+    return list(MARKERS)[labels.index(cell.label) % len(MARKERS)]
 
 
 def figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> go.Figure:

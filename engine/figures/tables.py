@@ -157,7 +157,7 @@ def making_table(results: Results) -> Markup:
 def legend(panels: Sequence[Results]) -> Markup:
     """One legend for several scatter plots."""
     entries = {
-        result.label: (colour(result.cell), MARKERS[marker(result, results.cells)])
+        result.label: (colour(result.cell), MARKERS[marker(result.cell, panels)])
         for results in panels
         for result in results.cells
     }

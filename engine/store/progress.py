@@ -9,7 +9,7 @@ from engine.errors import Refusal
 from engine.store.database import State, Store
 from engine.store.runs import GONE
 from engine.study.cells import Item
-from engine.study.costs import Cost, waiting_time
+from engine.study.costs import Cost, in_words, waiting_time
 from engine.study.events import TrainingLog
 from engine.study.plan import Plan
 
@@ -40,6 +40,14 @@ class Status:
     notice: str | None
     revision: str
     """Changes whenever the run's results do."""
+
+    @property
+    def outlook(self) -> str:
+        """The time left, after any wait that it cannot count."""
+        left = f"about {in_words(self.seconds_left)} left"
+        if self.trainings and all(log.epoch >= log.epochs for log in self.trainings.values()):
+            return f"drawing rows, then {left}"
+        return f"waiting for other runs, then {left}" if self.is_queued else left
 
 
 def status(store: Store, run: str) -> Status:

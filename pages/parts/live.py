@@ -70,11 +70,8 @@ def progress_bar(run: str, status: Status, *, curves: bool = False) -> None:
     if status.stage is Stage.FINISHED:
         return
     done = f"{status.done} of {status.total} tables and scores"
-    left = f"about {in_words(status.seconds_left)} left"
-    if status.is_queued:
-        left = f"waiting for other runs, then {left}"
     text, label, action = {
-        Stage.RUNNING: (f"{done} · {left}", "Cancel", runs.cancel),
+        Stage.RUNNING: (f"{done} · {status.outlook}", "Cancel", runs.cancel),
         Stage.CANCELLED: (f"Cancelled after {done}, which are kept", "Resume", runs.resume),
         Stage.FAILED: (f"{done} are done; the rest failed", "Retry", runs.resume),
     }[status.stage]
@@ -95,7 +92,9 @@ def progress_bar(run: str, status: Status, *, curves: bool = False) -> None:
         with place:
             st.caption(
                 f"**{name}** · epoch {log.epoch:,.0f} of {log.epochs:,} · {log.updates:,} weight "
-                f"updates · about {in_words(log.seconds_to(None))} left"
+                "updates"
+                + f" · about {in_words(log.seconds_to(None))} left"
+                * (log.epoch < log.epochs)
             )
             if curves and log.curve:
                 chart(losses(log, GENERATORS[name].colour), f"loss-{name}-{run}")

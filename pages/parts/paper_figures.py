@@ -80,7 +80,7 @@ def _scatters(
     across = titles[_segments(choices, "Plotted against", list(titles), "across")]
     panels = tuple(paper.study[name] for name in names if name in paper.study)
     # The real tables differ in their columns and outcomes, so their scores do not compare.
-    options = {"legend": False, "height": 290, "beside": () if names == REAL else panels}
+    options = {"legend": False, "height": 290, "beside": panels, "own_axes": names == REAL}
 
     def draw(results: Results) -> None:
         for score in scores:

@@ -11,6 +11,7 @@ from engine.store.loading import load_run
 from engine.store.progress import Stage
 from engine.store.recording import load_task, record
 from engine.study.cells import REAL
+from engine.study.events import TrainingLog
 from engine.study.plan import plan_classifier, plan_study, plan_supplied
 from engine.study.spec import Study
 from engine.study.tasks import perform
@@ -138,6 +139,7 @@ def test_visitors_take_turns_but_a_long_run_holds_up_no_short_one(store):
     visit("copycat", "weak:100", 1)
     assert load_task(store, queue.take(store, queue.LOCAL, slow=False)).dataset.key == first
     assert [progress.status(store, run).is_queued for run in (early, late)] == [False, True]
+    assert progress.status(store, late).outlook.startswith("waiting for other runs, then about")
 
 
 def test_deleting_leaves_nothing_of_the_data_on_disk(store):
@@ -223,3 +225,11 @@ def test_a_visitor_cannot_change_anothers_run(store):
     runs.check_owner(store, hers, "first")
     with pytest.raises(Refusal, match="whoever started"):
         runs.check_owner(store, hers, "second")
+
+
+def test_a_training_that_has_ended_does_not_promise_the_time_that_drawing_takes(store):
+    run = start(store, generators=["tvae"])
+    keys = queue.take(store, queue.LOCAL, slow=True)
+    for epoch, outlook in ((150, "about"), (300, "drawing rows, then about")):
+        record(store, keys, TrainingLog(epoch=epoch, epochs=300, updates=1, seconds=9, curve=()))
+        assert progress.status(store, run).outlook.startswith(outlook)

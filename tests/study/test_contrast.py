@@ -1,5 +1,7 @@
 """Two runs side by side: what differs, on axes that they share."""
 
+from dataclasses import replace
+
 import pytest
 
 from engine.figures.scatter import scatter
@@ -39,3 +41,15 @@ def test_neighbouring_panels_share_axes_that_hold_every_point():
     for trace in (*one.data, *other.data):
         assert 10**left < min(trace.x) <= max(trace.x) < 10**right
         assert low < min(trace.y) <= max(trace.y) < high
+
+
+def test_a_cell_has_one_marker_in_all_neighbouring_panels():
+    whole = shipped()["strong:500"]
+    part = replace(whole, others=[r for r in whole.cells if r.label == "tvae, 1,000 epochs"])
+    figures = [
+        scatter(p, "correlation_distance", "pmse", beside=(part, whole)) for p in (part, whole)
+    ]
+    traces = (
+        trace for figure in figures for trace in figure.select_traces({"name": part.cells[0].label})
+    )
+    assert {trace.marker.symbol for trace in traces} == {"square"}
