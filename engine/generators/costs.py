@@ -54,7 +54,7 @@ def tabula(size: Size) -> float:
 
 def great(size: Size) -> float:
     epochs = int(str(size.settings["epochs"]))
-    return 5 + size.cells * (epochs * 0.031 + size.replicates * 0.025)
+    return 5 + size.cells * (epochs * 0.031 + size.replicates * 0.1)
 
 
 def _network(size: Size, seconds_an_epoch: float) -> float:
