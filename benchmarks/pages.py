@@ -71,7 +71,6 @@ def _fill(store: Store, others: int) -> None:
     """Finished runs of 20 tables each, which share work."""
     for number in range(others):
         start(store, "weak:50", ["independent", "cart"], 10, name=f"Run {number}")
-        store.query("UPDATE runs SET signature = id")
     work_here(store)
 
 

@@ -30,13 +30,14 @@ class Run:
 def add(
     store: Store, study: Study, plans: Sequence[Plan], place: str = LOCAL, owner: str | None = None
 ) -> str:
-    """Start a run and give its id. Asking again for the very same work resumes that run."""
+    """Start a run and give its id. Asking again for the very same thing resumes that run."""
     signature = derive_key(sorted({work.key for plan in plans for work in plan.work}))
     with store.writing():
-        same = store.query(
+        alike = store.query(
             "SELECT id FROM runs WHERE signature = ? AND owner IS ?", signature, owner
         )
-        run = same[0]["id"] if same else secrets.token_hex(4)
+        same = (id_ for (id_,) in alike if _purpose(study_of(store, id_)) == _purpose(study))
+        run = next(same, secrets.token_hex(4))
         store.query(
             """INSERT INTO runs (id, name, study, signature, opened, place, owner)
             VALUES (?, ?, ?, ?, ?, ?, ?)
@@ -149,6 +150,11 @@ def study_of(store: Store, run: str) -> Study:
     if not rows:
         raise Refusal(GONE)
     return Study.model_validate_json(rows[0]["study"])
+
+
+def _purpose(study: Study) -> tuple[object, ...]:
+    """What makes equal work another run: pages know a sweep, or the paper's study, by these."""
+    return study.name, study.sweep
 
 
 def _name(study: Study, plans: Sequence[Plan]) -> str:

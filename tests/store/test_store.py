@@ -69,6 +69,15 @@ def test_pressing_run_twice_gives_one_run_and_repeats_nothing(store):
     assert len(runs.listed(store)) == 1
 
 
+def test_equal_work_under_another_name_or_as_a_sweep_is_a_run_of_its_own(store):
+    work = {"generators": ["tvae"], "epochs": [1, 2]}
+    sweep = {"vary": "epochs", "values": [1, 2]}
+    started = [start(store, **work, **more) for more in ({}, {"sweep": sweep}, {"name": "Paper"})]
+    assert len(set(started)) == 3
+    assert runs.study_of(store, started[1]).sweep
+    assert len(store.query("SELECT DISTINCT signature FROM runs")) == 1
+
+
 def test_scores_depend_on_names_and_not_on_what_else_ran(store, tmp_path):
     alone = start(store, generators=["cart"], replicates=1)
     work_here(store)

@@ -155,11 +155,7 @@ def _language_struggles(means: pd.DataFrame) -> Finding:
     worse = _duel(means, ["language"], ["synthpop"]).distance < 0
     if worse.empty:
         return None
-    distances = (
-        (means[means.table.isin(worse.index)].groupby(["kind", "table"]).distance.min())
-        .groupby("kind")
-        .mean()
-    )
+    distances = means.pivot_table("distance", "table", "kind", "min").loc[worse.index].mean()
     return bool(worse.mean() > 0.5), (
         f"The language model lies further on {_count(worse)} ({listing(list(worse.index), 3)}), "
         f"with a mean distance of {distances['language']:.3f} against {distances['synthpop']:.3f}."
@@ -227,8 +223,8 @@ def _agreement_explains(means: pd.DataFrame) -> Finding:
     if np.isnan(agreement + distance):
         return None
     return agreement > -distance, (
-        f"The higher the agreement, the higher F1: a rank correlation of {agreement:.2f}. The "
-        f"lower the distance, the higher F1: {-distance:.2f}."
+        f"F1's rank correlation is {agreement:.2f} with a higher target agreement, and "
+        f"{-distance:.2f} with a lower distance."
     )
 
 
