@@ -75,7 +75,7 @@ for run in listed[(page - 1) * A_PAGE : page * A_PAGE]:
                 st.markdown(f"**{literal(run.name)}** {badge}")
                 st.caption(literal(details))
             if st.button("Open", key=f"open-{run.id}"):
-                st.session_state["fold"] = True
+                st.session_state.update(fold=True, run=run.id)
                 st.switch_page("pages/compare.py", query_params={"run": run.id})
             if st.button("Rename", key=f"rename-{run.id}", type="tertiary", disabled=is_locked):
                 rename(run)

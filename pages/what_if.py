@@ -14,8 +14,7 @@ NO_RUN = f"This starts from a comparison, and you have none yet. **{HANDS_ON}** 
 
 show.heading("What if", "What changes if I change this?")
 if origin := st.session_state.pop("edited_from", None):
-    st.session_state["view"] = PAIR
-    st.query_params.update(left=origin, right=st.session_state["run"])
+    st.session_state.update(view=PAIR, left=origin, right=st.session_state["run"])
 sweep, edit, pair, hands_on = st.tabs(
     ["Vary one thing", "Edit a correlation", PAIR, HANDS_ON],
     key="view",

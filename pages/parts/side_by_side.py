@@ -9,7 +9,7 @@ from engine.store.loading import datasets_of
 from engine.study.contrast import differences
 from engine.study.glossary import SCORES
 from engine.study.verdict import decide
-from pages.parts import show
+from pages.parts import address, show
 from pages.parts.hosting import store
 from pages.parts.live import follow
 from pages.parts.text import literal
@@ -55,17 +55,9 @@ def side_by_side() -> None:
 
 
 def _pick(side: str, names: dict[str, str], default: str) -> View:
-    # By id, and even by default, so that a link outlasts a renaming and newer runs.
-    if st.query_params.get(side) not in names:
-        st.query_params[side] = default
-    st.session_state[side] = st.query_params[side]
-    run = st.selectbox(
-        f"On the {side}",
-        names,
-        format_func=names.__getitem__,
-        key=side,
-        on_change=lambda: st.query_params.update({side: st.session_state[side]}),
-    )
+    asked = address.chosen(side)
+    run = asked if asked and asked in names else default
+    address.pick(side, f"On the {side}", names, run)
     datasets = datasets_of(store(), run)
     dataset = next(iter(datasets), "")
     if len(datasets) > 1:

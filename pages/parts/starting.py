@@ -9,16 +9,17 @@ from engine.study.costs import LONG_SECONDS, in_words
 from engine.study.demo import check_caps
 from engine.study.plan import Plan
 from engine.study.spec import Study
+from pages.parts import address
 from pages.parts.hosting import is_demo, store, visitor, wake_runner
 from pages.parts.show import refusals
-from pages.parts.view import View, select_run
+from pages.parts.view import View
 
 
 def start(study: Study, plans: Sequence[Plan], then: Callable[[], object] = lambda: None) -> None:
     """Add a run, and make it the current one."""
 
     def add() -> None:
-        select_run(runs.add(store(), study, plans, owner=visitor()))
+        address.choose("run", runs.add(store(), study, plans, owner=visitor()))
         then()
 
     _guarded(plans, add)

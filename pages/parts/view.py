@@ -16,6 +16,7 @@ from engine.store.loading import datasets_of, load_results
 from engine.store.recording import load_table
 from engine.store.runs import Run
 from engine.study.results import CellResult, Results
+from pages.parts import address
 from pages.parts.hosting import store, visitor
 from pages.parts.live import follow
 from pages.parts.show import empty, figure_format
@@ -85,7 +86,7 @@ def current_run() -> str | None:
     """The URL's, else the one last looked at, else the newest. The sidebar can change it."""
     listed = own_first()
     names = run_names(listed)
-    asked = st.query_params.get("run") or st.session_state.get("run")
+    asked = address.chosen("run")
     if asked and asked not in names:
         st.warning("That run is no longer there: it has been deleted.", icon=":material/delete:")
         st.session_state.pop("run", None)
@@ -93,15 +94,8 @@ def current_run() -> str | None:
     mine = (run.id for run in listed if run.owner == visitor())
     if (shown := asked if asked in names else next(mine, None)) is None:
         return None
-    st.session_state["run_picker"] = shown
-    st.sidebar.selectbox(
-        "Showing",
-        names,
-        format_func=names.__getitem__,
-        key="run_picker",
-        on_change=lambda: select_run(st.session_state["run_picker"]),
-    )
-    select_run(shown)
+    with st.sidebar:
+        address.pick("run", "Showing", names, shown)
     return shown
 
 
@@ -115,13 +109,6 @@ def run_names(listed: list[Run]) -> dict[str, str]:
     """By id, told apart where two are alike."""
     counts = Counter(run.name for run in listed)
     return {run.id: run.name + (f" ({run.id})" if counts[run.name] > 1 else "") for run in listed}
-
-
-def select_run(run: str) -> None:
-    st.session_state["run"] = run
-    # Navigation drops the URL's parameters, so each page puts the run back.
-    if st.query_params.get("run") != run:
-        st.query_params["run"] = run
 
 
 def current_dataset(run: str) -> str:

@@ -150,6 +150,20 @@ def test_a_long_training_asks_first_and_is_cancelled_while_a_quick_run_finishes(
     until(lambda: is_gone(worker), 10)
 
 
+def test_back_returns_to_the_run_before(server, page):
+    for data in ("weak:50", "strong:50"):
+        finish(server.store, start(server.store, data))
+    page.goto(server.url)
+    finished(page)
+    choose(page, "Showing", "weak:50 · cart")
+    expect(page.locator("h3")).to_have_text("weak:50")
+    page.go_back()
+    expect(page.locator("h3")).to_have_text("strong:50")
+    visit(page, "Runs")
+    button(page, "Open").last.click()
+    expect(page.locator("h3")).to_have_text("weak:50")
+
+
 def test_two_dashboards_and_a_command_share_a_store_and_see_a_deletion(server, page, new_page):
     command(server.store, "compare", "weak:123", "--generators", "cart", "--replicates", 1)
     run = runs.listed(server.store)[0].id
