@@ -36,18 +36,21 @@ def run() -> None:
         }
     header("Table", "Script", "First scores", "The script's scores", "Verdict, with privacy")
     for rows, times in ours.items():
-        dataset = load_dataset(f"alternating:{rows}", Choices(), 0)
-        # The script's pool of processes is warm too.
-        scripts.warm()
-        parts = scripts.comparison(
-            *(numeric(t, dataset.schema) for t in (dataset.train, dataset.test))
-        )
+        parts = script_seconds(rows)
         whole, listed = sum(parts.values()), ", ".join(f"{k} {v:.1f}" for k, v in parts.items())
         row(
             f"`alternating:{rows}`",
             f"{whole:.1f} s ({listed})",
             *(f"{t:.1f} s, {whole / t:.1f}×" for t in times),
         )
+
+
+def script_seconds(rows: int) -> dict[str, float]:
+    """For each part of the plain script, on the alternating structure."""
+    dataset = load_dataset(f"alternating:{rows}", Choices(), 0)
+    # The script's pool of processes is warm too.
+    scripts.warm()
+    return scripts.comparison(*(numeric(t, dataset.schema) for t in (dataset.train, dataset.test)))
 
 
 def _time_run(store: Store, page: Page, url: str, rows: int, seed: int) -> tuple[float, ...]:

@@ -6,12 +6,10 @@ from statistics import median
 from playwright.sync_api import Page
 
 from benchmarks.browsing import dashboard, time_click, wait_for
-from benchmarks.measuring import empty_store, header, numeric, row
+from benchmarks.dashboard import script_seconds
+from benchmarks.measuring import empty_store, header, row
 from benchmarks.pages import time_visit
-from benchmarks.peers import scripts
 from benchmarks.peers.synthpop import peer
-from engine.data.choices import Choices
-from engine.data.sources import load_dataset
 from engine.store.database import Store
 from tests.browser.driving import button, enter, settle, tab
 from tests.running import finish, start
@@ -34,8 +32,7 @@ def run() -> None:
         row("Its first figure, of six panels", f"{figures:.2f}", "")
         row("A slider's move", f"{_slider(page, url):.2f}", "")
         ours = _sweep(store, page, url)
-    scripts.warm()
-    script = sum(_script(rows) for rows in NEW_SIZES)
+    script = sum(sum(script_seconds(rows).values()) for rows in NEW_SIZES)
     row("A sweep of sample size", f"{ours:.2f}", f"{script:.1f} s, {script / ours:.1f}×")
 
 
@@ -63,9 +60,3 @@ def _sweep(store: Store, page: Page, url: str) -> float:
         " && !document.querySelector('[data-testid=stProgress]')"
     )
     return time_click(page, button(page, "Run sweep"), done)
-
-
-def _script(rows: int) -> float:
-    dataset = load_dataset(f"alternating:{rows}", Choices(), 0)
-    tables = (numeric(table, dataset.schema) for table in (dataset.train, dataset.test))
-    return sum(scripts.comparison(*tables).values())

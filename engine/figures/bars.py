@@ -10,7 +10,7 @@ from engine.data.numeric import Floats
 from engine.figures.heatmaps import labels_of
 from engine.figures.style import colour, figure, names_axis, text
 from engine.metrics.correlation import target_pairs
-from engine.study.findings import ERRORS
+from engine.study.findings import Gap
 from engine.study.results import CellResult, Results
 
 MOST_BARS = 15
@@ -41,7 +41,7 @@ def is_tied(results: Results, one: str, other: str) -> bool:
         return False
     names = [column.name for column in results.schema.predictors]
     means, errors = (values[[names.index(one), names.index(other)]] for values in found)
-    return bool(np.ptp(means) <= ERRORS * np.hypot(*errors))
+    return not Gap(np.ptp(means), np.hypot(*errors)).is_clear
 
 
 def importance(

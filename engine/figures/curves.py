@@ -48,12 +48,11 @@ def sweep_figure(sweep: Sweep, series: Sequence[Results], score: str) -> go.Figu
         line = {"color": colour(cell), "dash": "dash" if cell.generator == REAL else "solid"}
         traces.insert(0, shared | band | hidden | {"fillcolor": faint(colour(cell))})
         traces.append(shared | {"x": x, "y": mean, "mode": "lines+markers", "line": line})
-    is_count = sweep.vary not in (Vary.STRENGTH, Vary.NOISE)
-    first, *_, last = np.log10(sweep.values) if is_count else sweep.values
+    first, *_, last = np.log10(sweep.values) if sweep.vary.is_count else sweep.values
     across = {
         "title": {"text": TITLES[sweep.vary]},
         "tickvals": list(sweep.values),
-        "type": "log" if is_count else "linear",
+        "type": "log" if sweep.vary.is_count else "linear",
         # The whole sweep from the start, so that the axis holds still while the curves fill in.
         "range": [first - (last - first) / 20, last + (last - first) / 20],
         "zeroline": False,

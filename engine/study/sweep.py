@@ -21,6 +21,10 @@ class Vary(StrEnum):
     FEATURES = "features"
     EPOCHS = "epochs"
 
+    @property
+    def is_count(self) -> bool:
+        return self not in (Vary.STRENGTH, Vary.NOISE)
+
 
 TITLES = {
     Vary.ROWS: "Sample size",
@@ -60,7 +64,7 @@ class Sweep(BaseModel):
     def datasets(self, base: Dataset, simulation: Simulation | None, seed: int) -> list[Dataset]:
         """One for each value; but epochs are rungs of one training, on the one dataset."""
         low, high = limits(self.vary, base, simulation)
-        counts = self.vary not in (Vary.STRENGTH, Vary.NOISE)
+        counts = self.vary.is_count
         for value in self.values:
             if not low <= value <= high or (counts and value % 1):
                 kind = "whole numbers" if counts else "numbers"

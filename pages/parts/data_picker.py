@@ -19,7 +19,7 @@ from engine.metrics.correlation import correlation_matrix
 from engine.study import demo
 from engine.study.spec import Source
 from pages.parts.correlation_editor import MOST_EDITABLE, edit_correlations
-from pages.parts.hosting import is_demo
+from pages.parts.hosting import is_demo, is_offered
 from pages.parts.show import KEPT, chart
 
 SIMULATED, PUBLIC, OWN = "Simulated", "Public table", "Your own table"
@@ -33,7 +33,7 @@ def pick_kind() -> str:
 
 
 def pick_public() -> Source | None:
-    entries = {e.title: e for e in CATALOGUE.values() if not (is_demo() and e is PIMA)}
+    entries = {e.title: e for e in CATALOGUE.values() if is_offered(e.title)}
     entry = entries[st.selectbox("Table", entries, key="public", **KEPT)]
     st.caption(entry.description)
     wanted = st.session_state.setdefault("downloads", set())

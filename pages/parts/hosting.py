@@ -16,6 +16,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from engine.data.catalogue import PIMA
 from engine.errors import Refusal
 from engine.jobs.launch import wake
 from engine.store.database import Store, default_home, demo_home
@@ -39,6 +40,11 @@ def is_public() -> bool:
 def is_demo() -> bool:
     """Asked for, or forced by listening beyond loopback."""
     return bool(os.environ.get("SYNTHSCOPE_DEMO")) or is_public()
+
+
+def is_offered(table: str) -> bool:
+    """By its title. Pima comes from the user's own copy, which a demo never opens."""
+    return not (is_demo() and table == PIMA.title)
 
 
 def store() -> Store:

@@ -17,7 +17,7 @@ from engine.study.glossary import SCORES
 from engine.study.paper.grid import paper_cells
 from engine.study.results import CellResult, Results
 from pages.parts import captions, show
-from pages.parts.hosting import is_demo
+from pages.parts.hosting import is_offered
 from pages.parts.paper_grid import Paper, run_button
 
 REAL = [entry.title for entry in CATALOGUE.values()]
@@ -44,8 +44,8 @@ def _each(paper: Paper, names: list[str], draw: Callable[[Results], None], width
         with grid.container(gap=None):
             st.markdown(f"**{name}**")
             draw(paper.study[name])
-    # Only Pima can be absent, and a demo never opens the user's copy.
-    for name in (name for name in names if name not in found and not is_demo()):
+    # Only Pima can be absent.
+    for name in (name for name in names if name not in found and is_offered(name)):
         _not_run(f"{name} has not been run, and needs your own copy of the table.", name)
 
 

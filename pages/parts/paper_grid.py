@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from engine.data.catalogue import PIMA
 from engine.figures.paper import grid_table
 from engine.metrics.classifiers import CLASSIFIERS
 from engine.store import progress, runs
@@ -17,7 +16,7 @@ from engine.study.paper.shipped import merged, shipped
 from engine.study.plan import plan_study
 from engine.study.results import Results
 from pages.parts import show
-from pages.parts.hosting import is_demo, store
+from pages.parts.hosting import is_offered, store
 from pages.parts.live import follow
 from pages.parts.starting import start
 from pages.parts.text import literal
@@ -54,7 +53,7 @@ def paper_grid(paper: Paper) -> None:
             bind="query-params",
             width=170,
         )
-        offered = [name for name in paper_datasets() if name != PIMA.title or not is_demo()]
+        offered = [name for name in paper_datasets() if is_offered(name)]
         dataset = st.selectbox("Table", offered, key="table_name", bind="query-params")
         cells = {cell.label: cell for cell in cells_not_run(paper.study.get(dataset), classifier)}
         label = st.selectbox("Not run on it", cells, placeholder="Every cell has been run")

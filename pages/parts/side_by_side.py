@@ -13,7 +13,7 @@ from pages.parts import address, show
 from pages.parts.hosting import store
 from pages.parts.live import follow
 from pages.parts.text import literal
-from pages.parts.view import View, own_first, run_names, view_of
+from pages.parts.view import own_first, run_names, view_of
 
 SIDES = ("left", "right")
 
@@ -22,17 +22,19 @@ def side_by_side() -> None:
     names = run_names(own_first())
     if len(names) < 2:
         show.empty("This needs two runs. Start another with one thing changed.", link=True)
-    views = []
+    picks = []
     # Before on the left, and after on the right.
     for side, default, place in zip(
         SIDES, list(names)[1::-1], st.columns(2, gap="large"), strict=True
     ):
         with place, st.container(horizontal=True):
-            views.append(_pick(side, names, default))
+            picks.append(_pick(side, names, default))
+    statuses = {run: progress.status(store(), run) for run in dict(picks)}
+    views = [view_of(run, dataset, statuses[run].revision) for run, dataset in picks]
     show.figure_format()
     with st.container():
-        for run in dict.fromkeys(view.run for view in views):
-            follow(run, progress.status(store(), run))
+        for run, status in statuses.items():
+            follow(run, status)
     both = tuple(view.results for view in views)
     changes = (
         f"**{name}**: {literal(before)} → {literal(after)}."
@@ -54,7 +56,8 @@ def side_by_side() -> None:
     show.explain("correlation_distance", *(score.name for score in scores))
 
 
-def _pick(side: str, names: dict[str, str], default: str) -> View:
+def _pick(side: str, names: dict[str, str], default: str) -> tuple[str, str]:
+    """A run, and one of its datasets."""
     asked = address.chosen(side)
     run = asked if asked and asked in names else default
     address.pick(side, f"On the {side}", names, run)
@@ -68,4 +71,4 @@ def _pick(side: str, names: dict[str, str], default: str) -> View:
             key=f"{side}-dataset",
             bind="query-params",
         )
-    return view_of(run, dataset, progress.status(store(), run).revision)
+    return run, dataset

@@ -11,7 +11,7 @@ NAMES = ("chromium", "chromium-browser", "google-chrome")
 
 
 def pytest_collection_modifyitems(items):
-    """On a busy machine a click can land while Streamlit redraws. A real fault fails twice."""
+    """On a busy machine a click can land while Streamlit redraws. A rerun can also hide a race."""
     for item in items:
         if "browser" in item.fixturenames:
             item.add_marker(pytest.mark.flaky(reruns=1))
