@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
@@ -49,14 +50,29 @@ class Dataset:
     train: pd.DataFrame
     test: pd.DataFrame
     patients: Integers | None = None
-    """Where an identifier repeats, a number for each training row that its patient's rows share.
+    """Where patients have several rows, a number for each training row that they share.
 
     The numbers count from 0 in order of appearance, so they say nothing of the identifiers.
     """
+    test_patients: Integers | None = None
+    """The same for the test rows, counted from 0 anew: no patient is on both sides."""
+
+    @cached_property
+    def train_owners(self) -> Integers:
+        """Each training row's patient, also where every row is a patient."""
+        return np.arange(len(self.train)) if self.patients is None else self.patients
+
+    @cached_property
+    def test_owners(self) -> Integers:
+        return np.arange(len(self.test)) if self.test_patients is None else self.test_patients
+
+    def without_test_rows(self) -> "Dataset":
+        return Dataset(self.schema, self.train, self.test.iloc[:0], self.patients)
 
     @cached_property
     def key(self) -> str:
-        patients = None if self.patients is None else self.patients.tolist()
+        is_linked = self.patients is not None or self.test_patients is not None
+        patients = [*self.train_owners.tolist(), *self.test_owners.tolist()] if is_linked else None
         return derive_key(
             self.schema.model_dump(exclude_defaults=True),
             digest(self.train),

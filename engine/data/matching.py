@@ -8,7 +8,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from engine.data.columns import Column, Kind
-from engine.data.dataset import Dataset
 from engine.data.numeric import Floats, Integers
 
 Booleans = NDArray[np.bool_]
@@ -21,11 +20,6 @@ MOST_INDICATORS = 24
 # No real value is this many standard deviations out; a synthetic one could overflow float32.
 FARTHEST = 1000.0
 CELLS_A_BLOCK = 1_000_000
-
-
-def patients_of(dataset: Dataset) -> Integers:
-    """Each training row's patient; a row is a patient unless the dataset says otherwise."""
-    return np.arange(len(dataset.train)) if dataset.patients is None else dataset.patients
 
 
 def count_patients(groups: Integers, patients: Integers, size: int = 0) -> Integers:

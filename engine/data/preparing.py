@@ -84,8 +84,11 @@ def prepare(
         )
         for side in (train, ~train)
     )
-    numbered = None if description.patients is None else pd.factorize(patients[train])[0]
-    return Prepared(Dataset(schema, next(tables), next(tables), numbered), remarks, set_aside)
+    numbered = (
+        None if description.patients is None else pd.factorize(patients[side])[0]
+        for side in (train, ~train)
+    )
+    return Prepared(Dataset(schema, *tables, *numbered), remarks, set_aside)
 
 
 def _ready(described: Described, patients: Integers, train: Flags) -> _Ready:

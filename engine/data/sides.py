@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.data.dataset import Dataset
-from engine.data.matching import NEAR_COPY, Index, Neighbours, Space, distinct, patients_of
+from engine.data.matching import NEAR_COPY, Index, Neighbours, Space, distinct
 from engine.data.numeric import Floats, to_matrix
 
 ALARM_ERRORS = 2.5
@@ -45,7 +45,7 @@ class Sides:
         self.points = self.space.place(self.rows[first])
         self.train, self.test = groups[:trained], groups[trained:]
         # A patient's rows fall on one side together. Kish's design effect bounds what that adds.
-        self.clustering = float(np.square(np.bincount(patients_of(dataset))).sum() / trained)
+        self.clustering = float(np.square(np.bincount(dataset.train_owners)).sum() / trained)
         self._sizes = np.bincount(groups)
         share = trained / len(groups)
         in_train = np.bincount(self.train, minlength=len(first)) / self._sizes

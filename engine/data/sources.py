@@ -3,7 +3,6 @@
 import logging
 import os
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +31,7 @@ def load_dataset(data: str | Upload, choices: Choices, seed: int, *, split: bool
     if isinstance(data, str) and (simulation := simulation_named(data)):
         dataset = simulate(simulation, seed)
         if choices in (Choices(), Choices(target=dataset.schema.target)):
-            return dataset if split else replace(dataset, test=dataset.test.iloc[:0])
+            return dataset if split else dataset.without_test_rows()
         raise Refusal(
             "A simulated table has its own target, y, and takes no choices about columns."
         )

@@ -12,7 +12,7 @@ from scipy.stats import rankdata
 
 from engine.data.columns import FEWEST_PATIENTS
 from engine.data.dataset import Dataset
-from engine.data.matching import Index, distinct, patients_of, row_keys, subsample, unique_keys
+from engine.data.matching import Index, distinct, row_keys, subsample, unique_keys
 from engine.data.numeric import Floats, Integers, to_matrix
 from engine.data.sides import Sides
 from engine.errors import Refusal
@@ -89,7 +89,7 @@ def privacy(dataset: Dataset, synthetic: pd.DataFrame, seed: int) -> Privacy:
     queries = sides.space.place(made[subsample(len(made), MOST_SYNTHETIC_QUERIES, rng)])
     # A table may be sorted, so even the histogram's share of the queries is drawn at random.
     distances = _distances(sides, queries[subsample(len(queries), MOST_QUERIES, rng)])
-    matches = _unique_matches(train, patients_of(dataset), made, test)
+    matches = _unique_matches(train, dataset.train_owners, made, test)
     if not len(test):
         return Privacy(PrivacyScores(matches.synthetic), distances, len(made) > MOST_QUERIES)
 
@@ -127,7 +127,7 @@ def unique_matches(
         to_matrix(table, [used[name] for name in columns])
         for table in (dataset.train, synthetic, dataset.test)
     )
-    return _unique_matches(train, patients_of(dataset), made, test)
+    return _unique_matches(train, dataset.train_owners, made, test)
 
 
 def _unique_matches(train: Floats, patients: Integers, made: Floats, test: Floats) -> UniqueMatches:

@@ -10,7 +10,7 @@ from statsmodels.discrete.discrete_model import Logit
 
 from engine.data.columns import FEWEST_PATIENTS, Column, Kind
 from engine.data.dataset import Dataset
-from engine.data.matching import count_patients, patients_of
+from engine.data.matching import count_patients
 from engine.data.numeric import SECONDS_A_DAY, Floats, Integers, to_matrix, to_numbers
 from engine.errors import Refusal
 from engine.metrics.outcome import Outcome
@@ -51,7 +51,7 @@ class Regression:
         self._predictors, self._outcome = predictors, outcome
         numbers = to_matrix(dataset.train, predictors)
         complete = ~np.isnan(numbers).any(axis=1) & ~np.isnan(outcome.of(dataset.train))
-        patients = patients_of(dataset)[complete]
+        patients = dataset.train_owners[complete]
         self._levels: dict[str, Integers] = {}
         self.terms: list[Term] = []
         for column, values in zip(predictors, numbers.T, strict=True):

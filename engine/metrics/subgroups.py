@@ -10,7 +10,7 @@ import pandas as pd
 from engine.data.columns import FEWEST_PATIENTS, Column, Kind
 from engine.data.dataset import Dataset
 from engine.data.encoding import GAP_LABEL
-from engine.data.matching import count_patients, patients_of
+from engine.data.matching import count_patients
 from engine.data.numeric import Floats, Integers, from_numbers, to_numbers
 from engine.errors import Refusal
 from engine.metrics.outcome import outcome_of
@@ -44,7 +44,7 @@ def subgroups(
 ) -> Subgroups:
     """By a category's levels, or a number's or date's rounded quartiles; gaps form a group too."""
     grouping = _Grouping(dataset, column)
-    size, patients = len(grouping.labels), patients_of(dataset)
+    size, patients = len(grouping.labels), dataset.train_owners
     synthetic = pd.concat(replicates) if len(replicates) else dataset.train.iloc[:0]
     real, made = grouping.of(dataset.train), grouping.of(synthetic)
     real_rates = made_rates = np.full(size, np.nan)
@@ -91,7 +91,7 @@ class _Grouping:
             self._cuts = _cuts(to_numbers(dataset.train[name], column), column)
             labels = _range_labels(self._cuts, column)
         labels.append(GAP_LABEL)
-        holders = count_patients(self._bins(dataset.train), patients_of(dataset), len(labels))
+        holders = count_patients(self._bins(dataset.train), dataset.train_owners, len(labels))
         shown = holders >= FEWEST_PATIENTS
         self._places = np.where(shown, shown.cumsum() - 1, -1)
         self.labels = [labels[index] for index in np.flatnonzero(shown)]

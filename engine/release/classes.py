@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.data.columns import FEWEST_PATIENTS
 from engine.data.dataset import Dataset
-from engine.data.matching import count_patients, patients_of
+from engine.data.matching import count_patients
 from engine.data.numeric import Floats, Integers, to_numbers
 from engine.errors import Refusal
 
@@ -25,7 +25,7 @@ class Classes:
             else np.full(len(dataset.train), np.nan)
         )
         self.real_shares = self.count(real) / len(real)
-        holders = count_patients(real, patients_of(dataset), len(self.labels) + 1)
+        holders = count_patients(real, dataset.train_owners, len(self.labels) + 1)
         self.allowed = holders >= FEWEST_PATIENTS
         """A class of fewer patients never leaves: its rows would describe those very people."""
 

@@ -10,7 +10,6 @@ from engine.data.matching import (
     Space,
     count_patients,
     distinct,
-    patients_of,
     row_keys,
     subsample,
 )
@@ -43,7 +42,7 @@ class Matcher:
 
     def __init__(self, dataset: Dataset, real: Floats, space: Space, rows: int) -> None:
         self._dataset, self._space = dataset, space
-        patients = patients_of(dataset)
+        patients = dataset.train_owners
         first, groups = distinct(real)
         points = space.place(real[first])
         self._unique = count_patients(groups, patients) == 1

@@ -5,14 +5,13 @@ import pandas as pd
 
 from engine.data.columns import FEWEST_PATIENTS
 from engine.data.dataset import Dataset
-from engine.data.matching import patients_of
 from engine.release.request import Release
 
 
 def recipient_note(dataset: Dataset, table: pd.DataFrame, release: Release, generator: str) -> str:
     """Plain text: that the table is synthetic, and what its analyst must allow for."""
     rows, real = len(table), len(dataset.train)
-    patients = len(np.unique(patients_of(dataset)))
+    patients = len(np.unique(dataset.train_owners))
     paragraphs = [
         f"This table is synthetic. Synthscope's generator {generator} made its {rows:,} rows "
         f"after learning from {real:,} real rows. No row is a patient's record, and any finding "

@@ -14,7 +14,7 @@ from scipy.special import gammaln
 
 from engine.data.columns import NUMBERS, Column, Kind
 from engine.data.dataset import Dataset, Schema
-from engine.data.matching import Booleans, patients_of
+from engine.data.matching import Booleans
 from engine.data.numeric import Floats
 from engine.release.implied import without_implied
 from engine.release.rule import Condition, Form, Rule, State, judge_all, magnitudes
@@ -32,7 +32,7 @@ FIRST_LOOK = 500
 def find_rules(dataset: Dataset) -> tuple[Rule, ...]:
     """Orders, implications and columns filled together, without those that others imply."""
     real = pd.concat([dataset.train, dataset.test]) if len(dataset.test) else dataset.train
-    witnesses = dataset.train.iloc[np.unique(patients_of(dataset), return_index=True)[1]]
+    witnesses = dataset.train.iloc[np.unique(dataset.train_owners, return_index=True)[1]]
     # Nearly empty records would tie every column's gaps to every other's.
     filled = witnesses.notna().sum(axis=1)
     witnesses = witnesses[filled >= filled.median() / 2]

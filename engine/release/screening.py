@@ -7,7 +7,7 @@ from enum import IntEnum
 import numpy as np
 
 from engine.data.dataset import Dataset
-from engine.data.matching import Space, patients_of, subsample
+from engine.data.matching import Space, subsample
 from engine.data.numeric import Floats, Integers, from_matrix, to_matrix
 from engine.release.classes import Classes
 from engine.release.matches import Matcher
@@ -55,7 +55,7 @@ class Screen:
         self.classes = classes
         self.rules = [rule for rule in find_rules(dataset) if rule.key not in waived_rules]
         self.space = Space(self._schema.used, real)
-        self.smoother = Smoother(self._schema.used, real, patients_of(dataset), self._rng)
+        self.smoother = Smoother(self._schema.used, real, dataset.train_owners, self._rng)
         self.matcher = Matcher(dataset, real, self.space, rows)
 
     def run(self, raw: Floats) -> Screened:

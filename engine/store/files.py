@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -61,7 +62,9 @@ def write_dataset(store: Store, dataset: Dataset) -> None:
     try:
         read_dataset(store, dataset.key)
     except Damaged:
-        patients = pd.DataFrame({"patient": [] if dataset.patients is None else dataset.patients})
+        is_linked = dataset.patients is not None or dataset.test_patients is not None
+        owners = np.r_[dataset.train_owners, dataset.test_owners] if is_linked else []
+        patients = pd.DataFrame({"patient": owners})
         for part, table in (
             ("train", dataset.train),
             ("test", dataset.test),
@@ -81,7 +84,8 @@ def read_dataset(store: Store, key: str) -> Dataset:
     schema = Schema.model_validate_json(rows[0]["schema"])
     train, test = (read(store, f"{key}.{part}", schema.used) for part in ("train", "test"))
     patients = read(store, f"{key}.patients", ())["patient"].to_numpy(int)
-    dataset = Dataset(schema, train, test, patients if len(patients) else None)
+    owners = (part if len(part) else None for part in np.split(patients, [len(train)]))
+    dataset = Dataset(schema, train, test, *owners)
     # It keeps the key that it was stored under, whatever a later version would derive.
     vars(dataset)["key"] = key
     return dataset

@@ -2,7 +2,7 @@
 
 import pkgutil
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import lru_cache, partial
 
 import numpy as np
@@ -31,7 +31,7 @@ def score(dataset: Dataset, table: pd.DataFrame, item: Item) -> Scores:
     family = str(item.family)
     # Rules are the real data's, whoever saw it.
     if item.cell.supplied and item.cell.supplied.saw_test and family != "rules":
-        dataset = replace(dataset, test=dataset.test.iloc[:0])
+        dataset = dataset.without_test_rows()
     if item.cell.generator == REAL:
         table = dataset.train
     return SCORERS[family](dataset, table, derive_seed(item.seed, family, item.replicate))
