@@ -4,6 +4,8 @@ from pathlib import Path
 
 from engine.commands.arguments import write_output
 from engine.commands.terminal import say
+from engine.store.database import Store
+from engine.store.files import read_dataset
 from engine.study.export import Export
 from engine.study.results import Results
 
@@ -12,5 +14,6 @@ def write_report(path: Path | None, results: Results, export: Export | None = No
     if path:
         from engine.figures.report import report
 
-        write_output(path, report(results, export).encode())
+        dataset = read_dataset(Store(), results.dataset)
+        write_output(path, report(results, dataset, export).encode())
         say(f"Wrote the report to {path}.")

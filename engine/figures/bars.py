@@ -51,7 +51,15 @@ def importance(
     tables = [r for r in (results.real, *cells) if importances(r, "gini") is not None]
     found = {kind: np.array([importances(table, kind) for table in tables]) for kind in KINDS}
     means = found["permutation"][:, 0]
-    shown = np.argsort(-means.max(axis=0), kind="stable")[:most]
+    shown = np.argsort(-means.max(axis=0), kind="stable")
+    if results.withheld and results.withheld.predictors:
+        kept = np.array(
+            [c.name not in results.withheld.predictors for c in results.schema.predictors]
+        )
+        shown = shown[kept[shown]]
+        # Gini importances sum to 1, so what is missing from that sum would be the withheld ones'.
+        found["gini"] /= found["gini"][:, :1, kept].sum(axis=2, keepdims=True).clip(1e-9)
+    shown = shown[:most]
     shown = shown[np.argsort(-means[0, shown], kind="stable")]
     names = [results.schema.predictors[index].name for index in shown]
     labels = [TRUE_MARK * (name in results.schema.true_predictors) + name for name in names]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from engine.data.numeric import Floats
 from engine.figures.scatter import LOGARITHMIC, score_axis
 from engine.figures.style import REAL_COLOUR, colour, faint, figure, text
 from engine.study.cells import REAL
@@ -81,8 +82,11 @@ def losses(log: TrainingLog, hue: str) -> go.Figure:
     return figure(traces, 200, showlegend=True, **axes)
 
 
-def distances(cells: Sequence[CellResult]) -> go.Figure:
-    """Each cell's shares of rows by distance to the nearest training row, over the test rows'."""
+def distances(cells: Sequence[CellResult], least: float = 0) -> go.Figure:
+    """Each cell's shares of rows by distance to the nearest training row, over the test rows'.
+
+    No share of the test rows under `least` is drawn, or can be had by subtraction.
+    """
     traces: list[dict[str, Any]] = []
     for result in cells:
         found = [scores.details["distances"] for scores in result.family("privacy")]
@@ -93,7 +97,7 @@ def distances(cells: Sequence[CellResult]) -> go.Figure:
         if not traces and found[0]["test"]:
             bars = {
                 "type": "bar",
-                "y": found[0]["test"],
+                "y": _at_least(np.array(found[0]["test"]), least),
                 "marker": {"color": faint(REAL_COLOUR, 0.4)},
             }
             traces.append(shared | bars | {"name": "unseen real rows"})
@@ -112,3 +116,10 @@ def distances(cells: Sequence[CellResult]) -> go.Figure:
         xaxis={"title": {"text": "Distance to the nearest training row (the last bin is open)"}},
         yaxis={"title": {"text": "Share of rows"}, "tickformat": ".0%"},
     )
+
+
+def _at_least(shares: Floats, least: float) -> Floats:
+    shares = np.where(shares < least, 0, shares)
+    if 0 < round(1 - shares.sum(), 9) < least:
+        shares[np.where(shares > 0, shares, np.inf).argmin()] = 0
+    return shares

@@ -32,7 +32,10 @@ def most_changed(results: Results, cells: Sequence[CellResult], most: int | None
     changes = [change for result in cells if (change := difference(results, result)) is not None]
     is_target = [v.column.name == results.schema.target for v in variables(results.schema.used)]
     damage = np.nansum(np.square(changes), axis=(0, 2)) if changes else np.zeros(len(is_target))
-    return np.sort(np.argsort(-np.where(is_target, np.inf, damage), kind="stable")[:most])
+    order = np.argsort(-np.where(is_target, np.inf, damage), kind="stable")
+    if results.withheld:
+        order = order[~results.withheld.pairs.diagonal()[order]]
+    return np.sort(order[:most])
 
 
 def matrices(panels: Mapping[str, Floats], labels: list[str], height: int = 330) -> go.Figure:
@@ -75,6 +78,16 @@ def triptych(results: Results, result: CellResult, most: int | None = MOST_SHOWN
             for trace, panel in list(zip(traces, panels.values(), strict=True))[
                 0 if len(shown) <= 16 else 2 :
             ]
+        ]
+    if results.withheld:
+        # An empty square would pass for a correlation of 0.
+        down, across = (
+            [text(labels[index]) for index in places] for places in np.isnan(real[part]).nonzero()
+        )
+        cross = {"type": "scatter", "mode": "text", "text": "×", "showlegend": False}
+        traces += [
+            cross | {"x": across, "y": down, "xaxis": trace["xaxis"], "yaxis": trace["yaxis"]}
+            for trace in traces[:3]
         ]
     below = {"orientation": "h", "y": 1.06, "yanchor": "bottom", "len": 0.28, "thickness": 8}
     return figure(

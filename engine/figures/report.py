@@ -1,13 +1,19 @@
-"""The report: one HTML file that opens offline. It is built from scores, never from rows."""
+"""The report: one HTML file that opens offline. It shows scores, never rows."""
 
 from datetime import date
+from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
 from markupsafe import Markup
+from plotly.io import to_html
 from plotly.offline import get_plotlyjs
 
+from engine.data.columns import FEWEST_PATIENTS
+from engine.data.dataset import Dataset
 from engine.figures import bars, curves, heatmaps, tables
 from engine.figures.scatter import scatter
+from engine.study.disclosure import disclosable
 from engine.study.export import Export
 from engine.study.findings import rules_of
 from engine.study.glossary import PRIVACY_SCORES, SCORES, headline_scores
@@ -17,15 +23,20 @@ from engine.study.verdict import Verdict, decide
 
 WIDTH = 700
 """Of a figure, in pixels: it fits A4 and Letter paper as it is."""
+CORRELATIONS = ("z", "cmin", "cmax")
+"""Plotly's names for a heatmap's values and the ends of its scale."""
 
 
-def report(results: Results, export: Export | None = None) -> str:
+def report(results: Results, dataset: Dataset, export: Export | None = None) -> str:
+    """`dataset` serves only to find what rests on fewer than 5 patients, which is left out."""
+    results = disclosable(results, dataset)
     verdict, scores = decide(results), headline_scores(results)
     made = [r.making.machine for result in results.others for r in result.replicates]
     # The user's choices about columns may quote rare values, so the study file is not included.
     return tables.TEMPLATES.get_template("report.html").render(
         results=results,
         today=date.today(),
+        fewest=FEWEST_PATIENTS,
         stylesheet=tables.stylesheet(),
         plotly=Markup(get_plotlyjs()),
         verdict=tables.verdict_card(verdict) if verdict else None,
@@ -55,18 +66,17 @@ def _figures(
     results: Results, verdict: Verdict | None, export: Export | None
 ) -> list[tuple[str, str, go.Figure]]:
     subject = export.protected if export else verdict.ranking[0].result if verdict else None
-    if subject is None:
+    if subject is None or (withheld := results.withheld) is None:
         return []
     name = "the exported file" if export else subject.label
-    figures = [
-        (
-            f"Correlations in {name}",
-            "The paler the difference, the better. A wide table shows the "
-            "columns that changed most.",
-            heatmaps.triptych(results, subject),
+    figures = []
+    if results.shows("correlation_distance"):
+        caption = (
+            "The paler the difference, the better. A wide table shows the columns that changed "
+            "most. A cross stands where too few patients are behind a number."
         )
-    ]
-    if len(results.cells) > 1:
+        figures.append((f"Correlations in {name}", caption, heatmaps.triptych(results, subject)))
+    if len(results.cells) > 1 and results.shows("correlation_distance"):
         ups = ["pmse", f"{results.leading}_forest"] if results.schema.target else ["pmse"]
         figures += [
             (
@@ -75,18 +85,17 @@ def _figures(
                 scatter(results, "correlation_distance", up, height=340),
             )
             for up in reversed(ups)
+            if results.shows(up)
         ]
-    if bars.importances(subject, "gini") and bars.importances(results.real, "gini"):
+    has_predictors = len(withheld.predictors) < len(results.schema.predictors)
+    if has_predictors and all(bars.importances(one, "gini") for one in (subject, results.real)):
         caption = "What a random forest relies on. Good synthetic bars equal the real ones."
         figures.append((f"Predictors in {name}", caption, bars.importance(results, (subject,), 12)))
-    caption = "A safe table's line follows the grey bars. One that copies piles up on the left."
-    figures.append(
-        (
-            "Distance to real patients",
-            caption,
-            curves.distances([subject] if export else results.cells),
-        )
-    )
+    if results.shows("unique_matches"):
+        caption = "A safe table's line follows the grey bars. One that copies piles up on the left."
+        least = withheld.fewest_test_rows / max(results.test_rows, 1)
+        distances = curves.distances([subject] if export else results.cells, least)
+        figures.append(("Distance to real patients", caption, distances))
     return figures
 
 
@@ -94,7 +103,22 @@ def _embedded(figure: go.Figure, number: int) -> Markup:
     figure.update_layout(
         template="plotly_white", width=WIDTH, font={"family": "inherit", "size": 11}
     )
+    drawn = {
+        "data": [_rounded(trace.to_plotly_json()) for trace in figure.data],
+        "layout": _rounded(figure.layout.to_plotly_json()),
+    }
     config = {"staticPlot": True}
     return Markup(
-        figure.to_html(config, include_plotlyjs=False, full_html=False, div_id=f"figure-{number}")
+        to_html(drawn, config, include_plotlyjs=False, full_html=False, div_id=f"figure-{number}")
     )
+
+
+def _rounded(value: Any, name: str = "") -> Any:
+    """No more digits than can be seen: the rest would let one patient's part be worked out."""
+    if isinstance(value, dict):
+        return {key: _rounded(one, key) for key, one in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [_rounded(one, name) for one in value]
+    if isinstance(value, float | np.floating):
+        return float(format(value, ".2f" if name in CORRELATIONS else ".3g"))
+    return value

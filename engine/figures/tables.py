@@ -1,7 +1,7 @@
 """The verdict and tables of scores as HTML, for pages and the report. Jinja escapes the text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -11,7 +11,14 @@ from engine.metrics.copying import Copying
 from engine.release.protection import Changes
 from engine.study.export import Export
 from engine.study.findings import copying_of
-from engine.study.glossary import PRIVACY_SCORES, SCORES, Score, reference, summary
+from engine.study.glossary import (
+    PRIVACY_SCORES,
+    Score,
+    reference,
+    shown_scores,
+    summary,
+    under_five,
+)
 from engine.study.results import CellResult, Results
 from engine.study.verdict import Standing, Verdict
 
@@ -109,22 +116,31 @@ def verdict_card(verdict: Verdict, *, is_provisional: bool = False) -> Markup:
 
 
 def privacy_table(results: Results) -> Markup:
-    scores = [SCORES[name] for name in PRIVACY_SCORES]
+    scores = shown_scores(results, PRIVACY_SCORES)
     rows = []
     for result in results.cells:
         if result.family("privacy"):
             judged = copying_of(result)
             remark = "" if judged.copying is Copying.NO_SIGN else judged.sentence
             tone = COPYING_TONES[judged.copying]
-            rows.append(score_row(result, scores, badge=judged.copying, tone=tone, remark=remark))
+            row = score_row(result, scores, badge=judged.copying, tone=tone, remark=remark)
+            values = [_bound(results, result, score) or summary(result, score) for score in scores]
+            rows.append(replace(row, values=values))
     return score_table(results, scores, rows)
+
+
+def _bound(results: Results, result: CellResult, score: Score) -> str | None:
+    """A report does not count the few patients whom a table matches."""
+    if results.withheld is None or score.name != "unique_matches":
+        return None
+    return under_five(score, result.mean(score.name), results.patients.train)
 
 
 def export_table(results: Results, export: Export) -> Markup:
     """The file's own scores, above those of the draw that it started from."""
     names = [f"{results.leading}_forest"] if results.schema.target else []
     names += ["correlation_distance", "pmse", "copying", "membership_auc", "impossible_rows"]
-    scores = [SCORES[name] for name in names]
+    scores = shown_scores(results, names)
     pairs = ((export.protected, "This file"), (export.untouched, "Before protection"))
     return score_table(results, scores, [score_row(r, scores, name) for r, name in pairs], "Table")
 

@@ -7,6 +7,8 @@ row of class probabilities for each test row. Reading this list loads none of th
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from engine.data.numeric import Floats, Integers
 
 
@@ -21,6 +23,12 @@ class Classification:
     labels: Integers
     test: Floats
     classes: int
+    patients: Integers | None = None
+    """Where training rows are known to share patients, each row's, counted from 0."""
+
+    @property
+    def owners(self) -> Integers:
+        return np.arange(len(self.train)) if self.patients is None else self.patients
 
 
 @dataclass(frozen=True)

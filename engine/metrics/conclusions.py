@@ -19,7 +19,7 @@ from engine.data.dataset import Dataset
 from engine.data.numeric import Floats, to_design
 from engine.errors import Refusal
 from engine.metrics.outcome import outcome_of
-from engine.metrics.regression import Fit, Regression, Term
+from engine.metrics.regression import Fit, Regression, Term, rarer_side
 
 Z = float(ndtri(0.975))
 
@@ -53,7 +53,8 @@ class SyntheticEffect:
     odds_ratio: OddsRatio
     """The mean log odds ratio, with the interval that one table's own standard error gives."""
     widened: OddsRatio
-    """With the standard error times sqrt(1 + n_synthetic/n_real). This decides significance."""
+    """With the standard error times sqrt(1 + n_synthetic/n_real). This decides significance.
+    Where patients have several rows, n_real is the number of independent rows they are worth."""
     overlap: float
     """The intervals' common length as a share of each, averaged (Karr et al. 2006): 1 where they
     coincide, negative where they are apart. The mean over replicates."""
@@ -167,7 +168,7 @@ def default_predictors(dataset: Dataset, outcome: str | None = None) -> tuple[st
             continue
         with suppress(Refusal):
             regression = Regression(dataset, [*chosen, column], event)
-            rarer = min(events[filled].sum(), (1 - events[filled]).sum())
+            rarer = rarer_side(events[filled].to_numpy(), dataset.train_owners[filled])
             affordable = not chosen or rarer >= DEFAULT_EVENTS_A_TERM * len(regression.terms)
             if affordable and (regression.fit(train).errors < LARGEST_DEFAULT_ERROR).all():
                 chosen.append(column)
@@ -179,8 +180,9 @@ def default_predictors(dataset: Dataset, outcome: str | None = None) -> tuple[st
 
 def _effect(term: Term, index: int, real: Fit, fits: Sequence[Fit]) -> Effect:
     coefficient, error = real.coefficients[index], real.errors[index]
+    worth = real.rows / real.design_effects[index]
     estimates = [
-        (fit.coefficients[index], fit.errors[index], np.sqrt(1 + fit.rows / real.rows))
+        (fit.coefficients[index], fit.errors[index], np.sqrt(1 + fit.rows / worth))
         for fit in fits
         if np.isfinite(fit.errors[index])
     ]

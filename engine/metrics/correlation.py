@@ -1,14 +1,14 @@
 """Correlation matrices, and how far one lies from another."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from engine.data.columns import Column
-from engine.data.dataset import Schema
-from engine.data.numeric import Floats, to_design, variables
+from engine.data.dataset import Dataset, Schema
+from engine.data.numeric import Floats, Integers, to_design, variables
 
 FEWEST_PAIRED_ROWS = 5
 CELLS_A_BLOCK = 4_000_000
@@ -72,15 +72,15 @@ def column_pairs(schema: Schema) -> np.ndarray:
     return owners[:, None] != owners
 
 
-def resampled(train: pd.DataFrame, real: Floats, schema: Schema, seed: int) -> list[Comparison]:
-    """What noise alone does: bootstrap resamples of the training rows, compared with them.
+def resampled(dataset: Dataset, real: Floats, seed: int) -> list[Comparison]:
+    """What noise alone does: bootstrap resamples of the training patients, compared with them.
 
     From 200 resamples of a small table down to 20 of a large one.
     """
-    rng = np.random.default_rng(seed)
+    train, schema = dataset.train, dataset.schema
     rows, width = len(train), len(real)
     count = int(np.clip(2e8 / (rows * width * (width + 20)), 20, 200))
-    draws = (rng.integers(rows, size=rows) for _ in range(count))
+    draws = _draws(dataset.train_owners, count, np.random.default_rng(seed))
     if rows * width > CELLS_A_BLOCK:
         matrices = (correlation_matrix(train.iloc[draw], schema.used) for draw in draws)
     else:
@@ -88,6 +88,16 @@ def resampled(train: pd.DataFrame, real: Floats, schema: Schema, seed: int) -> l
         design -= _first_values(design)
         matrices = (_pearson(_sums(design[draw])) for draw in draws)
     return [compare(real, matrix, schema) for matrix in matrices]
+
+
+def _draws(owners: Integers, count: int, rng: np.random.Generator) -> Iterator[Integers]:
+    """For each resample, all the rows of patients drawn with replacement."""
+    by_patient, visits = owners.argsort(kind="stable"), np.bincount(owners)
+    ends = visits.cumsum()
+    for _ in range(count):
+        drawn = rng.integers(len(visits), size=len(visits))
+        shifts = np.repeat(ends[drawn] - visits[drawn].cumsum(), visits[drawn])
+        yield by_patient[np.arange(len(shifts)) + shifts]
 
 
 def _first_values(design: Floats) -> Floats:

@@ -6,7 +6,7 @@ halves the time on a small table, and lets each tree go once it has voted.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.tree._criterion import Gini
@@ -41,13 +41,22 @@ def predict(task: Classification, seed: int) -> Floats:
 def grow(task: Classification, groups: Sequence[slice], seed: int) -> Forest:
     """`groups` gives each predictor's columns, which count, and are shuffled, together.
 
-    Breiman (2001), Machine Learning 45(1), section 10.
+    Breiman (2001), Machine Learning 45(1), section 10. Where rows share patients, an out-of-bag
+    row's patient is nearly always in the bag. Permutation importance then comes from a second
+    forest that draws whole patients, while the votes stay those of the forest that any table gets.
     """
+    forest = _grow(task, groups, np.arange(len(task.train)), seed)
+    if task.patients is None or not groups:
+        return forest
+    return replace(forest, permutation=_grow(task, groups, task.patients, seed).permutation)
+
+
+def _grow(task: Classification, groups: Sequence[slice], owners: Integers, seed: int) -> Forest:
     rng = np.random.default_rng(seed)
     train, test = (np.ascontiguousarray(rows, np.float32) for rows in (task.train, task.test))
     votes = np.zeros((len(test), task.classes))
     gini, permutation = np.zeros((2, TREES, len(groups)))
-    for index, (tree, unseen) in enumerate(_trees(task, seed)):
+    for index, (tree, unseen) in enumerate(_trees(task, owners, seed)):
         votes += tree.predict(test)
         if groups and len(unseen):
             starts = [group.start for group in groups]
@@ -60,16 +69,16 @@ def grow(task: Classification, groups: Sequence[slice], seed: int) -> Forest:
     return Forest(votes / TREES, gini, permutation)
 
 
-def _trees(task: Classification, seed: int) -> Iterator[tuple[Tree, Integers]]:
+def _trees(task: Classification, owners: Integers, seed: int) -> Iterator[tuple[Tree, Integers]]:
     """Each tree, with the rows that it never saw."""
     design = np.asfortranarray(task.train, np.float32)
     labels, classes = task.labels.astype(float)[:, None], np.array([task.classes], np.intp)
     has_gaps = np.isnan(design).any(axis=0)
-    rows, columns = design.shape
+    units, columns = owners.max() + 1, design.shape[1]
     state = np.random.RandomState(seed)
     for tree_seed in [state.randint(LARGEST) for _ in range(TREES)]:
         state.seed(tree_seed)
-        weights = np.bincount(state.randint(0, rows, rows), minlength=rows).astype(float)
+        weights = np.bincount(state.randint(0, units, units), minlength=units)[owners].astype(float)
         state.seed(tree_seed)
         splitter = BestSplitter(Gini(1, classes), int(np.sqrt(columns)), 1, 0.0, state, None)
         builder = DepthFirstTreeBuilder(splitter, 2, 1, 0.0, LARGEST, 0.0)

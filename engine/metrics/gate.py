@@ -15,7 +15,7 @@ from pytorch_tabular.models.gate.gate_model import CustomHead, GatedAdditiveTree
 from sklearn.impute import SimpleImputer
 from torch.nn.functional import cross_entropy
 
-from engine.data.numeric import Floats
+from engine.data.numeric import Floats, Integers
 from engine.metrics.classifiers import Classification
 from engine.torch_state import device, fast_arithmetic, seeded
 
@@ -36,7 +36,8 @@ def predict(task: Classification, seed: int) -> Floats:
     train, test = _standardised(task)
     with seeded(seed), fast_arithmetic():
         network = _new_network(train.shape[1], task.classes).to(device())
-        _train(network, train, torch.tensor(task.labels, dtype=torch.long, device=device()))
+        labels = torch.tensor(task.labels, dtype=torch.long, device=device())
+        _train(network, train, labels, task.owners)
         return _logits(network, test).cpu().double().softmax(dim=1).numpy()
 
 
@@ -69,10 +70,14 @@ def _new_network(features: int, classes: int) -> torch.nn.Module:
     return torch.nn.Sequential(trees, CustomHead(trees.output_dim, config))
 
 
-def _train(network: torch.nn.Module, rows: torch.Tensor, labels: torch.Tensor) -> None:
-    """Leave the network as it was at its lowest loss on held-out rows."""
-    held = min(math.ceil(len(rows) * 0.15), MOST_HELD_OUT)
-    held_out, used = torch.randperm(len(rows)).tensor_split([held])
+def _train(
+    network: torch.nn.Module, rows: torch.Tensor, labels: torch.Tensor, owners: Integers
+) -> None:
+    """Leave the network as it was at its lowest loss on held-out patients."""
+    patients = int(owners.max()) + 1
+    turns = torch.randperm(patients).argsort()[torch.tensor(owners)]
+    held = min(int((turns < math.ceil(patients * 0.15)).sum()), MOST_HELD_OUT, len(rows) - 1)
+    held_out, used = turns.argsort(stable=True).tensor_split([held])
     optimiser = torch.optim.Adam(network.parameters(), LEARNING_RATE, fused=True)
     losses: list[float] = []
     batches = _batches(used)

@@ -11,8 +11,10 @@ import xgboost
 from sklearn.linear_model import LogisticRegression
 
 from engine.data.columns import Column, Kind
-from engine.data.numeric import Floats, to_design, to_matrix, variables
+from engine.data.dataset import Dataset
+from engine.data.numeric import Floats, Integers, to_design, to_matrix, variables
 from engine.errors import Refusal
+from engine.metrics.visits import likely_owners
 
 MOST_ROWS = 20_000
 """Of each table. Beyond it a random subsample is scored."""
@@ -34,21 +36,24 @@ class LogisticPmse:
     """To its expectation for a correct synthesis, (k - 1)(1 - c)²c / N; about 1 is ideal."""
 
 
-def boosted_pmse(
-    real: pd.DataFrame, synthetic: pd.DataFrame, columns: Sequence[Column], seed: int
-) -> float:
-    """The mean of (p - 1/2)², with both tables weighted equally.
+def boosted_pmse(dataset: Dataset, synthetic: pd.DataFrame, seed: int) -> float:
+    """The mean of (p - 1/2)², against the test rows or, without any, the training rows.
 
-    Each row's p comes from boosted trees that never saw it, and that stopped growing when rows
-    held back from their training stopped gaining. Overfitting therefore earns nothing.
+    Both tables weigh equally. Each row's p comes from boosted trees that never saw its patient,
+    and that stopped growing when patients held back from their training stopped gaining.
+    Overfitting therefore earns nothing, and nor does knowing a patient from another visit.
     """
-    rng = np.random.default_rng(seed)
+    rng, columns = np.random.default_rng(seed), dataset.schema.used
+    real = dataset.test if len(dataset.test) else dataset.train
     pooled, label = _pool(real, synthetic, rng)
     weight = len(label) / (2 * np.bincount(label))[label]
     kinds = ["c" if column.kind is Kind.NOMINAL else "q" for column in columns]
     matrix = to_matrix(pooled, columns).astype(np.float32, order="C")
-    # Dealt out in turn within each table, so that every part holds the two in proportion.
-    turn = np.lexsort((rng.random(len(label)), label)).argsort()
+    real_owners = dataset.test_owners if len(dataset.test) else dataset.train_owners
+    made = pooled[label == 1]
+    is_train = synthetic is dataset.train
+    made_owners = dataset.train_owners[made.index] if is_train else likely_owners(dataset, made)
+    turn = _turns(np.r_[real_owners[pooled.index[label == 0]], made_owners], label, rng)
     fold, stops = turn % FOLDS, turn // FOLDS % 5 == 0
     propensity = np.full(len(label), 0.5)
     for held_out in range(FOLDS):
@@ -109,11 +114,18 @@ def logistic_pmse(
 def _pool(
     real: pd.DataFrame, synthetic: pd.DataFrame, rng: np.random.Generator
 ) -> tuple[pd.DataFrame, np.ndarray]:
+    """Both tables' rows, indexed by their places in their own table, and which table that is."""
     tables = [
         table.sample(MOST_ROWS, random_state=rng) if len(table) > MOST_ROWS else table
-        for table in (real, synthetic)
+        for table in (real.reset_index(drop=True), synthetic.reset_index(drop=True))
     ]
-    return pd.concat(tables, ignore_index=True), np.repeat([0, 1], [len(t) for t in tables])
+    return pd.concat(tables), np.repeat([0, 1], [len(t) for t in tables])
+
+
+def _turns(owners: Integers, label: Integers, rng: np.random.Generator) -> Integers:
+    """Patients are dealt out in turn within each table, so that every part holds both."""
+    patients, tagged = pd.factorize(2 * owners + label)
+    return np.lexsort((rng.random(len(tagged)), tagged % 2)).argsort()[patients]
 
 
 def _width(values: pd.Series, column: Column) -> int:

@@ -42,6 +42,8 @@ class Fit:
     coefficients: Floats
     errors: Floats
     rows: int
+    design_effects: Floats
+    """How many times each variance grew by allowing for patients' repeated rows."""
 
 
 class Regression:
@@ -75,10 +77,12 @@ class Regression:
         for name, levels in self._levels.items():
             usable &= np.isin(numbers[name], levels)
         events = events[usable]
+        groups = None if patients is None else patients[usable]
         needed = max(FEWEST_EVENTS, EVENTS_A_TERM * len(self.terms))
-        if min(events.sum(), len(events) - events.sum()) < needed:
+        if rarer_side(events, groups) < needed:
+            unit = "rows" if groups is None else "patients"
             raise Refusal(
-                f"Too few rows have all these predictors filled in: {needed} are needed where "
+                f"Too few {unit} have all these predictors filled in: {needed} are needed where "
                 f"{self._outcome.words}, and {needed} where it is not. Choose fewer predictors, "
                 "or ones with fewer gaps."
             )
@@ -90,10 +94,15 @@ class Regression:
         if not varies.any():
             raise Refusal("None of these predictors varies in the rows that have them all.")
         labels = np.array([term.label for term in self.terms])[varies]
-        groups = None if patients is None else patients[usable]
-        results = np.full((2, len(self.terms)), np.nan)
+        results = np.full((3, len(self.terms)), np.nan)
         results[:, varies] = _logit(design[:, varies], events, groups, labels)
-        return Fit(results[0], results[1], len(events))
+        return Fit(results[0], results[1], len(events), results[2])
+
+
+def rarer_side(events: Floats, patients: Integers | None) -> int:
+    """The patients who have the outcome or who lack it, whichever are fewer."""
+    owners = np.arange(len(events)) if patients is None else patients
+    return int(count_patients(events.astype(np.intp), owners, 2).min())
 
 
 def _level_terms(column: Column, levels: Integers, holders: Integers) -> list[Term]:
@@ -122,7 +131,7 @@ def _number_term(column: Column, values: Floats) -> Term:
 
 
 def _logit(design: Floats, events: Floats, groups: Integers | None, labels: np.ndarray) -> Floats:
-    """Coefficients over standard errors, fitted on standardised columns for a stable solve."""
+    """Coefficients, standard errors and design effects. Standardising keeps the solve stable."""
     spread = design.std(axis=0)
     design = (design - design.mean(axis=0)) / spread
     eigenvalues, vectors = np.linalg.eigh(design.T @ design / len(design))
@@ -146,8 +155,10 @@ def _logit(design: Floats, events: Floats, groups: Integers | None, labels: np.n
             "The outcome is predicted without error for some or all rows (separation), so no odds "
             f"ratio exists. Leave out one or more of: {names}."
         )
+    unclustered = result.bse[:-1]
     if groups is not None:
         result = model.fit(
             result.params, disp=False, cov_type="cluster", cov_kwds={"groups": groups}
         )
-    return np.array([result.params[:-1], result.bse[:-1]]) / spread
+    errors = result.bse[:-1]
+    return np.array([result.params[:-1] / spread, errors / spread, (errors / unclustered) ** 2])

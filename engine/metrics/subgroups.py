@@ -73,10 +73,11 @@ def subgroups(
 def groups_of_test_rows(dataset: Dataset, column: str) -> Integers:
     """Each test row's index into `subgroups(...).groups`.
 
-    It is −1 where the group is withheld, or has fewer than 5 test rows to be scored on.
+    It is −1 where the group is withheld, or has fewer than 5 test patients to be scored on.
     """
     groups = _Grouping(dataset, column).of(dataset.test)
-    return np.where(np.bincount(groups + 1)[groups + 1] >= FEWEST_PATIENTS, groups, -1)
+    holders = count_patients(groups + 1, dataset.test_owners)
+    return np.where(holders[groups + 1] >= FEWEST_PATIENTS, groups, -1)
 
 
 class _Grouping:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from engine.data.columns import Kind
 from engine.data.dataset import Dataset, Schema
+from engine.data.matching import count_patients
 from engine.data.numeric import Floats, Integers, to_design, to_numbers, variables
 from engine.metrics.classifiers import Classification
 
@@ -46,12 +47,25 @@ def pose(dataset: Dataset, table: pd.DataFrame) -> Problem:
             seen[:, index] -= origin
             unseen[:, index] -= origin
     levels = len(train[schema.target].cat.categories)
-    return Problem(Classification(seen, labels, unseen, len(present)), present, levels)
+    is_linked = table is dataset.train and dataset.patients is not None
+    patients = outcome_owners(table, dataset.train_owners, schema) if is_linked else None
+    return Problem(Classification(seen, labels, unseen, len(present), patients), present, levels)
 
 
 def outcomes(table: pd.DataFrame, schema: Schema) -> Integers:
     """The target's codes, in the rows that have one."""
     return table[schema.target].dropna().cat.codes.to_numpy(np.intp)
+
+
+def outcome_owners(table: pd.DataFrame, owners: Integers, schema: Schema) -> Integers:
+    """The patient of each row that has an outcome, counted from 0 anew."""
+    return pd.factorize(owners[table[schema.target].notna()])[0]
+
+
+def class_patients(table: pd.DataFrame, owners: Integers, schema: Schema) -> Integers:
+    """How many patients hold each level of the target."""
+    target = table[schema.target].cat
+    return count_patients(target.codes.to_numpy(np.intp), owners, len(target.categories))
 
 
 def predictor_groups(schema: Schema) -> list[slice]:
@@ -67,15 +81,16 @@ def positive_code(schema: Schema) -> int | None:
 
 
 @lru_cache(maxsize=1)
-def resampling_weights(rows: int) -> np.ndarray:
-    """How often each test row counts: once in the first row, then in each bootstrap resample.
+def resampling_weights(dataset: Dataset) -> np.ndarray:
+    """How often each test row with an outcome counts: once, then in each bootstrap resample.
 
-    They depend on the row count alone, so the resamples are paired across every table scored.
+    Patients are drawn whole, and alike for every table scored, so the resamples are paired.
     """
-    rng = np.random.default_rng(0)
-    weights = np.ones((RESAMPLES + 1, rows), dtype=np.float32)
+    owners = outcome_owners(dataset.test, dataset.test_owners, dataset.schema)
+    rng, patients = np.random.default_rng(0), owners.max() + 1
+    weights = np.ones((RESAMPLES + 1, len(owners)), dtype=np.float32)
     for resample in weights[1:]:
-        resample[:] = np.bincount(rng.integers(rows, size=rows), minlength=rows)
+        resample[:] = np.bincount(rng.integers(patients, size=patients), minlength=patients)[owners]
     return weights
 
 

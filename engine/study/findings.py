@@ -49,14 +49,15 @@ def examine(results: Results, result: CellResult) -> Findings:
         # Clearly past the tolerance, or clearly real and by its best estimate twice that.
         lowest = shortfall.value - ERRORS * shortfall.error
         if lowest > TOLERABLE_SHORTFALL or shortfall.value > 2 * TOLERABLE_SHORTFALL:
-            faults.append(
-                f"It loses {shortfall.value:.2f} of the real data's {results.leading.upper()}."
-            )
+            is_shown = results.shows(f"{results.leading}_forest")
+            amount = f"{shortfall.value:.2f}" if is_shown else "part"
+            faults.append(f"It loses {amount} of the real data's {results.leading.upper()}.")
     if (lost := _structure_lost(results, result)) > TOLERABLE_STRUCTURE_LOST:
         share = "all" if lost > 0.95 else f"about {lost:.0%}"
         faults.append(f"It loses {share} of the correlation structure.")
     if (pmse := result.mean("pmse")) is not None and pmse > TOLERABLE_PMSE:
-        faults.append(f"Its rows are easily told from real ones (pMSE {pmse:.2f} of at most 0.25).")
+        amount = f" (pMSE {pmse:.2f} of at most 0.25)" * results.shows("pmse")
+        faults.append(f"Its rows are easily told from real ones{amount}.")
     collapses = [scores.details["collapsed"] for scores in result.family("correlation")]
     collapsed = [
         column.name
@@ -119,11 +120,11 @@ def _variance_of_means(score: str, *cells: CellResult) -> float:
 
 def _structure_lost(results: Results, result: CellResult) -> float:
     """The distance beyond noise, as a share of what unrelated columns would score."""
-    real, band = results.real_matrix, results.band("correlation_distance")
+    real, band = results.real.arrays("correlation", "matrix"), results.band("correlation_distance")
     distance = result.mean("correlation_distance")
     if real is None or band is None or distance is None:
         return 0
-    structure = np.nansum(real[column_pairs(results.schema)] ** 2)
+    structure = np.nansum(real[0][column_pairs(results.schema)].astype(float) ** 2)
     if structure <= band[1] or distance <= band[1]:
         return 0
     noise = results.real.family("correlation")[0].arrays["correlation_distance"].mean()
@@ -139,14 +140,18 @@ def _class_problems(results: Results, result: CellResult) -> tuple[list[str], li
     if real is None or made is None or (release and release.class_shares):
         return faults, warnings
     target = results.schema.column(str(results.schema.target))
-    for level, share, shares in zip(target.levels, real[0], made.T, strict=True):
+    patients = results.patients
+    few = np.array(patients.classes) < 2 * FEWEST_PATIENTS
+    # The share of a class of a few patients gives their number away, as do the others' together.
+    tells_shares = not real[0][few].any()
+    for level, share, shares, is_few in zip(target.levels, real[0], made.T, few, strict=True):
+        if not results.names_class(level):
+            continue
         name, mean = f"{target.name} = {level}", shares.mean()
-        # The real share of a class of a few patients would give their number away.
-        is_few = share * results.train_rows < 2 * FEWEST_PATIENTS
-        error = np.sqrt(share * (1 - share) / results.train_rows / len(shares))
+        error = np.sqrt(share * (1 - share) / patients.train / len(shares))
         if share and np.mean(shares == 0) > 0.5:
             (warnings if is_few else faults).append(f"It loses the class {name}.")
         elif abs(mean - share) > 3 * error and not share / INFLATION < mean < share * INFLATION:
-            amount = "" if is_few else f" from {share:.1%} of the rows to {mean:.1%}"
+            amount = f" from {share:.1%} of the rows to {mean:.1%}" * tells_shares
             warnings.append(f"It {'inflates' if mean > share else 'shrinks'} {name}{amount}.")
     return faults, warnings

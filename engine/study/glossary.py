@@ -1,6 +1,7 @@
 """Each score in a clinician's words, and the scoreboard that pages, commands and reports share."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from engine.data.columns import FEWEST_PATIENTS
@@ -147,7 +148,12 @@ def headline_scores(results: Results) -> list[Score]:
         f"{results.leading}_{classifier}" for classifier in CLASSIFIERS if results.has(classifier)
     ]
     names += ["correlation_distance", "correlation_distance_test", "pmse", "copying"]
-    return [SCORES[name] for name in names]
+    return shown_scores(results, names)
+
+
+def shown_scores(results: Results, names: Iterable[str]) -> list[Score]:
+    """The named scores, less any that a report withholds."""
+    return [SCORES[name] for name in names if results.shows(name)]
 
 
 def reference(results: Results, score: Score) -> str:
@@ -157,14 +163,18 @@ def reference(results: Results, score: Score) -> str:
     if score.name == "unique_matches":
         rates = (result.mean("test_unique_matches") for result in results.others)
         rate = next((rate for rate in rates if rate is not None), None)
-        # A small share of the test rows would give a count of patients away.
-        if rate and rate * results.test_rows < FEWEST_PATIENTS:
-            return f"under {score.text(min(FEWEST_PATIENTS / results.test_rows, 1))}"
-        return score.text(rate)
+        return under_five(score, rate, results.patients.test) or score.text(rate)
     own = results.real.mean(score.name)
     if own is None and score.ideal is not None:
         return f"ideally {score.ideal:g}"
     return "…" if own is None and results.real.awaited else score.text(own)
+
+
+def under_five(score: Score, share: float | None, patients: int) -> str | None:
+    """A bound, where a share is so small that it would give a count of patients away."""
+    if share and share * patients < FEWEST_PATIENTS:
+        return f"under {score.text(min(FEWEST_PATIENTS / patients, 1))}"
+    return None
 
 
 def summary(result: CellResult, score: Score) -> str:

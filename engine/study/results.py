@@ -11,7 +11,9 @@ from engine.generators.protocol import Value
 from engine.metrics.utility import RARE_OUTCOME
 from engine.study.cells import Cell
 from engine.study.events import Making, Scores, TrainingLog
+from engine.study.headcount import Headcount
 from engine.study.spec import Source, Study
+from engine.study.withheld import Withheld
 
 ALWAYS_PRINTED = (
     "correlation_distance",
@@ -97,6 +99,26 @@ class Results:
     others: list[CellResult]
     place: int = 0
     """Among the run's datasets."""
+    withheld: Withheld | None = None
+    """Set for a report, by `disclosable`."""
+
+    def shows(self, score: str) -> bool:
+        return self.withheld is None or score not in self.withheld.scores
+
+    def names_class(self, level: str) -> bool:
+        return self.withheld is None or level not in self.withheld.classes
+
+    @property
+    def patients(self) -> Headcount:
+        """Stored with the training rows' scores, unless every row is a patient."""
+        if self.withheld:
+            return self.withheld.patients
+        for scores in self.real.family("correlation"):
+            if "patients" in scores.details:
+                return Headcount(**scores.details["patients"])
+        shares = self.real.arrays("correlation", "class_shares")
+        classes = [] if shares is None else shares[0] * self.train_rows
+        return Headcount(self.train_rows, self.test_rows, classes)
 
     @property
     def cells(self) -> list[CellResult]:
@@ -127,9 +149,13 @@ class Results:
 
     @property
     def real_matrix(self) -> Floats | None:
-        """NaN where the real data cannot estimate a pair."""
+        """NaN where the real data cannot estimate a pair, or it is withheld."""
         matrices = self.real.arrays("correlation", "matrix")
-        return None if matrices is None else matrices[0].astype(float)
+        if matrices is None:
+            return None
+        return np.where(
+            self.withheld.pairs if self.withheld else False, np.nan, matrices[0]
+        ).astype(float)
 
     @property
     def leading(self) -> str:
@@ -138,7 +164,7 @@ class Results:
         return "auc" if shares is not None and 0 < shares[shares > 0].min() < RARE_OUTCOME else "f1"
 
     def band(self, score: str) -> tuple[float, float] | None:
-        """The middle 95% of a correlation score over bootstrap resamples of the training rows."""
+        """The middle 95% of a correlation score over bootstrap resamples of the patients."""
         draws = self.real.arrays("correlation", score)
         if draws is None or np.isnan(draws).all():
             return None

@@ -18,6 +18,7 @@ from engine.metrics.privacy import privacy
 from engine.release.rules import broken, find_rules
 from engine.study.cells import REAL, Item
 from engine.study.events import Scores, pack
+from engine.study.headcount import headcount
 
 NO_TEST_ROWS = (
     "F1, AUC and the privacy scores are withheld where there are no real rows that the table's "
@@ -50,10 +51,14 @@ def _correlation(dataset: Dataset, table: pd.DataFrame, seed: int) -> Scores:
         shares = table[schema.target].value_counts(normalize=True, sort=False)
         arrays["class_shares"] = shares.fillna(0).to_numpy()
     if table is dataset.train:
-        draws = [_correlation_values(c) for c in correlation.resampled(table, real, schema, seed)]
+        draws = [_correlation_values(c) for c in correlation.resampled(dataset, real, seed)]
         arrays |= {name: np.array([draw[name] for draw in draws], dtype=float) for name in draws[0]}
     collapsed = [name for name in table if _is_flat(table[name]) > _is_flat(dataset.train[name])]
-    return Scores(values, details={"collapsed": collapsed}, packed=pack(**arrays))
+    details: dict[str, object] = {"collapsed": collapsed}
+    is_linked = dataset.patients is not None or dataset.test_patients is not None
+    if table is dataset.train and is_linked:
+        details["patients"] = asdict(headcount(dataset))
+    return Scores(values, details=details, packed=pack(**arrays))
 
 
 def _correlation_values(comparison: correlation.Comparison) -> dict[str, float | None]:
@@ -80,13 +85,12 @@ def _is_flat(values: pd.Series) -> bool:
 
 
 def _pmse(dataset: Dataset, table: pd.DataFrame, seed: int) -> Scores:
-    real, notes = dataset.test, _subsample_note("pMSE", dataset, table)
-    if not len(real):
+    notes = _subsample_note("pMSE", dataset, table)
+    if not len(dataset.test):
         if table is dataset.train:
             return Scores()
-        real = dataset.train
         notes += ("With no test rows, pMSE is against the training rows, which flatters a copy.",)
-    return Scores({"pmse": propensity.boosted_pmse(real, table, dataset.schema.used, seed)}, notes)
+    return Scores({"pmse": propensity.boosted_pmse(dataset, table, seed)}, notes)
 
 
 def _pmse_logistic(dataset: Dataset, table: pd.DataFrame, seed: int) -> Scores:
@@ -126,15 +130,13 @@ def _classifier(name: str, dataset: Dataset, table: pd.DataFrame, seed: int) -> 
         return Scores(absent, (*notes, NO_TEST_ROWS), packed=pack(**arrays))
     probabilities = problem.probabilities(answer)
     truth = utility.outcomes(dataset.test, dataset.schema)
-    weights, positive = (
-        utility.resampling_weights(len(truth)),
-        utility.positive_code(dataset.schema),
-    )
+    weights, positive = utility.resampling_weights(dataset), utility.positive_code(dataset.schema)
     values = {}
     for kind, measure in (("f1", utility.f1), ("auc", utility.auc)):
         values[f"{kind}_{name}"], *arrays[kind] = measure(truth, probabilities, positive, weights)
     packed = pack(probabilities=probabilities.astype(np.float32), **arrays)
-    details = {"test_classes": np.bincount(truth, minlength=problem.levels).tolist()}
+    holders = utility.class_patients(dataset.test, dataset.test_owners, dataset.schema)
+    details = {"test_classes": holders.tolist()}
     return Scores(_finite(values), tuple(notes), details, packed)
 
 

@@ -149,7 +149,9 @@ def _noisy(
 
 
 def _subsample(base: Dataset, rows: int, rng: np.random.Generator) -> Dataset:
-    kept = np.sort(rng.permutation(len(base.train))[:rows])
+    """Whole patients, but for the last, as a smaller study would have had them."""
+    turns = rng.permutation(base.train_owners.max() + 1).argsort()[base.train_owners]
+    kept = np.sort(turns.argsort(kind="stable")[:rows])
     patients = None if base.patients is None else pd.factorize(base.patients[kept])[0]
     return replace(base, train=base.train.iloc[kept].reset_index(drop=True), patients=patients)
 

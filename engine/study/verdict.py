@@ -12,8 +12,8 @@ from engine.study.results import CellResult, Results
 
 NEEDED = {"correlation", "pmse", "forest", "privacy", "rules"}
 PMSE_NOISE = 0.01
-"""The least standard error assumed for a difference in pMSE, at 500 test rows."""
-FEW_TEST_ROWS = 20
+"""The least standard error assumed for a difference in pMSE, at 500 test patients."""
+FEW_TEST_PATIENTS = 20
 """In the smallest class."""
 VAGUE_UTILITY = 0.05
 
@@ -128,7 +128,7 @@ def _predicts_better(results: Results, one: CellResult, other: CellResult) -> bo
 
 
 def _is_harder_to_detect(results: Results, one: CellResult, other: CellResult) -> bool:
-    floor = PMSE_NOISE * np.sqrt(500 / (results.test_rows or results.train_rows))
+    floor = PMSE_NOISE * np.sqrt(500 / (results.patients.test or results.patients.train))
     return _is_lower(one, other, "pmse", floor / (1 if one.spread("pmse") is None else 2))
 
 
@@ -149,7 +149,7 @@ def _is_lower(one: CellResult, other: CellResult, score: str, real_noise: float)
 
 def _cost(results: Results, result: CellResult, subject: str) -> str | None:
     gap, score = utility_gap(results, results.real, result), f"{results.leading}_forest"
-    if gap is None:
+    if gap is None or not results.shows(score):
         return None
     if gap.is_clear:
         loss = f"a loss of {gap.value:.3f}"
@@ -183,13 +183,13 @@ def _evidence(results: Results, result: CellResult) -> list[str]:
     cautions = []
     gap = utility_gap(results, results.real, result)
     is_vague = gap is not None and ERRORS * gap.error > VAGUE_UTILITY
-    if is_vague or min(forests[0].details["test_classes"]) < FEW_TEST_ROWS:
+    if is_vague or min(forests[0].details["test_classes"]) < FEW_TEST_PATIENTS:
         cause = "" if is_vague else " of the rarest class"
         cautions.append(
             f"There are too few test rows{cause} to tell small differences in "
             f"{results.leading.upper()} from noise."
         )
-    if (results.real.mean("auc_forest") or 1) < 0.6:
+    if results.shows("auc_forest") and (results.real.mean("auc_forest") or 1) < 0.6:
         cautions.append(
             f"Even the real rows barely predict {results.schema.target}, so "
             f"{results.leading.upper()} says little here."

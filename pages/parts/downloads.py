@@ -15,7 +15,7 @@ def run_downloads(view: View) -> None:
             "For a supervisor or an ethics board: the verdict, figures, methods, settings and "
             "versions in one file that opens offline. It holds no patient's row.",
             "report.html",
-            lambda: report(results),
+            lambda: report(results, view.dataset),
         ),
         (
             "Scores",

@@ -102,7 +102,10 @@ def _export(view: View, protected: CellResult, untouched: CellResult) -> None:
         files: dict[str, tuple[bytes | str | Callable[[], str], str]] = {
             "table": (export.content, export.name),
             "note": (export.note, f"{export.name}.note.txt"),
-            "report": (lambda: report(view.results, export), f"{export.name}.report.html"),
+            "report": (
+                lambda: report(view.results, export.dataset, export),
+                f"{export.name}.report.html",
+            ),
         }
         for label, (content, name) in files.items():
             st.download_button(

@@ -54,25 +54,23 @@ def test_the_bootstrap_band_is_centred_on_how_far_samples_lie_from_the_truth():
 
     truth = matrix(50_000, 99)
     actual = np.mean([compare(truth, matrix(400, seed), CLINIC).distance for seed in range(30)])
-    band = resampled(clinic().train, matrix(400, 0), CLINIC, 1)
+    band = resampled(clinic(), matrix(400, 0), 1)
     assert np.mean([one.distance for one in band]) == pytest.approx(actual, rel=0.25)
 
 
 def test_pmse_passes_a_fresh_sample_and_exposes_shuffled_columns():
     dataset = simulate(Simulation(structure="alternating", rows=5000), 0)
-    assert boosted_pmse(dataset.test, dataset.train, dataset.schema.used, 1) < 0.005
-    assert boosted_pmse(dataset.test, shuffled(dataset.train), dataset.schema.used, 1) > 0.1
+    assert boosted_pmse(dataset, dataset.train, 1) < 0.005
+    assert boosted_pmse(dataset, shuffled(dataset.train), 1) > 0.1
 
 
 def test_pmse_weighs_a_small_test_set_like_a_large_synthetic_table():
-    assert (
-        boosted_pmse(clinic(200, 1, True).test, clinic(2000, 2, True).train, CLINIC.used, 1) < 0.01
-    )
+    assert boosted_pmse(clinic(200, 1, True), clinic(2000, 2, True).train, 1) < 0.01
 
 
 def test_both_pmses_notice_gaps_that_went_missing():
     real, complete = clinic(1000, gaps=True).train, clinic(1000, seed=1).train
-    assert boosted_pmse(real, complete, CLINIC.used, 1) > 0.02
+    assert boosted_pmse(replace(clinic(), test=real), complete, 1) > 0.02
     assert logistic_pmse(real, complete, CLINIC.used, 1).ratio > 10
 
 
@@ -89,7 +87,7 @@ def test_weighted_f1_and_auc_are_scikit_learns(seed):
     truth = rng.integers(classes, size=120)
     votes = rng.integers(1, 5, (120, classes)) + 2 * np.eye(classes)[truth]
     probabilities = votes / votes.sum(axis=1, keepdims=True)
-    weights = utility.resampling_weights(120)[:3]
+    weights = utility.resampling_weights(clinic(120))[:3]
     positive = 1 if classes == 2 else None
     f1s, aucs = (
         score(truth, probabilities, positive, weights) for score in (utility.f1, utility.auc)

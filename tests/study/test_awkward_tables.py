@@ -7,6 +7,7 @@ from engine.data.numeric import to_design
 from engine.data.sources import load_dataset
 from engine.figures.report import report
 from engine.generators.registry import GENERATORS
+from engine.store.files import read_dataset
 from engine.store.loading import failures, load_run
 from engine.study.verdict import decide
 from tests.awkward import AWKWARD, base
@@ -43,4 +44,4 @@ def test_it_is_generated_scored_judged_and_reported(store, tmp_path, name, metho
         ]
         assert record["epochs"] is None or record["updates"] >= 1
     assert len(decide(results).ranking) == len(generators)
-    assert "Verdict" in report(results)
+    assert "Verdict" in report(results, read_dataset(store, results.dataset))
