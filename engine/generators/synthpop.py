@@ -5,10 +5,11 @@ hands R the table, and each sample is one call of `syn`, at the cost that a repl
 """
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.stats import rankdata
 
 from engine.data.encoding import Encoded, Field
 from engine.data.numeric import Floats
@@ -24,6 +25,8 @@ os.environ["LD_LIBRARY_PATH"] = _library_path
 
 # To predict a factor, rpart tries every subset of a predictor's levels.
 MOST_PREDICTOR_LEVELS = 15
+# synthpop's own threshold is 0.99999.
+COLLINEAR = 0.9999
 
 # Only numbers cross between the languages. Users' text never reaches R.
 _as_frame = robjects.r("""function(values, levels, ordered) {
@@ -54,10 +57,15 @@ class Synthpop:
     frame: Any
     last: list[bool]
     """The columns with too many levels to predict others, which are drawn last."""
+    numbers: dict[int, tuple[Floats, Floats]]
+    """For each column of numbers, the values that R has and those they stand for, sorted."""
     facts: dict[str, Value]
 
     def sample(self, rows: int, seed: int) -> Floats:
-        return from_r(_synthesise(self.frame, robjects.BoolVector(self.last), rows, seed))
+        drawn = from_r(_synthesise(self.frame, robjects.BoolVector(self.last), rows, seed))
+        for index, (sent, real) in self.numbers.items():
+            drawn[:, index] = real[sent.searchsorted(drawn[:, index])]
+        return drawn
 
 
 def fit(table: Encoded, training: Training) -> Synthpop:
@@ -67,7 +75,30 @@ def fit(table: Encoded, training: Training) -> Synthpop:
         raise Refusal("synthpop needs at least two columns. Choose cart, which takes one.")
     last = [len(f.labels) > MOST_PREDICTOR_LEVELS and not _is_ranked(f) for f in table.fields]
     version = robjects.r('getNamespaceVersion(suppressMessages(loadNamespace("synthpop")))')[0]
-    return Synthpop(to_r(table), last, {"package_version": version})
+    sent = stand_ins(table)
+    numbers = {
+        index: (np.sort(sent.values[:, index]), np.sort(table.values[:, index]))
+        for index, field in enumerate(table.fields)
+        if not field.is_category
+    }
+    return Synthpop(to_r(sent), last, numbers, {"package_version": version})
+
+
+def stand_ins(table: Encoded) -> Encoded:
+    """The table with numbers that synthpop will synthesise, in the same order as the real ones.
+
+    It hands back a column of tiny variance as it is, so each is scaled by a power of two, which
+    changes no tree. It looks a collinear column up in the real rows, and one patient who is
+    extreme in two columns makes them so. As ranks, they stay collinear only if they truly are.
+    """
+    values = table.values.copy()
+    is_number = np.array([not field.is_category for field in table.fields])
+    values[:, is_number] = np.ldexp(values, -np.frexp(np.ptp(values, axis=0))[1])[:, is_number]
+    with np.errstate(invalid="ignore"):
+        partners = (np.abs(np.corrcoef(values, rowvar=False)) > COLLINEAR).sum(axis=0)
+    ranked = is_number & (partners > 1)
+    values[:, ranked] = rankdata(values[:, ranked], axis=0)
+    return replace(table, values=values)
 
 
 def to_r(table: Encoded) -> Any:

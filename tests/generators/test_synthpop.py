@@ -79,3 +79,31 @@ def test_nominal_columns_of_many_levels_neither_hang_nor_lose_their_ties():
 def test_one_column_is_refused():
     with pytest.raises(Refusal, match="at least two columns"):
         fit("synthpop", numbers(range(50)))
+
+
+@needs_r
+def test_r_gets_no_number_that_it_would_take_for_constant_or_falsely_collinear():
+    from engine.generators.synthpop import stand_ins
+
+    sent = stand_ins(awkward_numbers()).values
+    assert sent.var(axis=0).min() > 1e-6
+    assert np.abs(np.corrcoef(sent, rowvar=False) - np.eye(4)).max() < 0.3
+
+
+@needs_package
+def test_tiny_numbers_and_columns_that_one_patient_ties_are_synthesised():
+    table = awkward_numbers()
+    sample = fit("synthpop", table).sample(len(table.values), seed=1)
+    assert (sample == table.values).mean(axis=0).max() < 0.1
+    assert all(
+        np.isin(made, real).all() for made, real in zip(sample.T, table.values.T, strict=True)
+    )
+    pairs = set(map(tuple, table.values[:, 2:]))
+    assert np.mean([tuple(row) in pairs for row in sample[:, 2:]]) < 0.3
+
+
+def awkward_numbers():
+    """A plain column, a tiny one, and two that only one patient's extremes have in common."""
+    values = np.random.default_rng(0).normal(5, 1, (200, 4)) * [1, 1e-9, 1, 1]
+    values[0, 2:] = 999_999
+    return Encoded(values, tuple(Field(f"c{index}", decimals=None) for index in range(4)))
