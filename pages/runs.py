@@ -6,6 +6,7 @@ from math import ceil
 import streamlit as st
 
 from engine.store import progress, runs
+from engine.store.holders import other_holders
 from engine.store.progress import Stage, Status
 from engine.store.runs import Run
 from engine.study.contrast import settings_in_words
@@ -13,7 +14,7 @@ from pages.parts import show
 from pages.parts.hosting import store, visitor
 from pages.parts.live import failure_reasons, fresh_status, poll_seconds, progress_bar
 from pages.parts.text import literal
-from pages.parts.view import forget, own_first
+from pages.parts.view import forget, own_first, run_names
 
 A_PAGE = 6
 COLOURS = {
@@ -44,12 +45,29 @@ def delete(run: Run) -> None:
         f"**{literal(run.name)}** goes from this computer for good, with its data, tables and "
         "scores, except those that another run uses."
     )
-    if st.button("Delete for good", type="primary"):
+    with show.refusals():
+        others = other_holders(store(), run)
+        if not others:
+            if st.button("Delete for good", type="primary"):
+                delete_all([run])
+            return
+        st.warning("Rows of its real table stay on this computer until these runs go too:")
+        names = run_names(listed)
+        st.markdown("\n".join(f"- {literal(names.get(one.id, one.name))}" for one in others))
+        with st.container(horizontal=True):
+            if st.button(f"Delete all {len(others) + 1} runs", type="primary"):
+                delete_all([run, *others])
+            if st.button("Delete only this run"):
+                delete_all([run])
+
+
+def delete_all(chosen: list[Run]) -> None:
+    for run in chosen:
         runs.delete(store(), run.id)
-        forget()
         if st.session_state.get("run") == run.id:
             del st.session_state["run"]
-        st.rerun()
+    forget()
+    st.rerun()
 
 
 def show_progress(run: Run, status: Status) -> None:

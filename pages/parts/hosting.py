@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 from starlette.datastructures import MutableHeaders
+from starlette.formparsers import MultiPartParser
 from starlette.middleware import Middleware
 from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
@@ -29,6 +30,10 @@ PRELOAD = ("engine.generators.matched", "engine.generators.cart", "engine.genera
 CONTENT_POLICY = (
     "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'self'"
 )
+
+# Past this size Starlette moves an upload to a temporary file; 0 is never. Streamlit itself stops
+# an upload at its own limit.
+MultiPartParser.spool_max_size = 0
 
 _store_at = cache(Store)
 
