@@ -53,7 +53,7 @@ def _parser() -> argparse.ArgumentParser:
             sub.add_argument(argument, **SHARED[argument])
         return sub
 
-    reading = ("--target", "--columns")
+    reading = ("--target", "--patient", "--columns")
     command("data", "write a built-in table", "data", "--out", "--seed")
     command("inspect", "show how a table is read", "data", *reading, "--json")
 
@@ -126,6 +126,11 @@ SHARED: dict[str, dict] = {
     "data": {"metavar": "DATA", "help": DATA},
     "--out": {"type": Path, "required": True, "metavar": "FILE", "help": ".csv, .xlsx or .parquet"},
     "--target": {"metavar": "COL", "help": "the outcome column"},
+    "--patient": {
+        "metavar": "COL|none",
+        "help": "the column that tells patients apart, or none if each row is another patient "
+        "(default: found from the data)",
+    },
     "--columns": {"type": Path, "metavar": "FILE", "help": "saved choices about the columns"},
     "--generators": {
         "type": _names,

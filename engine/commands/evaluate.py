@@ -1,13 +1,12 @@
 """`synthscope evaluate`: score a synthetic table that was made elsewhere."""
 
 from argparse import Namespace
-from dataclasses import replace
 
 from engine.commands.arguments import check_output, study_of
 from engine.commands.printing import note, print_results
 from engine.commands.reporting import write_report
 from engine.commands.waiting import carry_out
-from engine.data.sources import load_dataset, load_like
+from engine.data.sources import load_dataset, load_like, load_with_unseen_rows
 from engine.store.database import Store
 from engine.study.plan import plan_supplied
 
@@ -17,9 +16,10 @@ def run(arguments: Namespace) -> int:
     study = study_of(arguments, generators=(), name=f"Evaluation of {name}")
     check_output(arguments.report, arguments)
     choices = study.datasets[0].columns
-    dataset = load_dataset(arguments.data, choices, study.seed, split=False)
     if arguments.test:
-        dataset = replace(dataset, test=load_like(arguments.test, dataset.schema, choices, note))
+        dataset = load_with_unseen_rows(arguments.data, arguments.test, choices, study.seed, note)
+    else:
+        dataset = load_dataset(arguments.data, choices, study.seed, split=False)
     table = load_like(arguments.synthetic, dataset.schema, choices, note)
     plan = plan_supplied(study, dataset, name, table, saw_test=False)
     (results,) = carry_out(Store(), study, [plan], ask=not arguments.yes)

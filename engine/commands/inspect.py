@@ -5,12 +5,10 @@ from argparse import Namespace
 
 from engine.commands.arguments import choices_of
 from engine.commands.terminal import printable
-from engine.data.catalogue import with_set_up
 from engine.data.choices import Choices
-from engine.data.describing import describe
-from engine.data.overview import Overview, overview
+from engine.data.overview import Overview, overview, patients_of
 from engine.data.preparing import prepare
-from engine.data.sources import read_source
+from engine.data.sources import describe_source
 from engine.errors import Refusal
 
 BLOCKS = " ▁▂▃▄▅▆▇█"
@@ -24,9 +22,7 @@ def run(arguments: Namespace) -> int:
 
 def inspect(data: str, choices: Choices, *, as_json: bool, seed: int = 0) -> None:
     """Describe the table, even one that could not be run."""
-    table = read_source(data, choices, seed)
-    choices = with_set_up(table, choices)
-    description = describe(table, choices)
+    description, choices = describe_source(data, choices, seed)
     if choices.target is not None:
         description.find(choices.target, "The target")
     try:
@@ -41,9 +37,11 @@ def inspect(data: str, choices: Choices, *, as_json: bool, seed: int = 0) -> Non
             {"name": c.name, "kind": c.kind, "missing": c.missing, "used": c.used, "role": c.role}
             for c in columns
         ]
-        print(json.dumps({"rows": description.rows, "columns": listed, "notes": notes}, indent=1))
+        counts = {"rows": description.rows, "patients": description.patient_count}
+        print(json.dumps({**counts, "columns": listed, "notes": notes}, indent=1))
         return
-    title = f"{description.name}: {description.rows:,} rows, {len(columns)} columns"
+    size = f"{description.rows:,} rows, {len(columns)} columns, {patients_of(description)}"
+    title = f"{description.name}: {size}"
     lines = [title, "", *_table(columns), *([""] if notes else []), *(f"- {n}" for n in notes)]
     print("\n".join(map(printable, lines)))
 

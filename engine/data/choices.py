@@ -14,6 +14,10 @@ from engine.errors import Refusal
 _STRICT = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
 
+NO_PATIENT = "none"
+"""As the choice `patient`: every row is a patient of its own."""
+
+
 class ColumnChoice(BaseModel):
     """What is not given here is worked out from the values."""
 
@@ -38,6 +42,8 @@ class Choices(BaseModel):
     positive: str | None = None
     threshold: FiniteFloat | None = None
     """Cuts a numeric target into the values below it and the rest."""
+    patient: str | None = None
+    """The column that tells patients apart, several with commas between them, or `none`."""
     sheet: str | None = None
     header: bool | None = None
     """Whether the table's first row holds the columns' names."""

@@ -50,6 +50,7 @@ class Column(BaseModel):
     """Decimal places of a continuous column; None for full precision."""
     has_time: bool = False
     """Whether a date has a time of day."""
+    is_birth_date: bool = False
     left_out: bool = False
     """Set aside by the user, whatever its kind."""
     predictor: bool = True
@@ -58,6 +59,8 @@ class Column(BaseModel):
     """Values that the file uses for a gap, beyond the usual spellings."""
     pooled_into: str | None = None
     """Where rare labels were pooled, the level that took most of them."""
+    rare_as_gaps: bool = False
+    """Whether rare classes became gaps, as a target's do where pooling would mislabel them."""
     threshold: float | None = None
     """Where a number was cut into this column's two levels; the second starts at it."""
     commonest: tuple[str, ...] = ()

@@ -95,14 +95,15 @@ def _codes(column: Column, values: Values, lines: Integers, tell: Callable[[str]
     if fold(into or "") == fold(OTHER):
         allowed = len(values.given) - 1.0
     else:
-        allowed = len(codes) * (MOST_UNKNOWN if into is None else MOST_POOLED)
+        allowed = len(codes) * (MOST_POOLED if into or column.rare_as_gaps else MOST_UNKNOWN)
     if unknown.sum() > max(allowed, min(FEWEST_PATIENTS - 1, len(codes) / 4)):
         raise Refusal(
             f"{column.name} has values that are no levels of the real column, on "
             f"{on_lines(lines[unknown])}. Use the real table's labels, or change the column's kind."
         )
     steps = pd.to_numeric(list(column.levels), errors="coerce")
-    if column.kind is Kind.ORDINAL and values.form is Form.NUMBER and np.isfinite(steps).all():
+    is_scale = column.kind is Kind.ORDINAL and values.form is Form.NUMBER
+    if is_scale and np.isfinite(steps).all() and not column.rare_as_gaps:
         codes[unknown], fate = nearest(values.numbers[unknown], steps), "became the nearest level"
     elif into is not None:
         codes[unknown], fate = column.levels.index(into), f'were pooled into "{into}"'

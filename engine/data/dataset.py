@@ -27,6 +27,8 @@ class Schema(BaseModel):
     """The positive class of a binary target."""
     true_predictors: tuple[str, ...] = ()
     """The columns that made the target, known for simulated data alone."""
+    linked_by: tuple[str, ...] = ()
+    """The columns that told which rows are one patient's."""
     notes: tuple[str, ...] = ()
     """What preparing the table changed or set aside, in sentences for the user."""
 

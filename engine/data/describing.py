@@ -4,16 +4,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from engine.data.choices import Choices, ColumnChoice
+from engine.data.choices import NO_PATIENT, Choices, ColumnChoice
 from engine.data.columns import PRIVATE, Column, Kind
 from engine.data.headers import Hint, hint
-from engine.data.identifiers import Private, find_patients, find_private
+from engine.data.identifiers import RECORD_NUMBERS, Private, find_echoes, find_private
 from engine.data.kinds import find_decimals, find_kind, survey_codes
-from engine.data.numeric import SECONDS_A_DAY, Integers
+from engine.data.numeric import SECONDS_A_DAY
+from engine.data.patients import Finder, Patients
 from engine.data.reading.column_reader import ColumnReader
 from engine.data.reading.raw import RawTable, Remark
 from engine.data.reading.table import column_names, find_name, read_columns
 from engine.data.reading.values import Values
+from engine.data.traits import Trait, find_traits
 from engine.errors import Refusal
 
 CODES = re.compile(r"(?i)(\b|_)(code$|icd)")
@@ -38,13 +40,17 @@ class Described:
 class Description:
     name: str
     columns: tuple[Described, ...]
-    patients: Integers | None
-    """Each row's patient, where some have several rows."""
+    patients: Patients | None
+    """Where some have several rows."""
     remarks: tuple[Remark, ...]
 
     @property
     def rows(self) -> int:
         return len(self.columns[0].values.numbers)
+
+    @property
+    def patient_count(self) -> int:
+        return self.patients.count if self.patients else self.rows
 
     def find(self, name: str, role: str) -> Described:
         names = [described.column.name for described in self.columns]
@@ -72,18 +78,47 @@ def describe(table: RawTable, choices: Choices) -> Description:
             values[index] = readers[index].read(choices.decimal, choices.date_order)
             note = f"In {reader.name}, a questionnaire's codes for no answer were read as gaps."
             remarks.append(Remark(note, f"They are {' and '.join(codes)}.", reader.name))
-    private = [
-        _private(reader.choice, found, values)
+    private = _private_columns(readers, values)
+    traits = find_traits(values)
+    patients, numbering = _patients(Finder(values, private, traits), choices.patient)
+    for reader in readers:
+        if reader.name in numbering and reader.choice.kind is None:
+            private.setdefault(reader.name, RECORD_NUMBERS)
+    columns = tuple(
+        _described(reader, found, private.get(reader.name), traits.get(reader.name))
         for reader, found in zip(readers, values, strict=True)
-    ]
-    columns = tuple(map(_described, readers, values, private))
+    )
     remarks += [remark for c in columns if not c.set_aside for remark in c.values.remarks]
-    identifiers = [v for v, why in zip(values, private, strict=True) if why and why.names_patient]
-    patients, source = find_patients(identifiers, len(table.lines)) or (None, "")
-    if source:
-        note = f"Rows with the same {source} count as one patient, on one side of the split."
-        remarks.append(Remark(note))
+    if patients:
+        remarks = [*(remark.uncounted() for remark in remarks), _about(patients)]
     return Description(table.name, columns, patients, tuple(remarks))
+
+
+def _patients(finder: Finder, choice: str | None) -> tuple[Patients | None, tuple[str, ...]]:
+    """The patients, and the columns that number them."""
+    table = {values.name: values for values in finder.table}
+    if choice is None or (choice not in table and choice.lower() == NO_PATIENT):
+        found = finder.find()
+        # Saying that rows are not linked does not make a plain record number fit to leave.
+        numbering = found.identifiers if found and (choice is None or found.is_sure) else ()
+        return (found if choice is None else None), numbering
+    wanted = [choice] if find_name(choice, list(table)) else choice.split(",")
+    names = [_resolve(name.strip(), list(table), "The patient's column") for name in wanted]
+    found = finder.chosen([table[name] for name in names])
+    is_number = len(names) == 1 and names[0] not in finder.traits
+    return found, (*(names if is_number else ()), *(found.identifiers if found else ()))
+
+
+def _about(patients: Patients) -> Remark:
+    if patients.is_sure:
+        return Remark(
+            f"Rows with {patients.sameness} count as one patient, on one side of the split."
+        )
+    return Remark(
+        f"Rows with {patients.sameness} may be one patient's. They are split and protected as if "
+        "they were, but labels are pooled by rows. Settle it in the review, or with "
+        f'--patient "{",".join(patients.columns)}" or --patient {NO_PATIENT}.'
+    )
 
 
 def _resolve(wanted: str, names: Sequence[str], role: str) -> str:
@@ -91,6 +126,18 @@ def _resolve(wanted: str, names: Sequence[str], role: str) -> str:
     if name is None:
         raise Refusal(f"{role} must be one of {', '.join(names)}; got {wanted}.")
     return name
+
+
+def _private_columns(
+    readers: Sequence[ColumnReader], table: Sequence[Values]
+) -> dict[str, Private]:
+    found = [_private(r.choice, values, table) for r, values in zip(readers, table, strict=True)]
+    echoes = find_echoes(table, found)
+    return {
+        reader.name: private
+        for reader, own in zip(readers, found, strict=True)
+        if (private := own or (echoes.get(reader.name) if reader.choice.kind is None else None))
+    }
 
 
 def _private(choice: ColumnChoice, values: Values, table: Sequence[Values]) -> Private | None:
@@ -103,7 +150,9 @@ def _private(choice: ColumnChoice, values: Values, table: Sequence[Values]) -> P
     return Private(f"marked as {choice.kind}", choice.kind, names_patient)
 
 
-def _described(reader: ColumnReader, values: Values, private: Private | None) -> Described:
+def _described(
+    reader: ColumnReader, values: Values, private: Private | None, trait: Trait | None
+) -> Described:
     choice = reader.choice
     kind = private.kind if private else _kind(reader, values)
     header = reader.raw.header
@@ -113,6 +162,7 @@ def _described(reader: ColumnReader, values: Values, private: Private | None) ->
         header=None if header == reader.name else header,
         decimals=find_decimals(values.distinct) if kind is Kind.CONTINUOUS else None,
         has_time=kind is Kind.DATE and bool((values.distinct % SECONDS_A_DAY).any()),
+        is_birth_date=kind is Kind.DATE and trait is Trait.BIRTH,
         left_out=choice.left_out,
         missing_codes=() if private or choice.left_out else choice.missing or (),
     )

@@ -1,7 +1,10 @@
-"""What a column's name suggests about its values, in English and some other languages."""
+"""What a column's name suggests about its values. The words themselves are in words.toml."""
 
 import re
 from enum import Enum, auto
+from functools import cache
+
+from engine.data.words import any_of, plain
 
 
 class Hint(Enum):
@@ -9,65 +12,76 @@ class Hint(Enum):
     NUMBER = auto()
     """Of a row, a visit, a sample or something else."""
     PATIENT_NAME = auto()
+    OTHER_NAME = auto()
+    """Of a member of staff or a relative."""
     CONTACT = auto()
-    """An address or telephone number, or somebody else's name."""
+    """An address, a postcode or a telephone number."""
     NOTES = auto()
     CATEGORY = auto()
     MEASUREMENT = auto()
     NONE = auto()
 
 
-_PERSON = (
-    "patient|patienten|paciente|pat|pt|subject|subj|usubj|participant|person|respondent|member"
-    "|client|customer|user|proband|individual|child|student|employee|donor"
-)
-_THING = (
-    "record|rec|case|fall|study|sample|specimen|visit|encounter|admission|hospital|chart|file|lab"
-    "|row|serial|seq|sl|sr|s|account|insurance|policy|order|claim|card|licen[cs]e|registration"
-)
-_NUMBER = "id|no|nr|nbr|num|number|nummer|code|key|ref|identifier|#"
-_NAME = "name|names|nom|nombre|nome|naam"
-_STAFF = "doctor|dr|physician|surgeon|nurse|gp|clinician|consultant|provider|arzt|mother|father|kin"
-
-# The first that matches the name's words, joined by single spaces, holds.
-_PATTERNS = {
-    Hint.PATIENT_NUMBER: (
-        rf"\b({_PERSON}) ?({_NUMBER})( \d+)?$|^id ({_PERSON})$"
-        r"|^(patient|subject|subj|participant|respondent|person|proband|individual|pid|eid|rid)$"
-        r"|\b(mrn|ssn|seqn|nhs (no|number)|medical record|social security|passport|pseudonym)\b"
-    ),
-    Hint.NUMBER: (
-        rf"\b(id|ids|uid|uuid|guid|identifier|accession|barcode|iban)\b|^({_THING}) ?({_NUMBER})$"
-        r"|^(no|nr|#|index|idx|row|record|case|rownames|unnamed \d+)$"
-    ),
-    Hint.PATIENT_NAME: (
-        rf"^(({_PERSON}|first|last|full|given|family|middle|maiden|sur|fore|vor|nach|f|l|s) ?)*"
-        rf"({_NAME}|initials|prénom|prenom|apellidos?|cognome)( \d+| of patient)?$"
-    ),
-    Hint.CONTACT: (
-        r"\b(e ?mail|(tele|cell)?phone|telefon\w*|tel|fax|post(al)? ?code|zip|zipcode|plz)"
-        rf"( ({_NUMBER}|address|\d+))?$|\b(address|adresse|street|stra(ss|ß)e)( line)?( \d+)?$"
-        rf"|\b({_STAFF}|contact)( s)? ?({_NAME})$|^({_STAFF}|next of kin|entered by)$"
-    ),
-    Hint.NOTES: r"\b(notes?|comments?|remarks?|free ?text|narrative|bemerkung(en)?|kommentar)\b",
-    Hint.MEASUREMENT: (
-        r"\b(age|count|total|sum|amount|costs?|charges?|price|income|salary|revenue|weight|height"
-        r"|volume|area|score|level|load|dose|rate|time|duration|year|days?|seconds|minutes|ms"
-        r"|steps|population|platelets?|plt|wbc|rbc|cells|copies|reads|value|measure\w*"
-        r"|glucose|cholesterol|ferritin|pressure|\w*marker|assay|tit(er|re)|result|lab|serum|length"
-        r"|concentration|size|distance|mg|ml|ul|kg|g|mm|cm|per|usd|eur|chf)\b"
-    ),
-    Hint.CATEGORY: (
-        r"\b(diagnos\w+|dx|icd\w*|disease|condition|procedure|drug|medication|treatment|gene|type"
-        r"|category|class|group|species|organism|occupation|job|city|town|county|country|state"
-        r"|region|site|cent(er|re)|hospital|clinic|ward|department|specialty|cause|reason|product)\b"
-    ),
-}
-
-
 def hint(name: str) -> Hint:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
-    words = " ".join(re.findall(r"[^\W\d_]+|\d+|#", spaced))
-    return next(
-        (found for found, pattern in _PATTERNS.items() if re.search(pattern, words)), Hint.NONE
+    spaced = _spaced(name)
+    return next((found for found, fits in _patterns().items() if fits.search(spaced)), Hint.NONE)
+
+
+def mentions(name: str, *lists: str) -> bool:
+    """Whether the name has an entry of those lists among its words."""
+    return bool(_as_word(*lists).search(_spaced(name)))
+
+
+def _spaced(name: str) -> str:
+    return " ".join(
+        plain(re.sub(r"(?<=[a-zà-ÿ])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})", " ", name))
     )
+
+
+@cache
+def _as_word(*lists: str) -> re.Pattern[str]:
+    return re.compile(rf"\b{any_of(*lists)}\b")
+
+
+@cache
+def _patterns() -> dict[Hint, re.Pattern[str]]:
+    """The first that matches the name's words, joined by single spaces, holds."""
+    person, thing, number = map(any_of, ("person", "thing", "number"))
+    filler, staff, relative = map(any_of, ("filler", "staff", "relative"))
+
+    def made_of(*parts: str) -> str:
+        """A lookahead for a name with nothing but these, fillers and a count."""
+        return rf"^(?=(?:(?:{'|'.join(parts)}|{filler}) ?){{1,6}}\d*$)"
+
+    naming = any_of("name", "initials", "surname")
+    # "N patients" and "number of patients" count them, where "numéro du patient" names one.
+    numbering = rf"(?!(?:n|no|num|number) (?:of )?\w+s$){number} ?(?:{filler} )*"
+    patterns = {
+        Hint.OTHER_NAME: (
+            rf"{made_of(staff, naming, person)}.*{staff}"
+            rf"|\b(?:{staff}|{relative})(?: s)? ?{naming}$|\b{naming} (?:{filler} )*{relative}$"
+        ),
+        Hint.PATIENT_NUMBER: (
+            rf"\b{person} ?{number}(?<! n)(?: \d+)?$|^{numbering}{person}$"
+            r"|^(?:patient|paciente|paziente|subject|subj|participant|respondent|person|proband"
+            rf"|individual|pid|eid|rid)$|\b{any_of('patient_number')}{number}?\b"
+        ),
+        Hint.NUMBER: (
+            r"\b(?:id|ids|uid|uuid|guid|identifier|accession|barcode|iban)\b"
+            rf"|^{thing} ?{number}(?<! n)$|^{numbering}{thing}$"
+            r"|^(?:no|nr|#|index|idx|row|record|case|rownames|unnamed \d+)$"
+        ),
+        Hint.PATIENT_NAME: (
+            rf"^(?:(?:{person}|{filler}|{naming}) ?){{0,4}}{naming}"
+            rf"(?: ?(?:{person}|{filler})){{0,4}}(?: \d+)?$|\b{any_of('surname')}\b"
+        ),
+        Hint.CONTACT: (
+            rf"\b{any_of('contact')}(?: ?(?:{number}|{any_of('contact')}|line))?"
+            rf"(?: (?:{person}|{filler}))*(?: \d+)?$"
+            rf"|^(?!.*\b{any_of('measurement')}\b).*\b{person}?{any_of('postcode')}\b"
+        ),
+        Hint.NOTES: _as_word("notes").pattern,
+        Hint.MEASUREMENT: _as_word("measurement").pattern,
+        Hint.CATEGORY: _as_word("category").pattern,
+    }
+    return {found: re.compile(pattern) for found, pattern in patterns.items()}

@@ -1,45 +1,43 @@
-"""Which columns identify people or hold free text, and which rows belong to one patient.
+"""Which columns identify people or hold free text, each by its own name and values.
 
-Where a column of labels is missed, pooling still hides every label that few patients hold.
+Where a column of labels is missed, pooling still hides every label that few patients hold. A number
+that shows only by how it repeats is left to `patients`.
 """
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
+from engine.data import names
 from engine.data.columns import Kind
-from engine.data.headers import Hint, hint
-from engine.data.numeric import Floats, Integers
-from engine.data.reading.spelling import matches
+from engine.data.coordinates import is_coordinate
+from engine.data.headers import Hint, hint, mentions
+from engine.data.names import share
 from engine.data.reading.values import Form, Values
+from engine.data.words import plain
 
 SAMPLE = 300
 MANY_VALUES = 20
 FEWEST_GROUPS = 10
 MOST_VISITS = 50
-ROWS_TO_COMPARE = 20_000
 
 EMAIL = re.compile(r"[\w.+-]+@[\w-]+\.\w")
 CONTACT = re.compile(
     r"^(?=(\D*\d){9,15}\D*$)[+(]*\d[\d ()./-]+(x\d+)?$"  # telephone and insurance numbers
-    r"|^[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}$|^[A-Z]\d[A-Z] \d[A-Z]\d$|^\d{4} [A-Z]{2}$"  # postcodes
+    r"|^[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}$|^[A-Z]\d[A-Z] ?\d[A-Z]\d$|^\d{4} ?[A-Z]{2}$"  # postcodes
+    r"|^\d{4,5}-\d{3}$|^[A-Z]{1,2}-\d{4,5} [^\W\d]|^\d{5} [A-ZÀ-Þ][^\W\d]+$"
     r"|^https?://|^\d{1,3}(\.\d{1,3}){3}$"
-    r"|^\d+\w?,? .*\b(Street|St|Road|Rd|Avenue|Ave|Lane|Drive)\b|(stra(ss|ß)e|str\.|weg) \d"
+    r"|^\d+\w?,? .*\b(Street|St|Road|Rd|Avenue|Ave|Lane|Drive|[Rr]ue|avenue|boulevard)\b"
+    r"|(stra(ss|ß)e|str\.|weg|straat|laan) \d|^(Calle|Avenida|Rua|Via|Viale|Piazza) \D+\d"
 )
-SHARED = re.compile(r"(?i)site|cent|clinic|ward|type|doctor|provider|hospital.?id")
-TITLED = re.compile(r"(Dr|Mr|Mrs|Ms|Miss|Prof|Herr|Frau|Mme)\.? [^\W\d]")
-GIVEN_NAMES = frozenset(
-    """ahmed alan alice ali amy ana andrea andrew ann anna anne anthony barbara ben bob brian carlos
-    carol charles chris christopher clara daniel david elena elizabeth emily emma eva fatima george
-    giulia grace hannah hans helen ivan jack james jane jean jennifer jessica john jose josé
-    joseph juan julia karen kevin laura lena liam linda lisa luca lucas luis marco margaret maria
-    marie mark martin mary matthew mia michael mohammed muhammad nancy noah oliver olivia omar
-    patricia paul peter pierre priya richard robert sandra sara sarah sofia sophie stefan steven
-    susan thomas tom wei william yuki""".split()  # noqa: SIM905
+POSITION = re.compile(r"-?\d{1,3}\.\d{3,}°? ?[NS]?[,; ] ?-?\d{1,3}\.\d{3,}|\d° ?\d+['′].*[NSEW]")
+NATIONAL_NUMBER = re.compile(
+    r"[XYZ\d]\d{7}-?[A-Z]|[A-Z]{6}\d\d[A-Z]\d\d[A-Z]\d{3}[A-Z]|[A-Z]\d{9}"
+    r"|[A-Z]{2}( ?\d\d){3} ?[A-D]|\d{3}\.\d{3}\.\d{3}-\d\d|\d{3}-\d\d-\d{4}|\d{3} \d{3} \d{4}"
 )
+POSTCODE = re.compile(r"\d{4,5}|\d{7,8}|\d{2}\.?\d{2,3}-\d{3}|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}")
 
 
 @dataclass(frozen=True)
@@ -49,59 +47,98 @@ class Private:
     reason: str
     kind: Kind = Kind.IDENTIFIER
     names_patient: bool = False
-    """Whether rows that share a value are one patient's."""
+    """Whether rows that share a value may be one patient's."""
 
 
 RECORD_NUMBERS = Private("record numbers", names_patient=True)
-NAMES = Private("people's names", names_patient=True)
+NAMES = Private("people's names")
 CONTACTS = Private("contact details")
+COORDINATES = Private("coordinates")
 FREE_TEXT = Private("free text", Kind.TEXT)
 
 
 def find_private(values: Values, table: Sequence[Values]) -> Private | None:
-    distinct, given = len(values.distinct), len(values.given)
-    named = hint(values.name)
-    measured = values.form is Form.DATE or not values.whole
-    if not given or (measured and named is not Hint.PATIENT_NUMBER):
+    if not len(values.given):
         return None
-    if found := _by_name(values, named, distinct, given):
+    if values.form is not Form.DATE and is_coordinate(values, table):
+        return COORDINATES
+    named = hint(values.name)
+    if (values.form is Form.DATE or not values.whole) and named is not Hint.PATIENT_NUMBER:
+        return None
+    some = _some(values)
+    if found := _by_name(values, named, some) or _by_abbreviation(values, named, some):
         return found
     if values.form is Form.LABEL:
-        return _in_labels(values, named, table)
+        return _in_labels(values, named, some)
     if named in (Hint.MEASUREMENT, Hint.CATEGORY) or values.distinct[0] < 0:
         return None
     return RECORD_NUMBERS if _are_record_numbers(values, table) else None
 
 
-def find_patients(identifiers: Sequence[Values], rows: int) -> tuple[Integers, str] | None:
-    """A number for each row's patient, and the column that tells, if any patient has two rows."""
-    numbers = [values for values in identifiers if hint(values.name) is Hint.PATIENT_NUMBER]
-    names = [values for values in identifiers if hint(values.name) is Hint.PATIENT_NAME]
-    # A patient number has the last word. Parts of a name tell people apart only together.
-    candidates = [[values] for values in numbers or identifiers if values not in names]
-    for parts in candidates + ([names] if names and not numbers else []):
-        if len(parts[0].distinct) == rows:
-            continue
-        keys = pd.DataFrame({index: values.numbers for index, values in enumerate(parts)})
-        groups = keys.groupby(list(keys), sort=False).ngroup().to_numpy(float)
-        patients, _ = pd.factorize(np.where(groups >= 0, groups, -1.0 - np.arange(rows)))
-        if (2 if numbers else FEWEST_GROUPS) <= patients.max() + 1 < rows:
-            return patients, " and ".join(values.name for values in parts)
+def find_echoes(table: Sequence[Values], private: Sequence[Private | None]) -> dict[str, Private]:
+    """The other columns that repeat the names, or the one value, of a column that is set aside."""
+    known = {
+        key: Private(why.reason)
+        for values, why in zip(table, private, strict=True)
+        if why and (why.reason == NAMES.reason or len(values.distinct) == 1)
+        for label in _some(values)
+        if (key := _telling(label))
+    }
+    echoes = {}
+    for values, why in zip(table, private, strict=True):
+        if known and not why and (values.form is Form.LABEL or len(values.distinct) == 1):
+            keys = list(map(_telling, _some(values)))
+            if keys and share(keys, known.get) >= 0.5:
+                echoes[values.name] = next(known[key] for key in keys if key in known)
+    return echoes
+
+
+def _some(values: Values) -> list[str]:
+    return values.spelled(values.distinct[:: len(values.distinct) // SAMPLE + 1])
+
+
+def _telling(label: str) -> str:
+    """A label's longest word, by which `Dr Ames` and `AMES, T` are one; nothing for an answer."""
+    longest = max(plain(label), key=len, default="")
+    is_telling = len(longest) > 3 if longest.isdecimal() else not names.is_answer(label)
+    return longest if is_telling else ""
+
+
+def _by_name(values: Values, named: Hint, some: list[str]) -> Private | None:
+    distinct, given = len(values.distinct), len(values.given)
+    are_labels = values.form is Form.LABEL
+    are_codes = share(some, re.compile(r"\d{3}").search) > 0.5
+    # "patient", "phone" or "surgeon" over yes and no asks a question; it names nobody.
+    answers = distinct < MANY_VALUES and not are_codes and share(some, names.is_answer) >= 0.5
+    few = given >= (5 if distinct <= 3 else 100) * distinct and distinct < FEWEST_GROUPS
+    if named is Hint.PATIENT_NUMBER and (are_codes or not few):
+        return RECORD_NUMBERS
+    if named in (Hint.PATIENT_NAME, Hint.PATIENT_NUMBER) and are_labels and not answers:
+        is_name = named is Hint.PATIENT_NAME or distinct == 1
+        return replace(NAMES, names_patient=True) if is_name else None
+    if named is Hint.OTHER_NAME and not answers and (are_labels or values.distinct[0] > 999):
+        return NAMES
+    if named is Hint.CONTACT and not answers and (are_labels or are_codes):
+        return CONTACTS
+    lone = distinct == 1 and are_codes
+    if named is Hint.NUMBER and (distinct > min(30, given / 5) or lone or _is_bare_id(values)):
+        shared = mentions(values.name, "staff", "category") and not mentions(values.name, "thing")
+        own = not shared and given <= MOST_VISITS * distinct
+        return Private(RECORD_NUMBERS.reason, names_patient=own)
+    if are_labels and distinct >= FEWEST_GROUPS and mentions(values.name, "relative"):
+        return NAMES if len(plain(values.name)) == 1 and not answers else None
     return None
 
 
-def _by_name(values: Values, named: Hint, distinct: int, given: int) -> Private | None:
-    # "patient" or "phone" over a few common values asks a question; it names nobody.
-    answers = given >= (5 if distinct <= 3 else 100) * distinct and distinct < FEWEST_GROUPS
-    if named is Hint.PATIENT_NUMBER and not answers:
-        return RECORD_NUMBERS
-    if named is Hint.PATIENT_NAME and values.form is Form.LABEL:
-        return NAMES
-    if named is Hint.CONTACT and not answers and (values.labels or values.distinct[-1] > 999):
+def _by_abbreviation(values: Values, named: Hint, some: list[str]) -> Private | None:
+    """CP, CAP, DNI and NIR are also clinical findings, so the values must fit too."""
+    if named is Hint.MEASUREMENT:
+        return None
+    if mentions(values.name, "short_postcode") and share(some, POSTCODE.fullmatch) >= 0.9:
         return CONTACTS
-    if named is Hint.NUMBER and (distinct > 30 or distinct > given / 5 or _is_bare_id(values)):
-        own = not SHARED.search(values.name) and given <= MOST_VISITS * distinct
-        return Private(RECORD_NUMBERS.reason, names_patient=own)
+    if mentions(values.name, "long_number"):
+        are_long = share(some, lambda label: sum(map(str.isdecimal, label)) >= 5) >= 0.8
+        return RECORD_NUMBERS if are_long else None
     return None
 
 
@@ -109,30 +146,32 @@ def _is_bare_id(values: Values) -> bool:
     return values.name.lower() == "id" and len(values.distinct) > 3
 
 
-def _in_labels(values: Values, named: Hint, table: Sequence[Values]) -> Private | None:
+def _in_labels(values: Values, named: Hint, some: list[str]) -> Private | None:
     distinct, given = len(values.distinct), len(values.given)
-    some = values.spelled(values.distinct[:: distinct // SAMPLE + 1])
     words = sum(len(label.split()) for label in some) / len(some)
-    counts = np.bincount(values.given.astype(int))
-    alone = (counts == 1).sum() / given
+    alone = (np.bincount(values.given.astype(int)) == 1).sum() / given
+    own = MANY_VALUES < distinct >= given / MOST_VISITS
     if _is_prose(named, words, distinct, alone):
         return FREE_TEXT
-    if np.mean([bool(EMAIL.search(label)) for label in some]) > 0.3:
-        return Private(CONTACTS.reason, names_patient=given <= MOST_VISITS * distinct)
-    if distinct > 8 and np.mean([bool(CONTACT.search(label)) for label in some]) > 0.5:
+    if share(some, EMAIL.search) > 0.3:
+        return replace(CONTACTS, names_patient=own)
+    if share(some, NATIONAL_NUMBER.fullmatch) > 0.5 and named is not Hint.CATEGORY:
+        return RECORD_NUMBERS
+    if distinct > 8 and share(some, CONTACT.search) > 0.5:
         return CONTACTS
-    if np.mean([bool(TITLED.match(label)) for label in some]) > 0.5:
-        return Private(NAMES.reason, names_patient=distinct > MANY_VALUES)
+    if share(some, POSITION.search) > 0.5:
+        return COORDINATES
+    if names.are_signed(some):
+        return replace(NAMES, names_patient=own)
     if named is Hint.CATEGORY and alone < 0.95:
         return None
-    if _are_names(some, many=distinct > MANY_VALUES and given <= 10 * distinct):
-        return Private(NAMES.reason, names_patient=words >= 1.5 and given <= MOST_VISITS * distinct)
+    many = distinct > MANY_VALUES and given <= 10 * distinct
+    if names.are_common_names(some) or (many and names.are_capitalised(some)):
+        return replace(NAMES, names_patient=own and words >= 1.5)
     if alone > 0.8 and given >= 5:
         kind = Kind.TEXT if words >= 3 else Kind.IDENTIFIER
         return Private("a different value in nearly every row", kind)
     padded = all(re.fullmatch(r"\d{5,}", label) for label in some)
-    if distinct > MANY_VALUES and _marks_patients(values, table):
-        return RECORD_NUMBERS
     return Private("long codes") if padded and distinct > MANY_VALUES else None
 
 
@@ -143,15 +182,6 @@ def _is_prose(named: Hint, words: float, distinct: int, alone: float) -> bool:
     if named is Hint.CATEGORY:
         return words >= 4 and alone > 0.5
     return (words >= 4 and alone > 0.1) or (words >= 8 and distinct > MANY_VALUES)
-
-
-def _are_names(labels: list[str], *, many: bool) -> bool:
-    split = [re.findall(r"[^\s,]+", label) for label in labels if not re.search(r"\d", label)]
-    # A single word in capitals, such as ANA or AMY, is more likely a laboratory test.
-    namelike = (words for words in split if 2 <= len(words) <= 4 or "".join(words).istitle())
-    known = sum(not GIVEN_NAMES.isdisjoint(map(str.lower, words)) for words in namelike)
-    capitalised = sum(2 <= len(words) <= 3 and " ".join(words).istitle() for words in split)
-    return known >= max(2, 0.25 * len(labels)) or (many and capitalised >= 0.8 * len(labels))
 
 
 def _are_record_numbers(values: Values, table: Sequence[Values]) -> bool:
@@ -167,10 +197,7 @@ def _are_record_numbers(values: Values, table: Sequence[Values]) -> bool:
     if low >= 1e8 and (same_length or low >= 1e14):
         return True
     if len(distinct) < 0.9 * len(given):
-        in_blocks = _runs(given) == len(distinct)
-        numbered = in_blocks and high - low < 1.2 * len(distinct) and low % 100 <= 1
-        suspect = len(distinct) > MANY_VALUES and (numbered or (same_length and low >= 1e4))
-        return suspect and _marks_patients(values, table)
+        return False
     if len(given) < min(MANY_VALUES, 0.9 * len(values.numbers)):
         return False
     unique = len(distinct) == len(given)
@@ -182,32 +209,3 @@ def _are_record_numbers(values: Values, table: Sequence[Values]) -> bool:
     drawn = even and same_length and low >= 1e5 and (low >= 1e6 or high > 8 * low)
     leading = first and middle >= 1e5 and (same_length or nameless)
     return counter or drawn or leading or (rising and (first or even))
-
-
-def _marks_patients(values: Values, table: Sequence[Values]) -> bool:
-    """Whether rows that share a value agree, as visits do, in a column such as sex."""
-    if len(values.given) > MOST_VISITS * len(values.distinct):
-        return False
-    order = np.argsort(values.numbers, kind="stable")[:ROWS_TO_COMPARE]
-    same = np.flatnonzero(np.diff(values.numbers[order]) == 0)
-    if len(same) < MANY_VALUES:
-        return False
-    coded = values.labels is not None and matches(values.labels, r"\d").all()
-    if coded and _runs(values.given) == len(values.distinct):
-        return True
-    groups = len(np.unique(values.numbers[order]))
-    return any(_agrees(other.numbers[order], same, groups) for other in table)
-
-
-def _agrees(numbers: Floats, same: Integers, groups: int) -> bool:
-    """Whether a column, in the order of the groups, changes only between them, up and down.
-
-    One that only rises or falls is derived from the groups' values, as an age band is from age.
-    """
-    steps = np.diff(numbers)
-    within, changes = (steps[same] != 0).sum(), min((steps > 0).sum(), (steps < 0).sum())
-    return changes > groups / 8 and within <= 0.02 * min(len(same), 4 * changes)
-
-
-def _runs(numbers: Floats) -> int:
-    return int(np.count_nonzero(np.diff(numbers))) + 1

@@ -21,7 +21,7 @@ class Overview:
     missing: int
     used: bool
     role: str
-    """`target`, `not a predictor`, why it was set aside, or nothing."""
+    """`target`, `not a predictor`, `date of birth`, why it was set aside, or nothing."""
     bars: tuple[int, ...]
     """A histogram, or the counts of its levels. Empty for identifiers and text."""
     values: str
@@ -31,6 +31,12 @@ class Overview:
 def overview(description: Description, prepared: Prepared | None) -> list[Overview]:
     """Without `prepared`, for a table that cannot be run, only what reading it showed."""
     return [_overview(described, prepared) for described in description.columns]
+
+
+def patients_of(description: Description) -> str:
+    """`80 patients`, or `perhaps 80 patients` where that is in doubt."""
+    is_sure = description.patients is None or description.patients.is_sure
+    return f"{'' if is_sure else 'perhaps '}{description.patient_count:,} patients"
 
 
 def levels_of(described: Described) -> list[str]:
@@ -52,6 +58,8 @@ def _overview(described: Described, prepared: Prepared | None) -> Overview:
             role, kind = "target", schema.column(name).kind
         elif not schema.column(name).predictor:
             role = "not a predictor"
+    if described.column.is_birth_date:
+        role = ", ".join(filter(None, ("date of birth", role)))
     ticks = kind is Kind.BINARY and is_tick_box(described.values)
     missing = 0 if ticks else described.gaps
     role = f"set aside: {why}" if why else role

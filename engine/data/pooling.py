@@ -14,20 +14,23 @@ OTHER = "Other"
 
 
 def categorise(
-    described: Described, patients: Integers, train: Flags, *, pool: bool
+    described: Described, patients: Integers, train: Flags, *, is_target: bool = False
 ) -> tuple[Column, Floats, list[Remark]]:
     """The column with its levels, each row's code, and what to tell the user.
 
     Patients are counted in the training rows, so a level that only test rows have is rare too.
+    A target's rare classes never join another outcome: they form `Other`, or become gaps.
     """
     column, values = described.column, described.values
     given = ~np.isnan(values.numbers)
     codes = np.searchsorted(values.distinct, values.numbers)
     holders = _holders(codes[train], patients[train], len(values.distinct) + 1)
-    kept = np.flatnonzero(holders[:-1] >= (FEWEST_PATIENTS if pool else 0))
+    kept = np.flatnonzero(holders[:-1] >= FEWEST_PATIENTS)
     if not len(kept):
         return column.model_copy(update={"kind": Kind.EMPTY}), values.numbers, []
     if column.kind is Kind.BINARY and is_tick_box(values):
+        if is_target and holders[-1] < FEWEST_PATIENTS:
+            return column.model_copy(update={"kind": Kind.CONSTANT}), values.numbers, []
         levels = (BLANK, *values.spelled(values.distinct))
         note = f"In {column.name}, there is one mark or nothing, so an empty cell is a level."
         return (
@@ -45,11 +48,21 @@ def categorise(
     rare = np.flatnonzero(np.isnan(recode[:-1]))
     if not len(rare):
         return column.model_copy(update={"levels": levels}), recode[codes], []
+    more = f" and {len(rare) - 3:,} more" if len(rare) > 3 else ""
+    which = f"They are: {', '.join(values.spelled(values.distinct[rare[:3]]))}{more}."
+    are_enough = len(np.unique(patients[train & np.isin(codes, rare)])) >= FEWEST_PATIENTS
+    if is_target and (column.kind is not Kind.NOMINAL or not are_enough):
+        note = (
+            f"In {column.name}, classes that fewer than {FEWEST_PATIENTS} patients hold in the "
+            "training rows became gaps."
+        )
+        column = column.model_copy(update={"levels": levels, "rare_as_gaps": True})
+        return column, recode[codes], [Remark(note, which, column.name)]
     if column.kind is Kind.ORDINAL:
         places = ranks if values.form is Form.LABEL or described.choice.levels else values.distinct
         recode[rare] = nearest(places[rare], places[kept])
         place = "the nearest level"
-    elif len(np.unique(patients[train & np.isin(codes, rare)])) >= FEWEST_PATIENTS:
+    elif are_enough:
         other = next((level for level in levels if fold(level) == fold(OTHER)), OTHER)
         levels = levels if other in levels else (*levels, other)
         recode[rare], place = levels.index(other), f'the level "{other}"'
@@ -60,11 +73,10 @@ def categorise(
     if len(levels) == 1 and holders[-1] < FEWEST_PATIENTS:
         kind = Kind.CONSTANT
     update = {"kind": kind, "levels": levels, "pooled_into": into}
-    more = f" and {len(rare) - 3:,} more" if len(rare) > 3 else ""
     remark = Remark(
         f"In {column.name}, levels that fewer than {FEWEST_PATIENTS} patients hold in the training "
         f"rows were pooled into {place} ({counted(np.isin(codes, rare).sum(), 'rows')}).",
-        f"They are: {', '.join(values.spelled(values.distinct[rare[:3]]))}{more}.",
+        which,
         column.name,
     )
     return column.model_copy(update=update), recode[codes], [remark]

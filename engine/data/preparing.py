@@ -15,8 +15,8 @@ from engine.data.numeric import SECONDS_A_DAY, Floats, Integers, from_numbers
 from engine.data.pooling import categorise
 from engine.data.reading.raw import Remark, counted, listed, merged
 from engine.data.reading.spelling import Flags
-from engine.data.splitting import held_out
-from engine.data.target import about_target, find_positive, find_target
+from engine.data.splitting import held_out, sparing_levels
+from engine.data.target import find_classes, find_positive, find_target
 from engine.errors import Refusal
 
 FEWEST_ROWS = 20
@@ -47,22 +47,21 @@ def prepare(
 ) -> Prepared:
     """Without `split`, all rows are training rows."""
     rows = description.rows
-    patients = np.arange(rows) if description.patients is None else description.patients
     if rows < FEWEST_ROWS:
         raise Refusal(
             f"The table has {counted(rows, 'rows')}; a generator needs at least {FEWEST_ROWS}."
         )
-    train = np.ones(rows, bool)
-    target = None
-    if chosen := find_target(description, choices):
-        column, classes, _ = categorise(chosen, patients, train, pool=False)
-        target = _Ready(column, classes, about_target(column, classes))
-    if split:
-        train = ~held_out(target.numbers if target else np.zeros(rows), patients, seed)
+    linked = description.patients
+    patients = linked.numbers if linked else np.arange(rows)
+    # No label is changed for the sake of groups that may not be patients.
+    holders = patients if linked and linked.is_sure else np.arange(rows)
+    chosen = find_target(description, choices)
+    train = _training_rows(description, chosen, patients, seed) if split else np.ones(rows, bool)
+    target = _Ready(*find_classes(chosen, holders, train)) if chosen else None
     ready = [
         target
         if target and described.column.name == target.column.name
-        else _as_predictor(_ready(described, patients, train), described, target, train)
+        else _as_predictor(_ready(described, holders, train), described, target, train)
         for described in description.columns
     ]
     set_aside = {part.column.name: part.set_aside for part in ready if not part.column.used}
@@ -70,11 +69,14 @@ def prepare(
         needs = "A generator needs at least two columns to model."
         raise Refusal(" ".join([needs, *_reasons(set_aside)]))
     remarks = (*description.remarks, *(remark for part in ready for remark in part.remarks))
+    if linked:
+        remarks = tuple(remark.uncounted() for remark in remarks)
     schema = Schema(
         name=description.name,
         columns=tuple(part.column for part in ready),
         target=target.column.name if target else None,
         positive=find_positive(target.column, target.numbers, choices.positive) if target else None,
+        linked_by=linked.columns if linked else (),
         notes=(*_reasons(set_aside), *merged(remarks)),
     )
     used = [part for part in ready if part.column.used]
@@ -84,17 +86,25 @@ def prepare(
         )
         for side in (train, ~train)
     )
-    numbered = (
-        None if description.patients is None else pd.factorize(patients[side])[0]
-        for side in (train, ~train)
-    )
+    numbered = (pd.factorize(patients[side])[0] if linked else None for side in (train, ~train))
     return Prepared(Dataset(schema, *tables, *numbered), remarks, set_aside)
+
+
+def _training_rows(
+    description: Description, target: Described | None, patients: Integers, seed: int
+) -> Flags:
+    classes = target.values.numbers if target else np.zeros(description.rows)
+    test = held_out(classes, patients, seed)
+    if description.patients and not description.patients.is_sure:
+        levels = [c.values.numbers for c in description.columns if c.column.is_category]
+        test = sparing_levels(test, patients, levels)
+    return ~test
 
 
 def _ready(described: Described, patients: Integers, train: Flags) -> _Ready:
     column, numbers, why = described.column, described.values.numbers, described.set_aside
     if not column.left_out and (column.is_category or column.kind is Kind.CONSTANT):
-        column, numbers, remarks = categorise(described, patients, train, pool=True)
+        column, numbers, remarks = categorise(described, patients, train)
         if not column.used:
             why = why or ("nearly constant" if column.levels else "only rare values")
         elif column.kind is Kind.NOMINAL and len(column.levels) > MOST_SCORED_LEVELS:

@@ -10,14 +10,15 @@ import pandas as pd
 import pyarrow as pa
 
 from engine.data.catalogue import CATALOGUE, read_entry, with_set_up
-from engine.data.choices import Choices
+from engine.data.choices import NO_PATIENT, Choices
 from engine.data.conforming import conform
 from engine.data.dataset import Dataset, Schema
-from engine.data.describing import describe
+from engine.data.describing import Description, describe
 from engine.data.preparing import prepare
 from engine.data.reading.files import File, read_table
 from engine.data.reading.raw import RawColumn, RawTable, Upload
 from engine.data.simulation import Structure, simulate, simulation_named
+from engine.data.unseen import with_unseen_rows
 from engine.errors import Refusal
 
 _log = logging.getLogger(__name__)
@@ -30,14 +31,32 @@ def load_dataset(data: str | Upload, choices: Choices, seed: int, *, split: bool
     """
     if isinstance(data, str) and (simulation := simulation_named(data)):
         dataset = simulate(simulation, seed)
-        if choices in (Choices(), Choices(target=dataset.schema.target)):
+        own = Choices(target=dataset.schema.target, patient=NO_PATIENT)
+        if all(value == getattr(own, name) for name, value in choices if value not in (None, {})):
             return dataset if split else dataset.without_test_rows()
         raise Refusal(
             "A simulated table has its own target, y, and takes no choices about columns."
         )
+    description, choices = describe_source(data, choices, seed)
+    return prepare(description, choices, seed, split=split).dataset
+
+
+def load_with_unseen_rows(
+    data: str, unseen: File, choices: Choices, seed: int, tell: Callable[[str], None]
+) -> Dataset:
+    """All of `data` as training rows, and the file `unseen` as test rows."""
+    if simulation_named(data):
+        return with_unseen_rows(load_dataset(data, choices, seed), unseen, choices, tell)
+    real, choices = describe_source(data, choices, seed)
+    dataset = prepare(real, choices, seed, split=False).dataset
+    return with_unseen_rows(dataset, unseen, choices, tell, real)
+
+
+def describe_source(data: str | Upload, choices: Choices, seed: int) -> tuple[Description, Choices]:
+    """The table as it was read, and the choices with those of a built-in table added."""
     table = read_source(data, choices, seed)
     choices = with_set_up(table, choices)
-    return prepare(describe(table, choices), choices, seed, split=split).dataset
+    return describe(table, choices), choices
 
 
 def load_like(

@@ -1,9 +1,12 @@
 """The 80/20 split: stratified by class, with each patient's rows on one side."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from engine.data.columns import FEWEST_PATIENTS
 from engine.data.numeric import Floats, Integers
 from engine.keys import derive_seed
 
@@ -27,3 +30,20 @@ def held_out(classes: Floats, patients: Integers, seed: int) -> NDArray[np.bool_
     for lost in np.setdiff1d(codes, codes[~chosen[patients]]):
         chosen[patients[np.argmax(codes == lost)]] = False
     return chosen[patients]
+
+
+def sparing_levels(
+    test: NDArray[np.bool_], groups: Integers, columns: Sequence[Floats]
+) -> NDArray[np.bool_]:
+    """The test rows, less the groups without which a common level would be rare in training.
+
+    A column with so many such levels that half the test rows would go is passed over.
+    """
+    fewest = test.sum() / 2
+    for numbers in columns:
+        codes, _ = pd.factorize(numbers, use_na_sentinel=False)
+        everywhere, training = np.bincount(codes), np.bincount(codes, weights=~test)
+        lost = (everywhere >= FEWEST_PATIENTS) & (training < FEWEST_PATIENTS)
+        spared = test & ~np.isin(groups, groups[lost[codes]])
+        test = spared if spared.sum() >= fewest else test
+    return test

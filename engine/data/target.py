@@ -8,9 +8,10 @@ import pyarrow as pa
 from engine.data.choices import Choices
 from engine.data.columns import FEWEST_PATIENTS, Column, Kind
 from engine.data.describing import Described, Description
-from engine.data.numeric import Floats
+from engine.data.numeric import Floats, Integers
+from engine.data.pooling import categorise
 from engine.data.reading.raw import Remark, counted
-from engine.data.reading.spelling import fold, spell
+from engine.data.reading.spelling import Flags, fold, spell
 from engine.data.reading.values import Form, Values
 from engine.errors import Refusal
 
@@ -91,16 +92,22 @@ def find_positive(target: Column, classes: Floats, chosen: str | None) -> str | 
     raise Refusal(f"The positive class must be one of the two in {target.name}; got {chosen}.")
 
 
-def about_target(target: Column, classes: Floats) -> list[Remark]:
-    notes = []
+def find_classes(
+    target: Described, patients: Integers, train: Flags
+) -> tuple[Column, Floats, list[Remark]]:
+    """The target with the classes that enough patients hold, each row's, and what to tell."""
+    column, classes, remarks = categorise(target, patients, train, is_target=True)
+    if len(column.levels) < 2:
+        raise Refusal(
+            f"The target {column.name} needs two classes that at least {FEWEST_PATIENTS} patients "
+            "each hold in the training rows. Choose another target, or none."
+        )
+    if len(column.levels) == 2:
+        column = column.model_copy(update={"kind": Kind.BINARY})
     if gaps := np.isnan(classes).sum():
-        notes.append(
-            f"The target {target.name} has gaps ({counted(gaps, 'rows')}). "
+        note = (
+            f"The target {column.name} has gaps ({counted(gaps, 'rows')}). "
             "Those rows are synthesised, but classifiers skip them."
         )
-    if np.unique(classes[~np.isnan(classes)], return_counts=True)[1].min() < FEWEST_PATIENTS:
-        notes.append(
-            f"The target {target.name} has a class of fewer than {FEWEST_PATIENTS} rows. "
-            "It was not pooled, and its scores are unsure."
-        )
-    return [Remark(note, column=target.name) for note in notes]
+        remarks.append(Remark(note, column=column.name))
+    return column, classes, remarks

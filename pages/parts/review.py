@@ -19,6 +19,7 @@ from engine.data.reading.values import Form
 from engine.data.target import needs_threshold
 from engine.errors import Refusal
 from pages.parts.review_columns import column_editor, column_table
+from pages.parts.review_patients import patient_picker, patient_question
 from pages.parts.review_state import Review, bound
 from pages.parts.text import literal
 
@@ -63,7 +64,13 @@ def own_table(seed: int) -> Dataset | None:
             reading = (chosen.sheet, chosen.header, chosen.encoding)
             table = raw = review.once("read", reading, lambda: read_table(review.upload, chosen))
             choices = with_set_up(raw, chosen)
-            describing = (reading, choices.decimal, choices.date_order, choices.columns)
+            describing = (
+                reading,
+                choices.decimal,
+                choices.date_order,
+                choices.patient,
+                choices.columns,
+            )
             description = found = review.once(
                 "describe", describing, lambda: describe(raw, choices)
             )
@@ -77,11 +84,15 @@ def own_table(seed: int) -> Dataset | None:
             _sheet(review, table)
         if table and description:
             _target(review, with_set_up(table, review.choices), description, prepared)
+        if table and not isinstance(refusal, Question):
+            patient_picker(review, column_names(table), description)
         if isinstance(refusal, Question):
             _ask(review, refusal)
         st.space("stretch")
         _file_settings(review)
         _saved_choices(review)
+    if description:
+        patient_question(review, description)
     if refusal and not isinstance(refusal, Question):
         st.error(literal(str(refusal)), icon=":material/error:")
     if table and not isinstance(refusal, Question):
@@ -186,7 +197,7 @@ def _choose(review: Review, setting: str, value: object) -> None:
     review.choose(**{setting: value})
     if setting in ("header", "encoding"):
         # These change the columns' names, by which the other choices go.
-        review.choose(target=None, positive=None, threshold=None, columns={})
+        review.choose(target=None, positive=None, threshold=None, patient=None, columns={})
 
 
 def _saved_choices(review: Review) -> None:

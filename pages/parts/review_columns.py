@@ -4,7 +4,7 @@ import streamlit as st
 
 from engine.data.columns import CATEGORIES, PRIVATE, Kind
 from engine.data.describing import Described, Description
-from engine.data.overview import levels_of, overview
+from engine.data.overview import levels_of, overview, patients_of
 from engine.data.preparing import Prepared
 from pages.parts.review_state import Review, bound
 
@@ -60,7 +60,8 @@ def column_table(review: Review, description: Description, prepared: Prepared | 
     used = sum(column.used for column in columns)
     aside = f", {len(columns) - used} set aside" if used < len(columns) else ""
     st.caption(
-        f"{description.rows:,} rows. {used} columns modelled{aside}. Click one to correct it."
+        f"{description.rows:,} rows of {patients_of(description)}. {used} columns modelled{aside}. "
+        "Click one to correct it."
     )
 
 

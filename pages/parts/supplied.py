@@ -1,11 +1,10 @@
 """Adding a synthetic table that was made elsewhere to a run, and taking it out again."""
 
-import pandas as pd
 import streamlit as st
 
-from engine.data.dataset import Dataset
 from engine.data.reading.raw import Upload
 from engine.data.sources import load_like
+from engine.data.unseen import with_unseen_rows
 from engine.store import runs
 from engine.study.plan import plan_study, plan_supplied
 from pages.parts.hosting import store
@@ -53,20 +52,16 @@ def supply_table(view: View) -> None:
 
 def _score(view: View, file: Upload, unseen: Upload | None = None, *, saw_test: bool) -> None:
     study, dataset = view.results.study, view.dataset
+    choices = study.datasets[0].columns
 
-    def read(upload: Upload) -> pd.DataFrame:
-        def tell(remark: str) -> None:
-            st.toast(literal(remark), duration="infinite")
+    def tell(remark: str) -> None:
+        st.toast(literal(remark), duration="infinite")
 
-        return load_like(upload, dataset.schema, study.datasets[0].columns, tell)
-
-    table = read(file)
+    table = load_like(file, dataset.schema, choices, tell)
     if unseen is None:
         extend(view, plan_supplied(study, dataset, file.name, table, saw_test=saw_test))
         return
-    # A simulation's test rows are a second draw, which no file ever held.
-    parts = [dataset.train] if dataset.schema.true_predictors else [dataset.train, dataset.test]
-    whole = Dataset(dataset.schema, pd.concat(parts, ignore_index=True), read(unseen))
+    whole = with_unseen_rows(dataset, unseen, choices, tell)
     study = study.model_copy(
         update={"name": f"{file.name}, tested on {unseen.name}", "sweep": None}
     )

@@ -134,11 +134,11 @@ def test_only_a_patients_own_identifier_groups_rows(case):
 
 def test_the_split_is_stratified_and_follows_the_seed():
     table = base(ROWS)
-    table.loc[:9, "ill"] = ["lone", *["rare"] * 5, *[None] * 4]
+    table.loc[:13, "ill"] = [*["rare"] * 10, *[None] * 4]
     first, again, other = (load(table, split=True, seed=seed, target="ill") for seed in (1, 1, 2))
     assert first.key == again.key != other.key
     assert len(first.train) + len(first.test) == ROWS
-    assert first.train.ill.value_counts()[["lone", "rare"]].tolist() == [1, 4]
+    assert first.train.ill.value_counts()["rare"] == 8
     assert (first.test.ill == "yes").mean() == pytest.approx((table.ill == "yes").mean(), abs=0.02)
 
 
@@ -286,4 +286,4 @@ def test_no_note_holds_a_count_under_five():
 def test_an_identifier_that_the_user_marks_groups_rows():
     table = with_column("x", PATIENT * 7).drop(columns="sex")
     assert described(table).patients is None
-    assert described(table, columns={"x": {"kind": "identifier"}}).patients.max() == 99
+    assert described(table, columns={"x": {"kind": "identifier"}}).patient_count == 100

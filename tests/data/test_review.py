@@ -5,6 +5,7 @@ from streamlit.testing.v1 import AppTest
 
 from pages.parts.review import STATE
 from tests.awkward import base
+from tests.data.people import visits
 
 
 def page():
@@ -82,3 +83,13 @@ def test_a_file_that_cannot_be_read_is_a_message():
     app = uploaded("%PDF-1.7")
     assert not app.exception
     assert "not a table" in app.error[0].value
+
+
+def test_doubtful_patients_are_a_question_and_the_answer_can_be_changed():
+    app = uploaded(visits(60, 6)[["sbp", "k", "disease", "ill"]].to_csv(index=False))
+    assert app.session_state["dataset"].patients is not None
+    app.radio("table_linked").set_value("none").run()
+    assert app.session_state["dataset"].patients is None
+    app.selectbox("table_patient").select("k").run()
+    assert schema(app).linked_by == ("k",)
+    assert not app.radio

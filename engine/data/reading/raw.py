@@ -1,5 +1,6 @@
 """A table as a file holds it, before any value is interpreted, and the limits on its size."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -36,6 +37,14 @@ class Remark:
 
     def __str__(self) -> str:
         return f"{self.note} {self.detail}".strip()
+
+    def uncounted(self) -> "Remark":
+        """With its count of rows moved to the detail: with visits, they may be one patient's."""
+        found = re.search(r" \(((?:fewer than )?[\d,]+ rows)\)", self.note)
+        if found is None:
+            return self
+        detail = f"That is {found[1]}. {self.detail}".strip()
+        return Remark(self.note.replace(found[0], ""), detail, self.column)
 
 
 @dataclass(frozen=True, eq=False)
