@@ -32,6 +32,11 @@ def mentions(name: str, *lists: str) -> bool:
     return bool(_as_word(*lists).search(_spaced(name)))
 
 
+def is_only(name: str, *lists: str) -> bool:
+    """Whether the name has nothing but entries of those lists."""
+    return bool(re.fullmatch(rf"(?:{any_of(*lists)} ?){{1,6}}", _spaced(name)))
+
+
 def _spaced(name: str) -> str:
     return " ".join(
         plain(re.sub(r"(?<=[a-zà-ÿ])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})", " ", name))

@@ -111,6 +111,8 @@ def _by_name(values: Values, named: Hint, some: list[str]) -> Private | None:
     # "patient", "phone" or "surgeon" over yes and no asks a question; it names nobody.
     answers = distinct < MANY_VALUES and not are_codes and share(some, names.is_answer) >= 0.5
     few = given >= (5 if distinct <= 3 else 100) * distinct and distinct < FEWEST_GROUPS
+    # "No. child" from 0 up is a count.
+    few = few or (not are_labels and distinct < MANY_VALUES and values.distinct[0] == 0)
     if named is Hint.PATIENT_NUMBER and (are_codes or not few):
         return RECORD_NUMBERS
     if named in (Hint.PATIENT_NAME, Hint.PATIENT_NUMBER) and are_labels and not answers:

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from engine.data.columns import FEWEST_PATIENTS
-from engine.data.headers import Hint, hint, mentions
+from engine.data.headers import Hint, hint, is_only, mentions
 from engine.data.identifiers import FEWEST_GROUPS, MANY_VALUES, MOST_VISITS, Private
 from engine.data.linking import agreement, by_likeness, by_number, pairs_of
 from engine.data.numeric import SECONDS_A_DAY, Integers
@@ -118,14 +118,15 @@ class Finder:
             patients = self._by(parts) if len(parts[0].distinct) < len(parts[0].given) else None
             if not patients or patients.count < FEWEST_GROUPS:
                 continue
-            if not self._is_contradicted(patients.numbers):
-                is_worded = parts[0].form is Form.LABEL and not _are_codes(parts[0])
-                is_name = parts is names or is_worded
-                is_kept = any(v.name in self.traits for v in self._fixed(patients.numbers))
-                if is_kept or not self._drifts(patients.numbers):
-                    yield replace(patients, is_sure=is_kept or not is_name)
-                elif not is_name:
-                    yield replace(patients, is_sure=False)
+            if self._is_contradicted(patients.numbers):
+                continue
+            is_code = parts is not names and _are_codes(parts[0])
+            if any(values.name in self.traits for values in self._fixed(patients.numbers)):
+                yield patients
+            elif not self._drifts(patients.numbers):
+                yield replace(patients, is_sure=is_code and _is_own_number(parts[0].name))
+            elif is_code:
+                yield replace(patients, is_sure=False)
 
     def _by_repeats(self) -> Iterator[Patients]:
         search = Repeats(self.table, self.traits)
@@ -287,6 +288,13 @@ def _is_category(values: Values) -> bool:
     is_number = hint(values.name) is Hint.NUMBER and mentions(values.name, "thing")
     is_shared = hint(values.name) in (Hint.CONTACT, Hint.OTHER_NAME)
     return is_shared or (mentions(values.name, "category") and not is_number)
+
+
+def _is_own_number(name: str) -> bool:
+    """Whether the name is like `ID` or `study number`, and not like `family_id` or `site_id`."""
+    if hint(name) is not Hint.NUMBER:
+        return True
+    return is_only(name, "number", "thing", "person") and not mentions(name, "category")
 
 
 def _is_fine(values: Values) -> bool:

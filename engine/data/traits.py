@@ -6,7 +6,7 @@ from enum import Enum, auto
 import numpy as np
 import pandas as pd
 
-from engine.data.headers import mentions
+from engine.data.headers import is_only, mentions
 from engine.data.numeric import SECONDS_A_DAY
 from engine.data.reading.values import Form, Values
 from engine.data.words import plain, words
@@ -46,7 +46,9 @@ def _trait(values: Values) -> Trait | None:
         sexes = {" ".join(plain(label)) for label in values.spelled(distinct)} & words("sexes")
         # H and M are also high and medium, so there a third label tells against a sex.
         is_spelled = len(sexes) >= 2 and (len(distinct) == 2 or sexes != {"h", "m"})
-        return Trait.SEX if is_spelled or mentions(name, "sex") else None
+        is_bare = is_only(name, "sex", "person", "birth", "number", "filler")
+        is_named = is_bare and mentions(name, "sex")
+        return Trait.SEX if is_spelled or is_named else None
     if values.form is not Form.NUMBER:
         return None
     if mentions(name, "age") or (

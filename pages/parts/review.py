@@ -146,7 +146,7 @@ def _target(
         index=None,
         placeholder="Choose the outcome to predict",
         help="Such as a diagnosis. Without one there is no F1, importance or odds ratio.",
-        width=280,
+        width=250,
         **bound("table_target", name if name in names else None, change),
     )
     if target and target.values.form is Form.NUMBER and len(target.values.distinct) > 2:
@@ -170,7 +170,7 @@ def _target(
             "Positive class",
             schema.column(schema.target).levels,
             help="The class whose detection F1 measures; the rarer one unless you choose.",
-            width=200,
+            width=160,
             **bound("table_positive", schema.positive, lambda level: review.choose(positive=level)),
         )
 

@@ -20,7 +20,7 @@ def patient_picker(review: Review, names: list[str], description: Description | 
         placeholder=f"Found: {', '.join(found.columns) if found else 'one row each'}",
         help="The column that tells patients apart. A patient's rows stay on one side of the "
         "split, and count as one when the table is protected.",
-        width=220,
+        width=190,
         **bound("table_patient", chosen, lambda name: review.choose(patient=name)),
     )
 

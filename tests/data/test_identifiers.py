@@ -65,6 +65,8 @@ CLINICAL = [
     *headers("zip median income, CF cost", LONG),
     ("lat", among("left", "right")),
     ("lat", RNG.normal(3.5, 0.6, ROWS).round(2)),
+    ("No. child", among(*range(7))),
+    ("DR", among("mild NPDR", "PDR")),
     ("cp", among(1, 2, 3, 4)),
     ("operator", among("trainee", "consultant")),
     ("surgeon", among("A", "B", "C")),

@@ -127,6 +127,12 @@ def test_in_doubt_rows_are_linked_no_label_is_changed_and_the_user_is_asked(seed
     assert '--patient "k"' in told(dataset)
 
 
+@pytest.mark.parametrize(("name", "is_sure"), [("study ID", True), ("family_id", False)])
+def test_a_number_that_fixes_nothing_counts_by_its_name(name, is_sure):
+    table = visits(60, 3)[["k", "sbp", "ill"]].rename(columns={"k": name})
+    assert described(table).patients.is_sure is is_sure
+
+
 def test_the_user_settles_who_is_a_patient():
     assert "porphyria" not in load(doubtful(), patient="K").schema.column("disease").levels
     unlinked = load(doubtful(), patient="none")
