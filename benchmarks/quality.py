@@ -2,9 +2,10 @@
 
     python -m benchmarks.quality --yardstick yardstick.py --reference synthpop_scores.csv
 
-The yardstick is a Python file with `scores(train, test, synthetic)` and `f1(table, test)` for
-all-numeric tables whose target is last. The reference has a row for each table, with synthpop's
-means. Figures are means over 20 draws or splits of a table under 1,000 rows, and 5 of a larger one.
+The yardstick is a Python file with `scores(train, test, synthetic)`, `f1(table, test)` and
+`correlation_distance(one, other)` for all-numeric tables whose target is last. The reference has
+a row for each table, with synthpop's means. Figures are means over 20 draws or splits of a table
+under 1,000 rows, and 5 of a larger one.
 """
 
 import argparse
@@ -37,11 +38,14 @@ TIMED_SAMPLES = 10
 class Yardstick:
     scores: Callable[[pd.DataFrame, pd.DataFrame, pd.DataFrame], dict[str, float]]
     f1: Callable[[pd.DataFrame, pd.DataFrame], float]
+    distance: Callable[[pd.DataFrame, pd.DataFrame], float]
 
 
 @dataclass(frozen=True)
 class Figures:
     correlation_distance: float
+    distance_to_test: float
+    real_distance_to_test: float
     f1_shortfall: float
     detection_auc: float
     closer_to_train: float
@@ -52,7 +56,7 @@ class Figures:
 def main() -> None:
     options = _parser().parse_args()
     outside = runpy.run_path(str(options.yardstick))
-    yardstick = Yardstick(outside["scores"], outside["f1"])
+    yardstick = Yardstick(outside["scores"], outside["f1"], outside["correlation_distance"])
     reference = pd.read_csv(options.reference, index_col="dataset")
     generator = GENERATORS[options.generator]
     print(f"Each figure: {generator.name}'s mean ± its standard error (synthpop's mean)")
@@ -87,6 +91,8 @@ def measure(dataset: Dataset, generator: Generator, yardstick: Yardstick, seed: 
     scores = yardstick.scores(train, test, synthetic)
     return Figures(
         scores["correlation_distance"],
+        yardstick.distance(test, synthetic),
+        yardstick.distance(test, train),
         yardstick.f1(train, test) - scores["f1"],
         scores["detection_auc"],
         scores["closer_to_train"],
@@ -116,6 +122,7 @@ def _line(name: str, draws: pd.DataFrame, synthpop: pd.Series) -> str:
     ours, theirs = means["correlation_distance"], synthpop["correlation_distance"]
     return (
         f"{name:18} distance {ours:.2e} ({theirs:.2e}, {theirs / ours:.1f}× ours)"
+        f"  to test rows {means['distance_to_test'] / means['real_distance_to_test']:.2f}× real"
         f"  F1 shortfall {beside('f1_shortfall')}  AUC {beside('detection_auc')}"
         f"  closer {beside('closer_to_train')}  {means['seconds']:.2f} s"
     )

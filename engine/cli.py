@@ -1,6 +1,7 @@
 """The `synthscope` command: its arguments and exit statuses. It is light to import."""
 
 import argparse
+import csv
 import io
 import pkgutil
 import sys
@@ -53,10 +54,11 @@ def _parser() -> argparse.ArgumentParser:
             sub.add_argument(argument, **SHARED[argument])
         return sub
 
-    reading = ("--target", "--patient", "--columns")
+    reading: tuple[str, ...] = ("--target", "--patient", "--columns")
     command("data", "write a built-in table", "data", "--out", "--seed")
     command("inspect", "show how a table is read", "data", *reading, "--json")
 
+    reading += ("--known", "--sensitive")
     grid = ("--generators", "--epochs", "--classifiers", "--replicates")
     command(
         "compare",
@@ -66,7 +68,7 @@ def _parser() -> argparse.ArgumentParser:
 
     generate = command(
         "generate",
-        "write a protected synthetic table, with a note for its recipient",
+        "write a synthetic table that is protected and checked, with a note for its recipient",
         *("data", "--out", *reading, "--set", "--seed", "--report", "--yes"),
     )
     generate.add_argument("--generator", default="matched", metavar="G", help="(default: matched)")
@@ -116,6 +118,11 @@ def _names(text: str) -> list[str]:
     return names
 
 
+def _columns(text: str) -> tuple[str, ...]:
+    """As a line of CSV, so that a name with a comma can stand in quotation marks."""
+    return tuple(name.strip() for name in next(csv.reader([text]), []) if name.strip())
+
+
 def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number of at least 1, not {text!r}")
@@ -130,6 +137,16 @@ SHARED: dict[str, dict] = {
         "metavar": "COL|none",
         "help": "the column that tells patients apart, or none if each row is another patient "
         "(default: found from the data)",
+    },
+    "--known": {
+        "type": _columns,
+        "metavar": "A,B",
+        "help": "columns that an outsider could know of a patient (default: any)",
+    },
+    "--sensitive": {
+        "type": _columns,
+        "metavar": "A,B",
+        "help": "columns that they must not learn (default: any)",
     },
     "--columns": {"type": Path, "metavar": "FILE", "help": "saved choices about the columns"},
     "--generators": {

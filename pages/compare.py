@@ -63,8 +63,8 @@ view = view_of(run, dataset, status.revision)
 remark = st.container()
 if any(result.cell.generator == "matched" for result in view.results.cells):
     remark.caption(
-        "matched is calibrated to the training correlations, so correlation distance favours it "
-        "by design. The distance to the test rows favours nobody."
+        "matched aims at the clear training correlations, so correlation distance favours it. "
+        "The distance to the test rows favours nobody."
     )
 with st.container(horizontal=True):
     st.page_link("pages/correlations.py", label="See what was lost", icon=":material/grid_on:")

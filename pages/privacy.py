@@ -1,18 +1,19 @@
 """Privacy and export: may I share it?"""
 
-import numpy as np
 import streamlit as st
 
+from engine.data.outsider import Outsider
 from engine.figures.curves import distances
-from engine.figures.style import colour
-from engine.figures.tables import Heading, Row, privacy_table, table
-from engine.metrics.privacy import unique_matches
+from engine.figures.tables import checks_table, privacy_table
+from engine.metrics.checks import Checks
+from engine.study.findings import check_again, checks_of
 from engine.study.glossary import PRIVACY_SCORES
 from engine.study.results import CellResult
 from pages.parts import show
 from pages.parts.downloads import run_downloads
 from pages.parts.exporting import export_form, finished_exports
-from pages.parts.view import open_view
+from pages.parts.outsider import pick_outsider
+from pages.parts.view import open_view, pick_cell
 
 show.heading("Privacy and export", "May I share it?")
 view = open_view()
@@ -26,12 +27,11 @@ evidence, export, downloads = st.tabs(
 )
 
 
-def matches_row(result: CellResult, known: tuple[str, ...]) -> Row:
-    found = [unique_matches(view.dataset, one, known) for one in view.tables(result)]
-    saw_test = result.cell.supplied and result.cell.supplied.saw_test
-    chance = "–" if found[0].test is None or saw_test else f"{found[0].test:.1%}"
-    share = np.mean([one.synthetic for one in found])
-    return Row(result.label, [f"{share:.1%}", chance], colour(result.cell))
+def checked(result: CellResult, outsider: Outsider) -> Checks:
+    if outsider == results.schema.outsider:
+        return checks_of(results, result)
+    with st.spinner("Checking…"):
+        return check_again(results, view.dataset, result, view.table(result), outsider)
 
 
 if evidence.open:
@@ -42,7 +42,7 @@ if evidence.open:
         st.caption("Before protection. These scores are evidence, never a guarantee of anonymity.")
         st.html(view.once(privacy_table, results))
         show.explain(*PRIVACY_SCORES)
-        left, right = st.columns([3, 2], gap="large")
+        left, right = st.columns([2, 3], gap="large")
         with left:
             show.section(
                 "How near to real patients?",
@@ -50,23 +50,13 @@ if evidence.open:
                 "piles up on the left.",
             )
             show.chart(view.once(distances, scored), "distances")
-        with right:
+        with right, show.refusals():
             show.section(
-                "What could an outsider know?",
-                "The share of rows that single out one patient on those columns alone.",
+                "What could an outsider learn?",
+                "Name what they could know, such as age and sex, and what must stay secret.",
             )
-            names = [column.name for column in results.schema.used]
-            known = st.multiselect(
-                "Columns an outsider could know",
-                names,
-                key="known",
-                bind="query-params",
-                placeholder="Such as age and sex",
-            )
-            if known:
-                rows = [view.once(matches_row, result, tuple(known)) for result in scored]
-                headings = [Heading("Unique matches"), Heading("By chance", "unseen real rows")]
-                st.html(table("Generator", headings, rows))
+            result, outsider = pick_cell(list(scored)), pick_outsider(results.schema)
+            st.html(checks_table(view.once(checked, result, outsider)))
 
 if export.open:
     with export:

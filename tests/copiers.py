@@ -49,9 +49,20 @@ def _scale(z):
 
 MEASUREMENTS = Population(10)
 SKEWED = Population(30, shape=np.exp)
+WIDE = Population(40)
 QUESTIONNAIRE = Population(9, Kind.INTEGER, _scale)
 """Mostly duplicate rows, with a tail of unique ones."""
 CHECKLIST = Population(3, Kind.INTEGER, lambda z: z > 0)
 """Sixteen possible rows, all of them common."""
 
 CHEATS = {"copy": {}, "noise": {"noise": 0.01}, "mix": {"share": 0.2}}
+
+
+def moment_copy(dataset):
+    """New rows with exactly the training rows' means and covariances, but for the target's cut."""
+    real = to_matrix(dataset.train, dataset.schema.used)
+    noise = np.random.default_rng(0).normal(size=real.shape)
+    white = np.linalg.qr(noise - noise.mean(axis=0))[0] * np.sqrt(len(real))
+    rows = real.mean(axis=0) + white @ np.linalg.cholesky(np.cov(real.T, ddof=0)).T
+    rows[:, -1] = rows[:, -1] > np.quantile(rows[:, -1], 1 - real[:, -1].mean())
+    return from_matrix(rows, dataset.schema.used)

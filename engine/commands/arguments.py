@@ -12,8 +12,8 @@ from engine.study.spec import Source, Study, parse_study
 
 def choices_of(arguments: Namespace) -> Choices:
     choices = read_choices(arguments.columns) if arguments.columns else Choices()
-    if arguments.patient is not None:
-        choices = choices.model_copy(update={"patient": arguments.patient})
+    given = {name: getattr(arguments, name, None) for name in ("patient", "known", "sensitive")}
+    choices = choices.model_copy(update={k: v for k, v in given.items() if v is not None})
     if arguments.target is None or arguments.target == choices.target:
         return choices
     # A saved positive class or threshold belongs to the saved target.

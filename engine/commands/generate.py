@@ -5,11 +5,13 @@ from argparse import Namespace
 from engine.commands.arguments import check_output, study_of, write_output
 from engine.commands.printing import paragraph, print_failures, print_notes, print_scoreboard
 from engine.commands.reporting import write_report
-from engine.commands.terminal import say
+from engine.commands.terminal import printable, say
 from engine.commands.waiting import carry_out
+from engine.data.dataset import Schema
 from engine.data.sources import load_dataset
 from engine.data.writing import Format, format_of, table_bytes
 from engine.errors import Refusal
+from engine.release.labels import LOOK_THROUGH, birth_date_warning, verbatim_labels
 from engine.release.protection import MOST_CELLS
 from engine.release.request import Release
 from engine.store.database import Store
@@ -61,6 +63,7 @@ def _protected(arguments: Namespace, study: Study, file_format: Format) -> int:
     store, dataset = Store(), study.datasets[0].load(study.seed)
     release = Release(rows=arguments.rows, class_shares=_shares(arguments.share))
     plan = plan_export(study, dataset, study.cells()[0], release)
+    _show_labels(dataset.schema)
     (results,) = carry_out(store, study, [plan], ask=not arguments.yes)
     ((protected, untouched),) = results.exports
     if refusal := protected.errors.get(protected.cell.generator):
@@ -68,20 +71,36 @@ def _protected(arguments: Namespace, study: Study, file_format: Format) -> int:
     if print_failures(results):
         return 1
     table = load_table(store, dataset, protected.replicates[0].key, protected.cell)
-    export = Export(dataset, table, protected, untouched, arguments.out.name, file_format)
-    note = arguments.out.with_name(f"{arguments.out.name}.note.txt")
+    export = Export(results, dataset, table, protected, untouched, arguments.out.name, file_format)
+    note, found = arguments.out.with_name(f"{arguments.out.name}.note.txt"), export.clearance
+    # First, since the report on a file that fails is wanted too.
+    write_report(arguments.report, results, export)
     write_output(arguments.out, export.content)
     write_output(note, export.note.encode())
-    write_report(arguments.report, results, export)
-    paragraph(f"Wrote {len(table):,} protected rows to {arguments.out}. Send {note.name} with it.")
+    rows = f"{len(table):,} {'protected ' * found.is_checked}rows"
+    paragraph(f"{found.headline}. Wrote {rows} to {arguments.out}. Send {note.name} with it.")
+    for check in found.checks.all:
+        paragraph(f"{check.title}: {check.mark}. {check.sentence}", "  ")
     for sentence in export.what_was_done():
         paragraph(sentence, "  ")
-    for warning in export.warnings(results):
+    for warning in (*found.faults, *found.warnings):
         paragraph(warning, "  ! ")
     print_scoreboard(results, [("this file", protected), ("before protection", untouched)])
     print(f"SHA-256 {export.sha256}")
     print_notes(results)
     return 0
+
+
+def _show_labels(schema: Schema) -> None:
+    say(LOOK_THROUGH)
+    labels = verbatim_labels(schema)
+    for name, levels in labels.items():
+        if levels:
+            say(printable(f"  {name}: {', '.join(levels)}"))
+    if plain := [name for name, levels in labels.items() if not levels]:
+        say(printable(f"  Names alone: {', '.join(plain)}"))
+    if warning := birth_date_warning(schema):
+        say(printable(f"{warning} Leave it out if the recipient does not need it."))
 
 
 def _shares(texts: list[str]) -> dict[str, float] | None:

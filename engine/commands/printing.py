@@ -86,8 +86,5 @@ def _print_verdict(results: Results) -> None:
     for one in ranking:
         paragraph(" ".join([f"{one.result.label}: {one.standing}.", *one.remarks]), "- ")
     if any(result.cell.generator == "matched" for result in ranked):
-        print(
-            "matched is calibrated to the training correlations: that distance "
-            "favours it by design."
-        )
+        print("matched aims at the clear training correlations, so that distance favours it.")
     print()

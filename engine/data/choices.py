@@ -44,6 +44,10 @@ class Choices(BaseModel):
     """Cuts a numeric target into the values below it and the rest."""
     patient: str | None = None
     """The column that tells patients apart, several with commas between them, or `none`."""
+    known: tuple[str, ...] = ()
+    """The columns that an outsider could know of a patient."""
+    sensitive: tuple[str, ...] = ()
+    """The columns that they must not learn."""
     sheet: str | None = None
     header: bool | None = None
     """Whether the table's first row holds the columns' names."""

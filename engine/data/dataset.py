@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from engine.data.columns import Column
 from engine.data.numeric import Integers
+from engine.data.outsider import Outsider
 from engine.keys import derive_key
 
 
@@ -29,6 +30,8 @@ class Schema(BaseModel):
     """The columns that made the target, known for simulated data alone."""
     linked_by: tuple[str, ...] = ()
     """The columns that told which rows are one patient's."""
+    outsider: Outsider = Outsider()
+    """Whom the privacy checks stand in for."""
     notes: tuple[str, ...] = ()
     """What preparing the table changed or set aside, in sentences for the user."""
 

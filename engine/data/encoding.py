@@ -13,7 +13,7 @@ import pandas as pd
 from engine.data.columns import Column, Kind
 from engine.data.dataset import Schema
 from engine.data.filling import fill_gaps
-from engine.data.numeric import Floats, from_matrix, to_matrix
+from engine.data.numeric import Floats, Integers, from_matrix, to_matrix
 
 GAP_LABEL = "missing"
 
@@ -48,12 +48,21 @@ class Encoded:
     fields: tuple[Field, ...]
     target: int | None = None
     """The index of the target's field."""
+    patients: Integers | None = None
+    """Where patients have several rows, each row's patient, counted from 0."""
 
 
 class Encoder:
     """Fitted on the training rows; `encoded` holds them, and `decode` turns samples back."""
 
-    def __init__(self, schema: Schema, train: pd.DataFrame, *, real_names: bool = False) -> None:
+    def __init__(
+        self,
+        schema: Schema,
+        train: pd.DataFrame,
+        patients: Integers | None = None,
+        *,
+        real_names: bool = False,
+    ) -> None:
         self._columns = schema.used
         numbers = to_matrix(train, self._columns)
         gaps = np.isnan(numbers)
@@ -82,7 +91,7 @@ class Encoder:
         values.flags.writeable = False
         names = [column.name for column in self._columns]
         target = self._positions[names.index(schema.target)] if schema.target else None
-        self.encoded = Encoded(values, tuple(fields), target)
+        self.encoded = Encoded(values, tuple(fields), target, patients)
         self._low, self._high = values.min(axis=0), values.max(axis=0)
 
     def decode(self, values: Floats) -> pd.DataFrame:

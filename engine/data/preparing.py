@@ -12,6 +12,7 @@ from engine.data.dataset import Dataset, Schema
 from engine.data.describing import Described, Description
 from engine.data.giveaways import gives_away
 from engine.data.numeric import SECONDS_A_DAY, Floats, Integers, from_numbers
+from engine.data.outsider import Outsider
 from engine.data.pooling import categorise
 from engine.data.reading.raw import Remark, counted, listed, merged
 from engine.data.reading.spelling import Flags
@@ -77,6 +78,7 @@ def prepare(
         target=target.column.name if target else None,
         positive=find_positive(target.column, target.numbers, choices.positive) if target else None,
         linked_by=linked.columns if linked else (),
+        outsider=Outsider.chosen(choices, [p.column.name for p in ready if p.column.used]),
         notes=(*_reasons(set_aside), *merged(remarks)),
     )
     used = [part for part in ready if part.column.used]

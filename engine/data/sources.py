@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from engine.data.choices import NO_PATIENT, Choices
 from engine.data.conforming import conform
 from engine.data.dataset import Dataset, Schema
 from engine.data.describing import Description, describe
+from engine.data.outsider import Outsider
 from engine.data.preparing import prepare
 from engine.data.reading.files import File, read_table
 from engine.data.reading.raw import RawColumn, RawTable, Upload
@@ -31,8 +33,11 @@ def load_dataset(data: str | Upload, choices: Choices, seed: int, *, split: bool
     """
     if isinstance(data, str) and (simulation := simulation_named(data)):
         dataset = simulate(simulation, seed)
-        own = Choices(target=dataset.schema.target, patient=NO_PATIENT)
-        if all(value == getattr(own, name) for name, value in choices if value not in (None, {})):
+        outsider = Outsider.chosen(choices, list(dataset.train))
+        dataset = replace(dataset, schema=dataset.schema.model_copy(update={"outsider": outsider}))
+        own = {"target": dataset.schema.target, "patient": NO_PATIENT}
+        given = choices.model_dump(exclude_defaults=True, exclude=set(Outsider.model_fields))
+        if all(value == own.get(name) for name, value in given.items()):
             return dataset if split else dataset.without_test_rows()
         raise Refusal(
             "A simulated table has its own target, y, and takes no choices about columns."

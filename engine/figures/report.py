@@ -44,6 +44,7 @@ def report(results: Results, dataset: Dataset, export: Export | None = None) -> 
         privacy=tables.privacy_table(results),
         making=tables.making_table(results),
         export=export,
+        clearance=export and tables.clearance_card(export.clearance),
         export_table=export and tables.export_table(results, export),
         figures=[
             (*words, _embedded(figure, n))

@@ -1,16 +1,17 @@
 """The verdict and tables of scores as HTML, for pages and the report. Jinja escapes the text."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from engine.figures.style import MARKERS, colour, marker
-from engine.metrics.copying import Copying
+from engine.metrics.checks import Checks, Mark
 from engine.release.protection import Changes
 from engine.study.export import Export
-from engine.study.findings import copying_of
+from engine.study.findings import checks_of
+from engine.study.gate import Clearance
 from engine.study.glossary import (
     PRIVACY_SCORES,
     Score,
@@ -34,11 +35,18 @@ TONES = {
     Standing.TIED: "good",
     Standing.USABLE: "plain",
     Standing.NOT_GOOD_ENOUGH: "caution",
+    Standing.UNCHECKED: "caution",
+    Standing.TRACEABLE: "bad",
     Standing.COPIES: "bad",
 }
 
 
-COPYING_TONES = {Copying.NO_SIGN: "good", Copying.CANNOT_TELL: "caution", Copying.COPIES: "bad"}
+MARK_TONES = {
+    Mark.PASS: "good",
+    Mark.CANNOT_TELL: "caution",
+    Mark.WARNING: "caution",
+    Mark.FAIL: "bad",
+}
 
 
 @dataclass(frozen=True)
@@ -115,15 +123,33 @@ def verdict_card(verdict: Verdict, *, is_provisional: bool = False) -> Markup:
     return Markup(template.render(verdict=verdict, tone=tone, is_provisional=is_provisional))
 
 
+def checks_table(checks: Checks) -> Markup:
+    return Markup(TEMPLATES.get_template("checks.html").render(checks=checks.all, tones=MARK_TONES))
+
+
+def clearance_card(clearance: Clearance) -> Markup:
+    is_clean = clearance.is_checked and not (
+        clearance.faults or clearance.checks.marked(Mark.WARNING)
+    )
+    tone = "good" if is_clean else "caution" if clearance.passes else "bad"
+    template, checks = TEMPLATES.get_template("clearance.html"), checks_table(clearance.checks)
+    return Markup(template.render(clearance=clearance, checks=checks, tone=tone))
+
+
+def labels_table(labels: Mapping[str, Sequence[str]]) -> Markup:
+    return Markup(TEMPLATES.get_template("labels.html").render(labels=labels))
+
+
 def privacy_table(results: Results) -> Markup:
     scores = shown_scores(results, PRIVACY_SCORES)
     rows = []
     for result in results.cells:
         if result.family("privacy"):
-            judged = copying_of(result)
-            remark = "" if judged.copying is Copying.NO_SIGN else judged.sentence
-            tone = COPYING_TONES[judged.copying]
-            row = score_row(result, scores, badge=judged.copying, tone=tone, remark=remark)
+            checks = checks_of(results, result)
+            said = [*checks.marked(Mark.FAIL, Mark.WARNING), *checks.doubts]
+            worst = max((check.mark for check in said), key=list(Mark).index, default=Mark.PASS)
+            remark = " ".join(check.sentence for check in said)
+            row = score_row(result, scores, badge=worst, tone=MARK_TONES[worst], remark=remark)
             values = [_bound(results, result, score) or summary(result, score) for score in scores]
             rows.append(replace(row, values=values))
     return score_table(results, scores, rows)

@@ -10,10 +10,11 @@ GENERATORS = {
     for generator in (
         Generator(
             name="matched",
-            summary="Our own: a model for each column, calibrated to the real correlations.",
+            summary="Our own: a model for each column, calibrated to the clear correlations.",
             function="engine.generators.matched:fit",
             colour="#057E92",
             seconds=costs.matched,
+            version=2,
         ),
         Generator(
             name="cart",
@@ -29,6 +30,7 @@ GENERATORS = {
             function="engine.generators.synthpop:fit",
             colour="#B7750B",
             seconds=costs.synthpop,
+            version=2,
             remedy=synthpop_remedy,
         ),
         Generator(

@@ -59,7 +59,7 @@ def judge_copying(replicates: Sequence[PrivacyScores]) -> Judgement:
     if max(near.value, 0) + BOUND_ERRORS * near.error >= MUST_RULE_OUT * ceiling:
         cause = "So many real rows are alike" if ceiling < 0.5 else "There are so few test rows"
         return Judgement(Copying.CANNOT_TELL, f"{cause} that copies cannot be told from chance.")
-    if not leans:
+    if not leans and lean.value < LEAN_THAT_MATTERS * ceiling:
         return Judgement(Copying.NO_SIGN, "There is no sign that it copies training rows.")
     if lean.value < MUST_RULE_OUT * ceiling:
         return Judgement(

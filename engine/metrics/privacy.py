@@ -1,21 +1,23 @@
 """How closely a synthetic table follows the very rows that it was made from.
 
-Evidence, never a guarantee of anonymity. `engine.metrics.copying` judges the scores.
+Evidence, never a guarantee of anonymity. `engine.metrics.checks` judges the scores.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from engine.data.columns import FEWEST_PATIENTS
 from engine.data.dataset import Dataset
-from engine.data.matching import Index, distinct, row_keys, subsample, unique_keys
+from engine.data.matching import Index, count_patients, row_keys, subsample, unique_keys
 from engine.data.numeric import Floats, Integers, to_matrix
+from engine.data.outsider import Outsider
 from engine.data.sides import Sides
 from engine.errors import Refusal
+from engine.metrics.inference import Inference, infer
+from engine.metrics.membership import Attack, Candidates
 
 MOST_SYNTHETIC_QUERIES = 2000
 MOST_QUERIES = 1000
@@ -25,7 +27,7 @@ MOST_BINS = 20
 
 @dataclass(frozen=True)
 class PrivacyScores:
-    """Flat, for storing: `PrivacyScores(**asdict(scores))`. None where test rows are needed.
+    """One table's scores. None where test rows are needed.
 
     An `_error` is a standard error for one table. Its `_split_error` is the part that comes from
     which real rows fell into the test set, which more replicates do not shrink.
@@ -48,8 +50,15 @@ class PrivacyScores:
     copying_ceiling: float | None = None
     """What the training rows themselves would score: below 1 where real rows repeat."""
     membership_auc: float | None = None
-    """Of telling training from test rows by the distance to the nearest synthetic row."""
+    """Of telling training from test patients, by the strongest attack."""
     membership_error: float | None = None
+    membership_attack: Attack | None = None
+    inference: Inference | None = None
+    known: tuple[str, ...] = ()
+    """The columns that an outsider was taken to know."""
+    known_matches: float | None = None
+    """`unique_matches` on those columns alone."""
+    test_known_matches: float | None = None
 
 
 @dataclass(frozen=True)
@@ -60,7 +69,7 @@ class Distances:
     """Round numbers that depend on the dataset alone, so replicates can be averaged."""
     synthetic: tuple[float, ...]
     test: tuple[float, ...] | None
-    """A bin with fewer than 5 test rows shows 0."""
+    """A bin with fewer than 5 test patients shows 0."""
 
 
 @dataclass(frozen=True)
@@ -71,38 +80,36 @@ class Privacy:
     """Whether distances were taken from a sample of rows. The rows searched are always all."""
 
 
-@dataclass(frozen=True)
-class UniqueMatches:
-    """Shares of rows that equal, on some columns, the training rows of exactly one patient."""
-
-    synthetic: float
-    test: float | None
-
-
-def privacy(dataset: Dataset, synthetic: pd.DataFrame, seed: int) -> Privacy:
-    """Copying, membership, unique matches and distances; see `PrivacyScores`."""
+def privacy(
+    dataset: Dataset, synthetic: pd.DataFrame, seed: int, outsider: Outsider | None = None
+) -> Privacy:
+    """Score copying, membership, inference, unique matches and distances; see `PrivacyScores`."""
     if not len(synthetic):
         raise Refusal("The synthetic table has no rows, so its privacy cannot be scored.")
-    sides, made = Sides(dataset), to_matrix(synthetic, dataset.schema.used)
+    columns, outsider = dataset.schema.used, outsider or dataset.schema.outsider
+    sides, made, rng = Sides(dataset), to_matrix(synthetic, columns), np.random.default_rng(seed)
     train, test = np.split(sides.rows, [len(dataset.train)])
-    rng = np.random.default_rng(seed)
     queries = sides.space.place(made[subsample(len(made), MOST_SYNTHETIC_QUERIES, rng)])
     # A table may be sorted, so even the histogram's share of the queries is drawn at random.
-    distances = _distances(sides, queries[subsample(len(queries), MOST_QUERIES, rng)])
-    matches = _unique_matches(train, dataset.train_owners, made, test)
-    if not len(test):
-        return Privacy(PrivacyScores(matches.synthetic), distances, len(made) > MOST_QUERIES)
-
-    index = Index(sides.space.place(made[distinct(made)[0]]))
-    members, others = (
-        index.nearest(sides.points[side[subsample(len(side), MOST_QUERIES, rng)]]).distance
-        for side in (sides.train, sides.test)
-    )
-    copying, near_copies = sides.leans(queries)
-    auc, auc_error = _membership(members, others, sides.clustering)
+    distances = _distances(dataset, sides, queries[subsample(len(queries), MOST_QUERIES, rng)])
+    matches = _unique_matches(dataset, train, made, test)
+    known = [index for index, column in enumerate(columns) if column.name in outsider.known]
+    on_known = _unique_matches(dataset, *(rows[:, known] for rows in (train, made, test)))
     scores = PrivacyScores(
-        unique_matches=matches.synthetic,
-        test_unique_matches=matches.test,
+        unique_matches=matches[0],
+        test_unique_matches=matches[1],
+        known=outsider.known,
+        known_matches=on_known[0] if known else None,
+        test_known_matches=on_known[1] if known else None,
+    )
+    if not len(test):
+        return Privacy(scores, distances, len(made) > MOST_QUERIES)
+
+    candidates = _candidates(dataset)
+    attack, strongest = max(candidates.guesses(made, rng).items(), key=lambda one: one[1].auc)
+    copying, near_copies = sides.leans(queries)
+    scores = replace(
+        scores,
         copying=copying.value,
         copying_error=copying.error,
         copying_split_error=copying.split_error,
@@ -110,45 +117,30 @@ def privacy(dataset: Dataset, synthetic: pd.DataFrame, seed: int) -> Privacy:
         near_copies_error=near_copies.error,
         near_copies_split_error=near_copies.split_error,
         copying_ceiling=sides.ceiling,
-        membership_auc=auc,
-        membership_error=auc_error,
+        membership_auc=strongest.auc,
+        membership_error=strongest.error,
+        membership_attack=attack,
+        inference=infer(candidates, columns, made, outsider, rng),
     )
     return Privacy(scores, distances, max(len(made), len(train), len(test)) > MOST_QUERIES)
 
 
-def unique_matches(
-    dataset: Dataset, synthetic: pd.DataFrame, columns: Sequence[str]
-) -> UniqueMatches:
-    """Unique matches on the named columns, such as those that an outsider could know."""
-    used = {column.name: column for column in dataset.schema.used}
-    if not columns or not used.keys() >= set(columns):
-        raise Refusal(f"columns must be one or more of {list(used)}, not {list(columns)}.")
-    train, made, test = (
-        to_matrix(table, [used[name] for name in columns])
-        for table in (dataset.train, synthetic, dataset.test)
-    )
-    return _unique_matches(train, dataset.train_owners, made, test)
+_candidates = lru_cache(maxsize=2)(Candidates)
 
 
-def _unique_matches(train: Floats, patients: Integers, made: Floats, test: Floats) -> UniqueMatches:
-    unique = unique_keys(train, patients)
+def _unique_matches(
+    dataset: Dataset, train: Floats, made: Floats, test: Floats
+) -> tuple[float, float | None]:
+    """Give the shares of synthetic and of test rows that equal one patient's training rows."""
+    unique = unique_keys(train, dataset.train_owners)
 
     def share(rows: Floats) -> float:
         return float(np.isin(row_keys(rows), unique).mean())
 
-    return UniqueMatches(share(made), share(test) if len(test) else None)
+    return share(made), share(test) if len(test) else None
 
 
-def _membership(members: Floats, others: Floats, clustering: float) -> tuple[float, float]:
-    """The Mann–Whitney AUC, and its standard error where the true value is 0.5."""
-    # Rounded so that float noise does not order equal distances.
-    ranks = rankdata(np.r_[others, members].round(9))[: len(others)]
-    auc = (ranks.mean() - (len(others) + 1) / 2) / len(members)
-    variance = (len(members) + len(others) + 1) / (12 * len(members) * len(others))
-    return float(auc), float(np.sqrt(clustering * variance))
-
-
-def _distances(sides: Sides, queries: Floats) -> Distances:
+def _distances(dataset: Dataset, sides: Sides, queries: Floats) -> Distances:
     points, train, test = sides.points, sides.train, sides.test
     index = Index(points[np.unique(train)])
     rng = np.random.default_rng(0)
@@ -157,13 +149,16 @@ def _distances(sides: Sides, queries: Floats) -> Distances:
     bins = int(np.clip((len(test) or len(train)) // 10, 5, MOST_BINS))
     edges = np.arange(bins + 1) * float(f"{reach / bins or 1:.2g}")
 
-    def shares(rows: Floats, fewest: int) -> tuple[float, ...]:
-        counts = np.histogram(index.nearest(rows).distance, np.r_[edges[:-1], np.inf])[0]
-        return tuple((np.where(counts < fewest, 0, counts) / len(rows)).tolist())
+    def bins_of(rows: Floats) -> Integers:
+        return np.searchsorted(edges[:-1], index.nearest(rows).distance, side="right") - 1
 
-    unseen = points[test[subsample(len(test), MOST_QUERIES, rng)]]
-    return Distances(
-        tuple(edges.tolist()),
-        shares(queries, 0),
-        shares(unseen, FEWEST_PATIENTS) if len(test) else None,
-    )
+    def shares(found: Integers) -> Floats:
+        return np.bincount(found, minlength=bins) / len(found)
+
+    made = tuple(shares(bins_of(queries)).tolist())
+    if not len(test):
+        return Distances(tuple(edges.tolist()), made, None)
+    some = subsample(len(test), MOST_QUERIES, rng)
+    unseen = bins_of(points[test[some]])
+    shown = count_patients(unseen, dataset.test_owners[some], bins) >= FEWEST_PATIENTS
+    return Distances(tuple(edges.tolist()), made, tuple((shares(unseen) * shown).tolist()))

@@ -1,21 +1,23 @@
 """The note that goes with an exported table."""
 
+from collections.abc import Sequence
+
 import numpy as np
-import pandas as pd
 
 from engine.data.columns import FEWEST_PATIENTS
 from engine.data.dataset import Dataset
-from engine.release.request import Release
 
 
-def recipient_note(dataset: Dataset, table: pd.DataFrame, release: Release, generator: str) -> str:
-    """Plain text: that the table is synthetic, and what its analyst must allow for."""
-    rows, real = len(table), len(dataset.train)
+def recipient_note(
+    dataset: Dataset, rows: int, generator: str, verdict: str, remarks: Sequence[str]
+) -> str:
+    """Say in plain text that the table is synthetic, and what its analyst must allow for."""
+    real = len(dataset.train)
     patients = len(np.unique(dataset.train_owners))
     paragraphs = [
         f"This table is synthetic. Synthscope's generator {generator} made its {rows:,} rows "
-        f"after learning from {real:,} real rows. No row is a patient's record, and any finding "
-        "should be confirmed on the real data.",
+        f"after learning from {real:,} real rows. No row is meant as a patient's record, and any "
+        "finding should be confirmed on the real data.",
         f"Multiply standard errors computed from it by {np.sqrt(1 + rows / real):.2f}, which is "
         f"sqrt(1 + {rows}/{real}). More synthetic rows add no evidence.",
         f"Values and categories held by fewer than {FEWEST_PATIENTS} patients were blurred or "
@@ -28,11 +30,5 @@ def recipient_note(dataset: Dataset, table: pd.DataFrame, release: Release, gene
             f"The real rows came from {patients:,} patients. The synthetic rows are not linked by "
             "patient, and the factor above does not allow for repeated measurements."
         )
-    if release.class_shares is not None:
-        shares = table[dataset.schema.target].value_counts(normalize=True, sort=False)
-        listed = ", ".join(f"{label} {share:.1%}" for label, share in shares.items() if share)
-        paragraphs.append(
-            f"The shares of {dataset.schema.target} were chosen, not observed: {listed}. "
-            "Prevalences, predicted risks and averages over all rows do not reflect the real data."
-        )
+    paragraphs.append("\n".join([f"{verdict}.", *(f"- {remark}" for remark in remarks)]))
     return "\n\n".join(paragraphs) + "\n"

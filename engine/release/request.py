@@ -4,6 +4,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from engine.data.outsider import Outsider
+
 
 class Release(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -14,3 +16,5 @@ class Release(BaseModel):
     """By the target's labels, scaled to add up to 1. A class that is not named gets no rows."""
     waived_rules: tuple[str, ...] = ()
     """The keys of the rules that the user unticked."""
+    outsider: Outsider | None = None
+    """Whom the file is checked against, if not the dataset's outsider."""

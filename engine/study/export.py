@@ -8,11 +8,16 @@ import pandas as pd
 
 from engine.data.dataset import Dataset
 from engine.data.writing import FORMULA, Format, table_bytes
-from engine.metrics.copying import Copying
+from engine.errors import Refusal
+from engine.metrics.checks import Mark
+from engine.release.departures import departures
+from engine.release.labels import birth_date_warning
 from engine.release.note import recipient_note
 from engine.release.protection import Changes
 from engine.release.request import Release
+from engine.study.disclosure import disclosable
 from engine.study.findings import examine
+from engine.study.gate import Clearance, clear
 from engine.study.results import CellResult, Results
 
 
@@ -20,6 +25,7 @@ from engine.study.results import CellResult, Results
 class Export:
     """`table` is the one that `protected` scored, so the scores are those of the very file."""
 
+    results: Results
     dataset: Dataset
     table: pd.DataFrame
     protected: CellResult
@@ -28,7 +34,24 @@ class Export:
     format: Format
 
     @cached_property
+    def clearance(self) -> Clearance:
+        """Judge the file, in words that may go to its recipient."""
+        results = disclosable(self.results, self.dataset)
+        more = departures(self.dataset, self.table, self.protected.cell.release or Release())
+        if noise := self.protected.facts.get("margin_noise"):
+            more.append(
+                "The real table has few patients for its columns. To hide them, shares and "
+                f"averages were moved at random, by about {noise:.1f} times their sampling error."
+            )
+        more += filter(None, [birth_date_warning(self.dataset.schema)])
+        return clear(results, self.protected, examine(results, self.protected), more)
+
+    @cached_property
     def content(self) -> bytes:
+        """Give the file's bytes. This is the gate: nothing else turns an export into a file."""
+        if not self.clearance.passes:
+            failed = (check.sentence for check in self.clearance.checks.marked(Mark.FAIL))
+            raise Refusal(" ".join(["The table was not written.", *failed, self.clearance.remedy]))
         return table_bytes(self.table, self.dataset.schema, self.format)
 
     @cached_property
@@ -42,8 +65,11 @@ class Export:
 
     @property
     def note(self) -> str:
-        release = self.protected.cell.release or Release()
-        note = recipient_note(self.dataset, self.table, release, self.protected.label)
+        found = self.clearance
+        matches = found.checks.known_matches
+        remarks = dict.fromkeys([*found.remarks, *([matches.sentence] if matches else [])])
+        rows, generator = len(self.table), self.protected.label
+        note = recipient_note(self.dataset, rows, generator, found.headline, list(remarks))
         return f"{note}\nFile: {self.name}\nSHA-256: {self.sha256}\n"
 
     def what_was_done(self) -> list[str]:
@@ -69,11 +95,6 @@ class Export:
                 "since the gaps would show which rows are real."
             )
         return done
-
-    def warnings(self, results: Results) -> list[str]:
-        found = examine(results, self.protected)
-        copying = [] if found.copying.copying is Copying.NO_SIGN else [found.copying.sentence]
-        return [*copying, *found.faults, *found.warnings]
 
 
 def scores_csv(results: Results) -> bytes:

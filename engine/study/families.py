@@ -24,7 +24,7 @@ FAMILIES = {
     for family in (
         Family("correlation", 1, lambda rows, columns: 0.005 + rows * columns * 5e-8),
         Family("pmse", 2, lambda rows, columns: 0.03 + min(rows, 20_000) * columns * 2e-6),
-        Family("privacy", 3, lambda rows, columns: 0.02 + rows * columns * 2e-6),
+        Family("privacy", 3, lambda rows, columns: 0.03 + rows * columns * 3e-6, version=2),
         Family("pmse_logistic", 3, lambda rows, columns: 0.01 + min(rows, 20_000) * 1e-5),
         Family("rules", 3, lambda rows, columns: 0.005 + rows * columns * 1e-7),
         *(

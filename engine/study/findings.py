@@ -3,13 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
+from pydantic import TypeAdapter
 
 from engine.data.columns import FEWEST_PATIENTS
+from engine.data.dataset import Dataset
 from engine.data.numeric import Variable, variables
+from engine.data.outsider import Outsider
 from engine.data.reading.raw import listed
-from engine.metrics.copying import Judgement, judge_copying
+from engine.metrics.checks import Checks, check_privacy
 from engine.metrics.correlation import column_pairs
-from engine.metrics.privacy import PrivacyScores
+from engine.metrics.privacy import PrivacyScores, privacy
 from engine.release.rule import Rule
 from engine.study.results import CellResult, Results
 
@@ -20,6 +24,7 @@ TOLERABLE_STRUCTURE_LOST = 0.25
 TOLERABLE_PMSE = 0.125
 INFLATION = 1.5
 IMPOSSIBLE_SHARE = 0.05
+STORED = TypeAdapter(PrivacyScores)
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,7 @@ class Gap:
 
 @dataclass(frozen=True)
 class Findings:
-    copying: Judgement
+    checks: Checks
     faults: tuple[str, ...]
     """Each makes it not good enough."""
     warnings: tuple[str, ...]
@@ -68,11 +73,21 @@ def examine(results: Results, result: CellResult) -> Findings:
         faults.append(f"It collapses {listing(collapsed, most=3)} to a single value.")
     if (impossible := result.mean("impossible_rows") or 0) > IMPOSSIBLE_SHARE:
         warnings.append(f"{impossible:.0%} of its rows break a rule that every real row obeys.")
-    return Findings(copying_of(result), tuple(faults), tuple(warnings))
+    return Findings(checks_of(results, result), tuple(faults), tuple(warnings))
 
 
-def copying_of(result: CellResult) -> Judgement:
-    return judge_copying([PrivacyScores(**s.details["scores"]) for s in result.family("privacy")])
+def checks_of(results: Results, result: CellResult) -> Checks:
+    scores = [STORED.validate_python(one.details["scores"]) for one in result.family("privacy")]
+    return check_privacy(scores, results.patients.test)
+
+
+def check_again(
+    results: Results, dataset: Dataset, result: CellResult, table: pd.DataFrame, outsider: Outsider
+) -> Checks:
+    """Check one of a cell's tables against another outsider than the run's."""
+    if result.cell.supplied and result.cell.supplied.saw_test:
+        dataset = dataset.without_test_rows()
+    return check_privacy([privacy(dataset, table, 0, outsider).scores], results.patients.test)
 
 
 def rules_of(results: Results) -> list[Rule]:

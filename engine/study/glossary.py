@@ -40,7 +40,7 @@ SCORES = {
             "correlation_distance",
             "Correlation distance",
             "How far the table's correlations lie from the training rows', summed over all pairs. "
-            "matched is calibrated to those very correlations, so this score favours it by design.",
+            "matched aims at the clear ones among them, so this score favours it.",
             LOWER,
         ),
         Score(
@@ -102,10 +102,20 @@ SCORES = {
         Score(
             "membership_auc",
             "Membership",
-            "How well an attacker could guess who was in the training rows: 0.5 is a coin toss.",
+            "How well an outsider could guess who was in the training rows, by the strongest of "
+            "three methods: 0.5 is a coin toss, and the limit is 0.6.",
             "0.5 is best",
             ".2f",
             0.5,
+        ),
+        Score(
+            "inference_gain",
+            "Inference",
+            "How much better, in AUC, the table helps to guess a column for its own patients than "
+            "for others. It is the worst of many columns, so chance alone gives some.",
+            "near 0 is best",
+            ".2f",
+            0,
         ),
         Score(
             "unique_matches",
@@ -139,7 +149,13 @@ SCORES = {
 }
 
 
-PRIVACY_SCORES = ("copying", "membership_auc", "unique_matches", "impossible_rows")
+PRIVACY_SCORES = (
+    "copying",
+    "membership_auc",
+    "inference_gain",
+    "unique_matches",
+    "impossible_rows",
+)
 
 
 def headline_scores(results: Results) -> list[Score]:
@@ -148,6 +164,7 @@ def headline_scores(results: Results) -> list[Score]:
         f"{results.leading}_{classifier}" for classifier in CLASSIFIERS if results.has(classifier)
     ]
     names += ["correlation_distance", "correlation_distance_test", "pmse", "copying"]
+    names += ["membership_auc"]
     return shown_scores(results, names)
 
 

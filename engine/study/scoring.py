@@ -10,6 +10,7 @@ import pandas as pd
 
 from engine.data.dataset import Dataset
 from engine.data.numeric import Floats
+from engine.data.outsider import Outsider
 from engine.errors import Refusal
 from engine.keys import derive_seed
 from engine.metrics import correlation, forest, propensity, utility
@@ -35,7 +36,10 @@ def score(dataset: Dataset, table: pd.DataFrame, item: Item) -> Scores:
         dataset = dataset.without_test_rows()
     if item.cell.generator == REAL:
         table = dataset.train
-    return SCORERS[family](dataset, table, derive_seed(item.seed, family, item.replicate))
+    seed = derive_seed(item.seed, family, item.replicate)
+    if family == "privacy" and item.cell.release:
+        return _privacy(dataset, table, seed, item.cell.release.outsider)
+    return SCORERS[family](dataset, table, seed)
 
 
 def _correlation(dataset: Dataset, table: pd.DataFrame, seed: int) -> Scores:
@@ -140,16 +144,20 @@ def _classifier(name: str, dataset: Dataset, table: pd.DataFrame, seed: int) -> 
     return Scores(_finite(values), tuple(notes), details, packed)
 
 
-def _privacy(dataset: Dataset, table: pd.DataFrame, seed: int) -> Scores:
+def _privacy(
+    dataset: Dataset, table: pd.DataFrame, seed: int, outsider: Outsider | None = None
+) -> Scores:
     if table is dataset.train:
         return Scores()
-    found = privacy(dataset, table, seed)
+    found = privacy(dataset, table, seed, outsider)
     notes = ("Privacy distances are measured from a random sample of rows.",) * found.subsampled
     notes += () if len(dataset.test) else (NO_TEST_ROWS,)
-    values = _finite(asdict(found.scores))
-    shown = ("copying", "near_copies", "membership_auc", "unique_matches", "test_unique_matches")
+    values, inference = asdict(found.scores), found.scores.inference
+    shown = ["copying", "near_copies", "membership_auc", "unique_matches", "test_unique_matches"]
     details = {"scores": values, "distances": asdict(found.distances)}
-    return Scores({name: values[name] for name in shown}, notes, details)
+    shown += ("known_matches", "test_known_matches") if found.scores.known else ()
+    gain = {"inference_gain": inference.gain if inference else None}
+    return Scores(_finite({name: values[name] for name in shown} | gain), notes, details)
 
 
 _rules_of = lru_cache(maxsize=2)(find_rules)

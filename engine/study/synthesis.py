@@ -31,7 +31,10 @@ class _Synthesis:
         self._sampling = 0.0
         self._log = _Log(emit)
         self._encoder = Encoder(
-            task.dataset.schema, task.dataset.train, real_names=self._generator.reads_names
+            task.dataset.schema,
+            task.dataset.train,
+            task.dataset.patients,
+            real_names=self._generator.reads_names,
         )
 
     def run(self) -> None:

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from engine.metrics.copying import Copying
+from engine.metrics.checks import MEMBERSHIP_LIMIT, Mark
 from engine.study.findings import ERRORS, Findings, examine, listing, utility_gap, worst_pair
 from engine.study.results import CellResult, Results
 
@@ -16,6 +16,7 @@ PMSE_NOISE = 0.01
 FEW_TEST_PATIENTS = 20
 """In the smallest class."""
 VAGUE_UTILITY = 0.05
+UNCHECKED = "That needs real rows which its maker never saw. It may hold real patients."
 
 
 class Standing(StrEnum):
@@ -24,7 +25,9 @@ class Standing(StrEnum):
     RECOMMENDED = "recommended"
     TIED = "tied for best"
     USABLE = "usable"
+    UNCHECKED = "privacy not checked"
     NOT_GOOD_ENOUGH = "not good enough"
+    TRACEABLE = "gives its patients away"
     COPIES = "flagged for copying"
 
 
@@ -36,10 +39,11 @@ class Assessment:
 
     @property
     def remarks(self) -> tuple[str, ...]:
-        copying = self.findings.copying
-        is_moot = copying.copying is Copying.NO_SIGN or self.standing is Standing.NOT_GOOD_ENOUGH
-        said = () if is_moot else (copying.sentence,)
-        return (*said, *self.findings.faults, *self.findings.warnings)
+        checks = self.findings.checks
+        said = checks.marked(Mark.FAIL) or [*checks.doubts, *checks.marked(Mark.WARNING)]
+        if self.standing is Standing.NOT_GOOD_ENOUGH:
+            said = []
+        return (*(check.sentence for check in said), *self.findings.faults, *self.findings.warnings)
 
 
 @dataclass(frozen=True)
@@ -64,24 +68,18 @@ def decide(results: Results) -> Verdict | None:
         return None
     ready.sort(key=lambda result: _merit(results, result))
     findings = {result: examine(results, result) for result in ready}
-    copiers = [r for r in ready if findings[r].copying.copying is Copying.COPIES]
-    usable = [r for r in ready if r not in copiers and not findings[r].faults]
-    best = _unbeaten(results, usable)
-    standings = {
-        **dict.fromkeys(ready, Standing.NOT_GOOD_ENOUGH),
-        **dict.fromkeys(copiers, Standing.COPIES),
-        **dict.fromkeys(usable, Standing.USABLE),
-        **dict.fromkeys(best, Standing.TIED if len(best) > 1 else Standing.RECOMMENDED),
-    }
+    standings = {result: _standing(result, findings[result]) for result in ready}
+    best = _unbeaten(results, [r for r in ready if standings[r] is Standing.USABLE])
+    standings |= dict.fromkeys(best, Standing.TIED if len(best) > 1 else Standing.RECOMMENDED)
     ready.sort(key=lambda result: list(Standing).index(standings[result]))
     ranking = tuple(Assessment(result, standings[result], findings[result]) for result in ready)
     first = ranking[0]
     cautions = _evidence(results, first.result)
     if waiting := [r.label for r in results.cells if r not in findings]:
         cautions.append(f"Not fully scored, so left out: {listing(waiting, most=4)}.")
-    if usable and not best:
-        headline = f"{usable[0].label} keeps the data's structure, but is untested"
-        reasons = tuple(filter(None, [_damage(results, usable[0], "it")]))
+    if first.standing is Standing.UNCHECKED:
+        headline = f"Do not share {first.result.label} yet: its privacy was not checked"
+        reasons = tuple(filter(None, [UNCHECKED, _damage(results, first.result, "it")]))
         return Verdict(headline, reasons, (*first.remarks, *cautions), ranking)
     if not best:
         headline = (
@@ -93,12 +91,23 @@ def decide(results: Results) -> Verdict | None:
     headline = f"Use {names[0]}" if len(best) == 1 else f"{listing(names)} tie: use any of them"
     subject = "it" if len(best) == 1 else names[0]
     said = [_cost(results, best[0], subject), _damage(results, best[0], subject)]
-    if first.findings.copying.copying is Copying.NO_SIGN:
-        said.append(first.findings.copying.sentence)
+    checks = first.findings.checks
+    said += [one.sentence for one in (checks.copying, checks.membership) if one.mark is Mark.PASS]
     remarks = [
         f"{one.result.label}: {text}" for one in ranking[: len(best)] for text in one.remarks
     ]
     return Verdict(headline, tuple(filter(None, said)), (*remarks, *cautions), ranking)
+
+
+def _standing(result: CellResult, found: Findings) -> Standing:
+    """Judge a table by itself, before any other is set beside it."""
+    if found.checks.copying.mark is Mark.FAIL:
+        return Standing.COPIES
+    if found.checks.membership.mark is Mark.FAIL:
+        return Standing.TRACEABLE
+    if found.faults:
+        return Standing.NOT_GOOD_ENOUGH
+    return Standing.UNCHECKED if result.mean("copying") is None else Standing.USABLE
 
 
 def _is_ready(result: CellResult) -> bool:
@@ -112,14 +121,19 @@ def _merit(results: Results, result: CellResult) -> tuple[float, float]:
 
 
 def _unbeaten(results: Results, cells: list[CellResult]) -> list[CellResult]:
-    """Keep those that no other clearly beats: on utility, then on pMSE, then on correlations."""
-    # A table that no unseen rows could test is never recommended.
-    cells = [c for c in cells if c.mean("copying") is not None]
+    """Keep those that no other clearly beats: on privacy, utility, pMSE, then correlations."""
     criteria: tuple[Callable[[Results, CellResult, CellResult], bool], ...]
-    criteria = (_predicts_better, _is_harder_to_detect, _correlates_better)
+    criteria = (_is_safer, _predicts_better, _is_harder_to_detect, _correlates_better)
     for beats in criteria:
         cells = [c for c in cells if not any(beats(results, other, c) for other in cells)]
     return cells
+
+
+def _is_safer(results: Results, one: CellResult, other: CellResult) -> bool:
+    """Within the limit nothing is safer. The test rows' noise is shared, so it counts by half."""
+    is_over = (other.mean("membership_auc") or 0) > MEMBERSHIP_LIMIT
+    noise = np.sqrt((1 / results.patients.train + 1 / max(results.patients.test, 1)) / 12)
+    return is_over and _is_lower(one, other, "membership_auc", noise / 2)
 
 
 def _predicts_better(results: Results, one: CellResult, other: CellResult) -> bool:

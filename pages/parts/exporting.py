@@ -5,9 +5,11 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from engine.data.dataset import Schema
 from engine.data.writing import Format
 from engine.figures.report import report
-from engine.figures.tables import export_table
+from engine.figures.tables import clearance_card, export_table, labels_table
+from engine.release.labels import LOOK_THROUGH, birth_date_warning, verbatim_labels
 from engine.release.request import Release
 from engine.store import runs
 from engine.study.export import Export
@@ -15,6 +17,7 @@ from engine.study.plan import plan_export
 from engine.study.results import CellResult
 from engine.study.verdict import decide
 from pages.parts.hosting import store, visitor
+from pages.parts.outsider import pick_outsider
 from pages.parts.rules import rules_editor, waived_rules
 from pages.parts.show import refusals
 from pages.parts.starting import extend
@@ -32,9 +35,10 @@ def export_form(view: View) -> None:
     if not cells:
         return
     st.caption(
-        "Every table that leaves is protected first: rare values are smoothed, and rows that are "
-        "impossible or match a patient are replaced. Then that very table is scored."
+        "Rare values are smoothed, and rows that are impossible or match a patient are replaced. "
+        "Then that very table is checked, and it can be downloaded only if no check fails."
     )
+    _labels(results.schema)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         cell = cells[st.selectbox("Generator", cells, width=240)]
         rows = st.number_input("Rows", 1, value=results.train_rows, width=160)
@@ -42,9 +46,16 @@ def export_form(view: View) -> None:
             shares = _shares(view)
         with st.popover("Rules", width="content"), st.container(width=640):
             rules_editor(view, ())
+        with st.popover("Outsider"), st.container(width=420):
+            outsider = pick_outsider(results.schema)
         pressed = st.button("Protect and score", type="primary", icon=":material/shield:")
     if pressed:
-        release = Release(rows=rows, class_shares=shares, waived_rules=waived_rules(view))
+        release = Release(
+            rows=rows,
+            class_shares=shares,
+            waived_rules=waived_rules(view),
+            outsider=None if outsider == results.schema.outsider else outsider,
+        )
         extend(view, plan_export(results.study, view.dataset, cell, release))
 
 
@@ -52,6 +63,16 @@ def finished_exports(view: View) -> None:
     for protected, untouched in reversed(view.results.exports):
         with st.container(border=True), refusals():
             _export(view, protected, untouched)
+
+
+def _labels(schema: Schema) -> None:
+    labels = verbatim_labels(schema)
+    with st.expander("What leaves word for word", any(labels.values()), icon=":material/label:"):
+        st.caption(LOOK_THROUGH)
+        st.html(labels_table(labels))
+    if warning := birth_date_warning(schema):
+        advice = "Leave it out in the review step if the recipient does not need it."
+        st.warning(literal(f"{warning} {advice}"), icon=":material/cake:")
 
 
 def _shares(view: View) -> dict[str, float] | None:
@@ -70,7 +91,7 @@ def _export(view: View, protected: CellResult, untouched: CellResult) -> None:
     key, release = min(protected.tables), protected.cell.release or Release()
     with st.container(horizontal=True, vertical_alignment="center"):
         rows = release.rows or view.results.train_rows
-        st.markdown(f"**{rows:,} protected rows from {literal(protected.label)}**", width="stretch")
+        st.markdown(f"**{rows:,} rows from {literal(protected.label)}**", width="stretch")
         is_mine = runs.is_owner(store(), view.run, visitor())
         if st.button(
             "Delete",
@@ -88,6 +109,7 @@ def _export(view: View, protected: CellResult, untouched: CellResult) -> None:
     if protected.awaited or untouched.awaited or view.results.real.awaited:
         st.caption("Being protected and scored…")
         return
+    card = st.container()
     with st.container(horizontal=True, vertical_alignment="center"):
         file_format = st.segmented_control(
             "Format",
@@ -99,9 +121,12 @@ def _export(view: View, protected: CellResult, untouched: CellResult) -> None:
             label_visibility="collapsed",
         )
         export = view.once(_file, view, protected, untouched, file_format)
-        files: dict[str, tuple[bytes | str | Callable[[], str], str]] = {
-            "table": (export.content, export.name),
-            "note": (export.note, f"{export.name}.note.txt"),
+        passes = export.clearance.passes
+        files: dict[str, tuple[bytes | str | Callable[[], str], str]] = {}
+        if passes:
+            files["table"] = export.content, export.name
+            files["note"] = export.note, f"{export.name}.note.txt"
+        files |= {
             "report": (
                 lambda: report(view.results, export.dataset, export),
                 f"{export.name}.report.html",
@@ -117,14 +142,16 @@ def _export(view: View, protected: CellResult, untouched: CellResult) -> None:
                 icon=":material/download:",
                 type="primary" if label == "table" else "secondary",
             )
-    for warning in export.warnings(view.results):
-        st.warning(literal(warning), icon=":material/warning:")
+    card.html(clearance_card(export.clearance))
     st.html(export_table(view.results, export))
-    st.caption(f"{' '.join(export.what_was_done())} Send the note with the table.")
-    st.caption(f"SHA-256 `{export.sha256}`")
+    st.caption(" ".join(export.what_was_done()))
+    if passes:
+        st.caption(f"Send the note with the table. SHA-256 `{export.sha256}`")
 
 
 def _file(view: View, protected: CellResult, untouched: CellResult, file_format: Format) -> Export:
     stem = re.sub(r"\W+", "-", view.results.schema.name.rsplit(".", 1)[0]).strip("-")
     name = f"{stem}-synthetic.{file_format}"
-    return Export(view.dataset, view.table(protected), protected, untouched, name, file_format)
+    return Export(
+        view.results, view.dataset, view.table(protected), protected, untouched, name, file_format
+    )

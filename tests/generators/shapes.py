@@ -33,7 +33,7 @@ def dataset(draw, rows=1500, seed=0):
 
 
 def synthesise(generator, data, seed=0, rows=None):
-    encoder = Encoder(data.schema, data.train)
+    encoder = Encoder(data.schema, data.train, data.patients)
     fitted = generator.fit(encoder.encoded, Training(seed, {"leaf": 5}))
     return encoder.decode(fitted.sample(rows or len(data.train), seed))
 

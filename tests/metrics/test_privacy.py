@@ -10,9 +10,10 @@ from scipy.spatial.distance import cdist
 
 from engine.data.dataset import Dataset
 from engine.data.matching import Index
-from engine.errors import Refusal
+from engine.data.outsider import Outsider
 from engine.metrics.copying import Copying, judge_copying
-from engine.metrics.privacy import PrivacyScores, privacy, unique_matches
+from engine.metrics.privacy import PrivacyScores, privacy
+from engine.study.findings import STORED
 from tests.copiers import CHEATS, CHECKLIST, MEASUREMENTS, QUESTIONNAIRE, SKEWED
 from tests.tables import clinic
 
@@ -48,7 +49,7 @@ def test_a_copy_scores_one_on_mixed_columns_with_gaps():
     assert scores.copying == pytest.approx(scores.copying_ceiling)
     assert min(scores.copying, scores.membership_auc, scores.unique_matches) > 0.85
     assert scores.test_unique_matches < 0.1
-    assert PrivacyScores(**json.loads(json.dumps(asdict(scores)))) == scores
+    assert STORED.validate_python(json.loads(json.dumps(asdict(scores)))) == scores
 
 
 def test_ties_are_split_by_their_counts():
@@ -127,8 +128,6 @@ def test_a_patient_with_repeated_rows_is_still_unique():
     dataset = MEASUREMENTS.dataset(100, 100)
     twice = replace(dataset, train=pd.concat([dataset.train] * 2))
     one_patient = replace(twice, patients=np.tile(np.arange(100), 2))
-    known = ["x0", "x1"]
-    assert unique_matches(twice, dataset.train, known).synthetic == 0
-    assert unique_matches(one_patient, dataset.train.assign(x2=0.0), known).synthetic == 1
-    with pytest.raises(Refusal, match="columns must be"):
-        unique_matches(dataset, dataset.train, ["postcode"])
+    outsider = Outsider(known=("x0", "x1"))
+    assert privacy(twice, dataset.train, 0, outsider).scores.known_matches == 0
+    assert privacy(one_patient, dataset.train.assign(x2=0.0), 0, outsider).scores.known_matches == 1

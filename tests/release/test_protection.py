@@ -17,6 +17,7 @@ from engine.generators.protocol import Training
 from engine.generators.registry import generator_named
 from engine.metrics.copying import Copying, judge_copying
 from engine.metrics.privacy import privacy
+from engine.release.departures import departures
 from engine.release.note import recipient_note
 from engine.release.protection import protect
 from engine.release.request import Release
@@ -161,7 +162,7 @@ def test_chosen_class_shares_are_exact_and_the_note_says_so():
     )
     result = protect(dataset, MEASUREMENTS.fresh, release, 0)
     assert result.table.y.value_counts().to_dict() == {"0": 90, "1": 810}
-    note = recipient_note(dataset, result.table, release, "matched")
+    note = recipient_note(dataset, 900, "matched", "", departures(dataset, result.table, release))
     for fact in ("synthetic", "300 real rows", "by 2.00", "0 10.0%, 1 90.0%"):
         assert fact in note
 

@@ -35,6 +35,7 @@ def test_cheap_cells_still_come_out_as_shipped(store, data):
     by_label = {result.label: result for result in (stored.real, *stored.cells)}
     for result in (fresh.real, *fresh.cells):
         ours, theirs = (one.replicates[0].values for one in (result, by_label[result.label]))
+        ours = {name: value for name, value in ours.items() if name not in shipping.LEFT_OUT}
         assert ours.keys() <= theirs.keys(), REMEDY
         # Fitted curves and calibrations end on other last digits on other processors.
         is_exact = result.label in ("real", "independent", "cart")

@@ -13,7 +13,7 @@ from engine.data.numeric import from_matrix
 from engine.data.simulation import Simulation, simulate
 from engine.generators.protocol import Training
 from engine.generators.registry import GENERATORS
-from engine.metrics.copying import Copying
+from engine.metrics.checks import Mark
 from engine.study.verdict import Standing, decide
 from tests.study.judging import results_of
 
@@ -103,7 +103,7 @@ def test_where_every_row_has_twins_the_verdict_says_that_it_cannot_tell():
     dataset = Dataset(schema, whole.train[kept], whole.test[kept])
     mixed = pd.concat([whole.train[:400], survey(1).train[:1600]], ignore_index=True)[kept]
     verdict = decide(results_of(dataset, mixed=[mixed]))
-    assert verdict.ranking[0].findings.copying.copying is Copying.CANNOT_TELL
+    assert verdict.ranking[0].findings.checks.copying.mark is Mark.CANNOT_TELL
     assert any("cannot be told from chance" in caution for caution in verdict.cautions)
 
 
@@ -168,8 +168,8 @@ def test_without_test_rows_nothing_is_recommended_and_a_copy_is_still_caught():
     dataset = continuous(0)
     dataset = replace(dataset, test=dataset.test[:0])
     verdict = decide(results_of(dataset, copy=[dataset.train.copy()], fresh=fresh(continuous)))
-    assert verdict.headline == "fresh keeps the data's structure, but is untested"
-    assert standings(verdict) == {"fresh": Standing.USABLE, "copy": Standing.COPIES}
+    assert verdict.headline == "Do not share fresh yet: its privacy was not checked"
+    assert standings(verdict) == {"fresh": Standing.UNCHECKED, "copy": Standing.COPIES}
 
 
 def test_too_few_test_rows_are_said():

@@ -1,4 +1,4 @@
-"""Bring a drawn field's correlations with the earlier fields to those of the training rows.
+"""Bring a drawn field's correlations with the earlier fields to their aims.
 
 Some rows draw again from their own model, and a new value is kept only where it helps. No value
 is ever shifted, so whatever the model knows (a formula, a bound, a spike at zero) still holds.
@@ -20,7 +20,6 @@ TOLERANCE = 0.06
 # What a number's change must gain, over the rows squared. Without it, a number that the others
 # nearly decide would be distorted in many rows for next to nothing.
 PRICE = 5
-FEWEST_PAIRED_ROWS = 10
 ROUNDS = 30
 PATIENCE = 4
 PROGRESS = 0.9
@@ -58,21 +57,22 @@ class Earlier:
 class Calibration:
     variables: Variables
     correlations: Floats
-    """The real ones, own variables × earlier ones."""
+    """The aims, own variables × earlier ones."""
     aimed: Flags
     """The pairs that enough real rows stand behind."""
     shares: Shares
     price: float
+    slack: float
+    """The share of a draw's own sampling noise that is left in it."""
     regression: Regression | None = None
 
     @classmethod
-    def fit(cls, variables: Variables, real: Pairs) -> "Calibration":
-        aimed = real.varies & (real.counts >= FEWEST_PAIRED_ROWS)
+    def fit(cls, variables: Variables, aims: Floats, aimed: Flags, slack: float) -> "Calibration":
         margin, price = variables.margin, 0.0
         if len(variables) and not margin.is_discrete:
             # Under a heavy tail, many ordinary rows would have to move to stand in for one outlier.
             price = PRICE * np.sqrt(max(kurtosis(margin.ascending, fisher=False) / 3, 1))
-        return cls(variables, real.correlations, aimed, Shares.of(margin), price)
+        return cls(variables, aims, aimed, Shares.of(margin), price, slack)
 
     def apply(
         self,
@@ -91,6 +91,7 @@ class Calibration:
         pairs, aim = Pairs(sums), self.correlations
         if self.regression:
             aim = self.regression.aim(aim, self.variables, earlier.powers)
+        aim = aim + self.slack * (pairs.correlations - aim)
         errors = self._errors(pairs, aim, totals / len(rows))
         enough = TOLERANCE**2 * len(errors) / len(rows)
         most = int(np.clip(MOST_EFFECTS // len(errors), BATCH, CANDIDATES))

@@ -33,16 +33,17 @@ class CategoryModel:
         predictors = Predictors.fit(
             known, rows, codes[rows].astype(float), nominal=margin.is_nominal
         )
-        plain = predictors.of(known)
-        logistic = Logistic.fit(stack(plain, studied), codes[studied])
+        plain, caution = predictors.of(known), outcome.learning.caution
+        classes = codes[studied].astype(float)
+        logistic = Logistic.fit(stack(plain, studied), codes[studied], caution.term_chance)
         classifiers: list[Logistic | Boosted] = [logistic] if logistic else []
         columns = _with_scores(plain, classifiers, known.rows)
-        splits = grow(stack(columns, studied), codes[studied].astype(float), by_level)
+        splits = grow(stack(columns, studied), classes, by_level, caution.split_chance)
         missed = sum(split.predictor < len(plain) for split in splits)
         if boost and missed >= SPLITS_THAT_CALL_FOR_BOOSTING and len(margin.levels) <= FEW_LEVELS:
             classifiers.append(Boosted.fit(stack(columns, studied), codes[studied]))
             columns = _with_scores(columns, classifiers[-1:], known.rows)
-            splits = grow(stack(columns, studied), codes[studied].astype(float), by_level)
+            splits = grow(stack(columns, studied), classes, by_level, caution.split_chance)
         nodes = locate(splits, columns, known.rows)
         return cls(predictors, classifiers, Groups.collect(splits, nodes[rows], values[rows]))
 

@@ -76,6 +76,13 @@ class Pairs:
         self._own_scale, self._other_scale = np.where(self.varies, variances, np.inf) ** -0.5
         covariances = means[1, 1] - means[1, 0] * means[0, 1]
         self.correlations = covariances * self._own_scale * self._other_scale
+        self._fourth = means[2, 2] * (self._own_scale * self._other_scale) ** 2
+
+    def variances(self, rows_a_patient: float) -> Floats:
+        """Estimate each correlation's sampling variance: large where a few rows carry it."""
+        squares = self.correlations**2
+        tails = np.maximum(self._fourth / (1 + 2 * squares), 1)
+        return tails * (1 - squares) ** 2 * rows_a_patient / np.maximum(self.counts, 1)
 
     def effects(self, old: Powers, new: Powers, others: Powers) -> Floats:
         """To first order, what each row's change does to each correlation: own × others × rows.

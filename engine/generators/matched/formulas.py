@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.data.numeric import Floats
+from engine.generators.matched.caution import TERM_CHANCE
 from engine.generators.matched.known import Flags, Known, Outcome, stack
 from engine.generators.matched.terms import Linear, main_effects
 
@@ -68,7 +69,7 @@ def find_formula(known: Known, outcome: Outcome, rival: Floats) -> Formula | Non
             continue
         columns = stack([*(known.values[index] for index in fields), values], complete)
         columns = np.log(columns) if logarithmic else columns
-        used = [term[0] for term in main_effects(columns[:-1], columns[-1:])]
+        used = [term[0] for term in main_effects(columns[:-1], columns[-1:], TERM_CHANCE)]
         linear = Linear.fit(columns[used], [(place,) for place in range(len(used))], columns[-1])
         formula = Formula([fields[place] for place in used], logarithmic, linear)
         fitted = formula.unscaled(linear.predict(list(columns[used]), len(complete)))

@@ -15,7 +15,6 @@ from scipy.special import chdtri, xlogy
 from engine.data.numeric import Floats, Integers
 from engine.generators.matched.margins import SMALLEST_GROUP
 
-CHANCE = 0.2
 INDEPENDENT_CUTS = 20
 MOST_PREDICTORS = 14
 MOST_CLASSES = 6
@@ -65,8 +64,8 @@ def locate(splits: list[Split], predictors: list[Floats], rows: int) -> Integers
     return nodes
 
 
-def grow(predictors: Floats, outcome: Floats, classer: Classer) -> list[Split]:
-    """`predictors` is columns × rows."""
+def grow(predictors: Floats, outcome: Floats, classer: Classer, chance: float) -> list[Split]:
+    """Split while a test at `chance` finds a difference. `predictors` is columns × rows."""
     entropies = xlogy(*[np.arange(len(outcome) + 1)] * 2)
     splits: list[Split] = []
     tried = np.arange(len(predictors))
@@ -83,7 +82,7 @@ def grow(predictors: Floats, outcome: Floats, classer: Classer) -> list[Split]:
         gains = _gains(classes[order], present, entropies)
         gains[ascending[:, 1:] == ascending[:, :-1]] = 0
         best, cut = np.unravel_index(gains.argmax(), gains.shape)
-        if 2 * gains[best, cut] < chdtri(len(present) - 1, CHANCE / INDEPENDENT_CUTS / len(tried)):
+        if 2 * gains[best, cut] < chdtri(len(present) - 1, chance / INDEPENDENT_CUTS / len(tried)):
             continue
         below, above = ascending[best, cut : cut + 2]
         middle = (below + above) / 2

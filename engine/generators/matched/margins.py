@@ -6,8 +6,9 @@ import numpy as np
 from scipy.special import ndtri
 
 from engine.data.encoding import Field
+from engine.data.matching import count_patients
 from engine.data.numeric import Floats, Integers, round_to
-from engine.generators.matched.smoothing import smoothed
+from engine.generators.matched.smoothing import outlined, shaken, smoothed
 
 # Nothing is fitted or calibrated to fewer rows than this: it would describe those patients.
 SMALLEST_GROUP = 5
@@ -15,6 +16,16 @@ FEW_LEVELS = 10
 MOST_LEVELS = 100
 MOST_TIES = 3
 KNOTS = 128
+
+
+@dataclass(frozen=True)
+class Blur:
+    """How far a margin departs from the real values; by default, not at all."""
+
+    knots: int | None = None
+    """The quantiles that a number's curve is drawn through."""
+    noise: float = 0
+    """By which those quantiles and a category's shares move, in standard errors."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,34 +37,41 @@ class Margin:
     """The distinct values."""
     counts: Integers
     ascending: Floats
-    """A quantile for each row: its value or, where a smooth curve fits them, the curve's."""
+    """A quantile for each row, after smoothing and blurring. Synthetic values follow these."""
     strides: Floats
     """How far a quantile may move from each of `ascending` toward the next."""
     knots: Floats
     knot_scores: Floats
 
     @classmethod
-    def of(cls, values: Floats, field: Field) -> "Margin":
+    def of(
+        cls, values: Floats, patients: Integers, field: Field, blur: Blur, rng: np.random.Generator
+    ) -> "Margin":
         ascending = np.sort(values)
         levels, counts = np.unique(ascending, return_counts=True)
-        hardly_tied = counts.max() <= MOST_TIES and len(levels) > max(
-            FEW_LEVELS, 0.85 * len(values)
-        )
+        shared = levels[count_patients(np.searchsorted(levels, values), patients) > 1]
+        is_varied = len(levels) > max(FEW_LEVELS, 0.85 * len(values))
+        hardly_tied = is_varied and counts.max() <= MOST_TIES
         curve = smoothed(ascending) if hardly_tied and not field.is_category else None
+        is_plain = curve is not None and not blur.noise
         curve = ascending if curve is None else curve
         steps, heights = np.unique(curve, return_counts=True)
         scores = ndtri((heights.cumsum() - heights / 2) / len(values))
         knots = np.unique(np.searchsorted(scores, np.linspace(scores[0], scores[-1], KNOTS)))
+        if _is_discrete(field, levels, len(values)):
+            ends = shaken(counts, blur.noise, rng).cumsum().round().astype(int)
+            curve = np.repeat(levels, np.diff(ends, prepend=0))
+        elif blur.knots and not is_plain:
+            curve = outlined(curve, shared, blur.knots, blur.noise, rng)
         # Between two values that both recur there is usually no valid one: doses, tens, grades.
-        recurs = np.repeat(heights > 1, heights)
+        recurs = np.isin(curve, shared)
         strides = np.r_[np.diff(curve) * ~(recurs[1:] & recurs[:-1]), 0]
         return cls(field, levels, counts, curve, strides, steps[knots], scores[knots])
 
     @property
     def is_discrete(self) -> bool:
         """Whether only real values may come out: a category, or a number on a short scale."""
-        few = len(self.levels) <= min(FEW_LEVELS, (len(self.ascending) + 1) / 2)
-        return self.field.is_category or few
+        return _is_discrete(self.field, self.levels, len(self.ascending))
 
     @property
     def is_nominal(self) -> bool:
@@ -100,3 +118,7 @@ class Margin:
         """Whether each value is `level`, standardised by the real share."""
         share = self.counts[np.searchsorted(self.levels, level)] / len(self.ascending)
         return ((values == level) - share) / (np.sqrt(share * (1 - share)) or 1)
+
+
+def _is_discrete(field: Field, levels: Floats, rows: int) -> bool:
+    return field.is_category or len(levels) <= min(FEW_LEVELS, (rows + 1) / 2)

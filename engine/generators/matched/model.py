@@ -1,17 +1,20 @@
-"""Fit a step for each field on those before it, and sample by taking the steps in turn."""
+"""Fit a model for each field on those before it, and sample by drawing the fields in turn."""
 
+import zlib
 from dataclasses import dataclass, field, replace
-from functools import reduce
 from itertools import pairwise
 
 import numpy as np
 
 from engine.data.encoding import Encoded
 from engine.data.numeric import Floats
+from engine.generators.matched.aims import all_pairs, powers, shrunk
 from engine.generators.matched.calibration import Calibration, Earlier
 from engine.generators.matched.categories import CategoryModel
-from engine.generators.matched.correlations import Pairs, Powers, Variables, cross_sums
-from engine.generators.matched.known import MOST_STUDIED_ROWS, Known, Outcome
+from engine.generators.matched.caution import Exposure
+from engine.generators.matched.correlations import Variables
+from engine.generators.matched.factors import loadings_of
+from engine.generators.matched.known import MOST_STUDIED_ROWS, Known, Learning, Outcome, Redraw
 from engine.generators.matched.limits import Limits
 from engine.generators.matched.margins import FEW_LEVELS, Margin
 from engine.generators.matched.numbers import NumberModel
@@ -27,31 +30,42 @@ ATTEMPTS = 4
 # A squared error, in units of sampling variance, that is not worth another attempt.
 ENOUGH = 0.25
 FEWEST_ROWS_TO_LEARN_A_CLASS = 40
+FEWEST_PAIRED_ROWS = 10
 TRIAL_ROWS = 5000
 # Of the class's own share.
 TOLERABLE_CLASS_MISS = 0.08
+# The model's own correlations come from a draw of up to this many times the real rows.
+MODELLED = 20
+MOST_MODELLED_CELLS = 1_000_000
 
 FieldModel = CategoryModel | NumberModel | SpikedModel
 
 
 @dataclass(frozen=True)
-class Step:
+class Part:
+    """How one field is drawn from those before it."""
+
     index: int
     margin: Margin
     model: FieldModel
     limits: Limits
-    calibration: Calibration
+
+    def draw(self, known: Known, rng: np.random.Generator) -> tuple[Floats, Redraw]:
+        present = known.present(self.margin.field)
+        return self.limits.impose(known, *self.model.draw(known, present, rng))
 
 
 @dataclass(frozen=True)
 class Matched:
-    steps: list[Step]
+    parts: list[Part]
+    calibrations: list[Calibration]
+    loadings: Floats
     smallest_block: int
     facts: dict[str, Value] = field(default_factory=dict)
 
     def sample(self, rows: int, seed: int) -> Floats:
         rng = np.random.default_rng(seed)
-        sample = np.empty((max(rows, self.smallest_block), len(self.steps)), order="F")
+        sample = np.empty((max(rows, self.smallest_block), len(self.parts)), order="F")
         for block in np.array_split(sample, -(-len(sample) // LARGEST_BLOCK)):
             block[:] = self._best_block(len(block), rng)
         return sample[:rows]
@@ -68,16 +82,16 @@ class Matched:
         return min(attempts, key=lambda attempt: attempt[0])[1]
 
     def _draw_block(self, rows: int, rng: np.random.Generator) -> tuple[Floats, list[float]]:
-        """The rows, and the error that each step's calibration left."""
-        known, errors = Known(rows), []
-        earlier = Earlier(rows, sum(len(step.calibration.variables) for step in self.steps))
-        for step in self.steps:
-            present = known.present(step.margin.field)
-            values, redraw = step.limits.impose(known, *step.model.draw(known, present, rng))
-            errors.append(step.calibration.apply(values, present, redraw, earlier, rng))
-            earlier.add(step.calibration.variables.powers(values, present))
-            known.add(step.index, step.margin, values)
-        return np.array([known.values[index] for index in range(len(self.steps))]).T, errors
+        """The rows, and the error that each field's calibration left."""
+        known, errors = Known(rows, self.loadings), []
+        earlier = Earlier(rows, sum(len(one.variables) for one in self.calibrations))
+        for part, calibration in zip(self.parts, self.calibrations, strict=True):
+            present = known.present(part.margin.field)
+            values, redraw = part.draw(known, rng)
+            errors.append(calibration.apply(values, present, redraw, earlier, rng))
+            earlier.add(calibration.variables.powers(values, present))
+            known.add(part.index, part.margin, values)
+        return np.array([known.values[index] for index in range(len(self.parts))]).T, errors
 
 
 def fit(table: Encoded, training: Training) -> Matched:
@@ -100,19 +114,29 @@ def _misses_a_class(model: Matched, table: Encoded, seed: int) -> bool:
 
 
 def _fit_in_order(table: Encoded, order: list[int], seed: int) -> Matched:
-    known = Known(len(table.values))
+    real, exposure = Known(len(table.values)), Exposure.of(table)
     # A random order makes any prefix of the rows a fair sample, however the file was sorted.
-    shuffle = np.random.default_rng(seed).permutation(known.rows)
-    models = []
+    shuffle = np.random.default_rng(seed).permutation(real.rows)
+    patients = shuffle if table.patients is None else table.patients[shuffle]
+    # The seed is printed in reports. Mixed with the real rows, it cannot be used to undo the noise.
+    rng = np.random.default_rng([seed, zlib.crc32(table.values.T.ravel().data)])
+    outcomes = {}
     for index in order:
-        values, present = table.values[shuffle, index], known.present(table.fields[index])
-        rows = np.flatnonzero(present) if present.any() else np.arange(known.rows)
-        outcome = Outcome.of(table.fields[index], values, rows)
+        values, present = table.values[shuffle, index], real.present(table.fields[index])
+        rows = np.flatnonzero(present) if present.any() else np.arange(real.rows)
+        learning = Learning(exposure.caution(is_target=index == table.target), patients, rng)
+        outcomes[index] = learning.outcome(table.fields[index], values, rows)
+        real.add(index, outcomes[index].margin, values)
+    trust = [outcome.learning.caution.trust for outcome in outcomes.values()]
+    loadings = loadings_of(real, exposure.patients) if min(trust) < 1 else None
+    known, parts = Known(real.rows, loadings), []
+    for index, outcome in outcomes.items():
         model = _fit_field(known, outcome, last=index == order[-1])
-        models.append((index, outcome.margin, model, Limits.fit(known, outcome)))
-        known.add(index, outcome.margin, values)
-    steps = [Step(*parts, aim) for parts, aim in zip(models, _calibrations(known), strict=True)]
-    return Matched(steps, min(SMALLEST_BLOCK, known.rows))
+        parts.append(Part(index, outcome.margin, model, Limits.fit(known, outcome)))
+        known.add(index, outcome.margin, outcome.values)
+    calibrations = _calibrations(known, parts, trust, exposure, rng)
+    facts: dict[str, Value] = {"margin_noise": round(exposure.blur.noise, 2)}
+    return Matched(parts, calibrations, known.loadings, min(SMALLEST_BLOCK, known.rows), facts)
 
 
 def _fit_field(known: Known, outcome: Outcome, *, last: bool) -> FieldModel:
@@ -144,23 +168,26 @@ def _order(table: Encoded) -> list[int]:
     return [*order, target] if learnable else [target, *order]
 
 
-def _calibrations(real: Known) -> list[Calibration]:
+def _calibrations(
+    real: Known, parts: list[Part], trust: list[float], exposure: Exposure, rng: np.random.Generator
+) -> list[Calibration]:
     variables = [Variables.of(margin) for margin in real.margins.values()]
-    presence = [real.present(margin.field) for margin in real.margins.values()]
-
-    def powers(rows: slice) -> Powers:
-        parts = zip(variables, real.values.values(), presence, strict=True)
-        return np.concatenate([own.powers(v[rows], present[rows]) for own, v, present in parts])
-
-    blocks = (powers(slice(i, i + LARGEST_BLOCK)) for i in range(0, real.rows, LARGEST_BLOCK))
-    sums = reduce(np.add, (cross_sums(block, block) for block in blocks))
-    edges = pairwise(np.cumsum([0, *map(len, variables)]))
+    widths, observed = list(map(len, variables)), all_pairs(real, variables)
+    aims = observed.correlations
+    if min(trust) < 1 < sum(widths):
+        affordable = max(MOST_MODELLED_CELLS // sum(widths), real.rows)
+        draw = Known(min(affordable, MODELLED * real.rows, LARGEST_BLOCK), real.loadings)
+        for part in parts:
+            draw.add(part.index, part.margin, part.draw(draw, rng)[0])
+        modelled, visits = all_pairs(draw, variables), real.rows / exposure.patients
+        aims = shrunk(observed, modelled, np.repeat(trust, widths), exposure.axes, visits)
+    aimed = observed.varies & (observed.counts >= FEWEST_PAIRED_ROWS)
     calibrations = [
-        Calibration.fit(own, Pairs(sums[:, :, start:end, :start]))
-        for own, (start, end) in zip(variables, edges, strict=True)
+        Calibration.fit(own, aims[start:end, :start], aimed[start:end, :start], exposure.slack)
+        for own, (start, end) in zip(variables, pairwise(np.cumsum([0, *widths])), strict=True)
     ]
     last = variables[-1]
     if len(last) == 1 and len(last.margin.field.labels) == 2:
-        regression = Regression.fit(powers(slice(MOST_STUDIED_ROWS)))
+        regression = Regression.fit(powers(real, variables, slice(MOST_STUDIED_ROWS)))
         calibrations[-1] = replace(calibrations[-1], regression=regression)
     return calibrations

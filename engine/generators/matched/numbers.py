@@ -35,7 +35,9 @@ class NumberModel:
         predictors = Predictors.fit(known, rows, scores[rows], nominal=False)
         columns = predictors.of(known)
         matrix = stack(columns, studied)
-        linear = Linear.fit(matrix, choose_terms(matrix, scores[None, studied]), scores[studied])
+        caution = outcome.learning.caution
+        terms = choose_terms(matrix, scores[None, studied], caution.term_chance)
+        linear = Linear.fit(matrix, terms, scores[studied])
         predicted = linear.predict(columns, known.rows)
         formula = find_formula(known, outcome, predicted)
         if formula:
@@ -46,7 +48,8 @@ class NumberModel:
         # Rounding keeps the tree from splitting on floating-point error.
         unit = scores[rows].std() or 1
         residuals = np.round((scores - predicted) / unit, RESIDUAL_DECIMALS) * unit
-        splits = grow(np.vstack([predicted[studied], matrix]), residuals[studied], by_size)
+        matrix = np.vstack([predicted[studied], matrix])
+        splits = grow(matrix, residuals[studied], by_size, caution.split_chance)
         nodes = locate(splits, [predicted, *columns], known.rows)
         groups = Groups.collect(splits, nodes[rows], residuals[rows])
         return cls(margin, predictors, formula or linear, groups)

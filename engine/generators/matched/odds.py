@@ -32,14 +32,14 @@ class Logistic:
     intercepts: Floats
 
     @classmethod
-    def fit(cls, matrix: Floats, codes: Integers) -> "Logistic | None":
+    def fit(cls, matrix: Floats, codes: Integers, chance: float) -> "Logistic | None":
         counts = np.bincount(codes)
         levels = np.flatnonzero(counts >= SMALLEST_GROUP)
         if not 2 <= len(levels) <= FEW_LEVELS:
             return None
         common = counts[codes] >= SMALLEST_GROUP
         matrix, codes = matrix[:, common], codes[common]
-        terms = choose_terms(matrix, (codes == levels[1:, None]).astype(float))
+        terms = choose_terms(matrix, (codes == levels[1:, None]).astype(float), chance)
         if not terms:
             return None
         with warnings.catch_warnings():

@@ -44,8 +44,12 @@ class SpikedModel:
         return cls(
             outcome.margin,
             spike,
-            CategoryModel.fit(known, Outcome.of(FLAG, on.astype(float), outcome.rows)),
-            NumberModel.fit(known, Outcome.of(outcome.margin.field, outcome.values, rest)),
+            CategoryModel.fit(
+                known, outcome.learning.outcome(FLAG, on.astype(float), outcome.rows)
+            ),
+            NumberModel.fit(
+                known, outcome.learning.outcome(outcome.margin.field, outcome.values, rest)
+            ),
         )
 
     def draw(self, known: Known, present: Flags, rng: np.random.Generator) -> tuple[Floats, Redraw]:

@@ -13,7 +13,7 @@ Term = tuple[int, ...]
 MOST_TERMS = 40
 ROWS_A_TERM = 8
 MOST_PRODUCTS = 24
-CHANCE = 0.03
+PRODUCT_CHANCE = 0.03
 NEGLIGIBLE = 1e-12
 
 
@@ -44,23 +44,23 @@ def expand(predictors: list[Floats], terms: list[Term], rows: int) -> Floats:
     return design
 
 
-def main_effects(predictors: Floats, outcomes: Floats) -> list[Term]:
-    return [(index,) for index in _forward(predictors, outcomes)[0]]
+def main_effects(predictors: Floats, outcomes: Floats, chance: float) -> list[Term]:
+    return [(index,) for index in _forward(predictors, outcomes, chance)[0]]
 
 
-def choose_terms(predictors: Floats, outcomes: Floats) -> list[Term]:
+def choose_terms(predictors: Floats, outcomes: Floats, chance: float) -> list[Term]:
     """Main effects, and the squares and products that explain what those leave."""
-    chosen, residuals = _forward(predictors, outcomes)
+    chosen, residuals = _forward(predictors, outcomes, chance)
     products = _promising_products(predictors, residuals)
     if not products:
         return [(index,) for index in chosen]
     terms: list[Term] = [(index,) for index in range(len(predictors))]
     terms += products
     design = expand(list(predictors), terms, outcomes.shape[1])
-    return [terms[index] for index in _forward(design, outcomes)[0]]
+    return [terms[index] for index in _forward(design, outcomes, chance)[0]]
 
 
-def _forward(design: Floats, outcomes: Floats) -> tuple[list[int], Floats]:
+def _forward(design: Floats, outcomes: Floats, chance: float) -> tuple[list[int], Floats]:
     """Forward selection by the likelihood-ratio test; the chosen columns and the residuals."""
     rows = outcomes.shape[1]
     design = design - design.mean(axis=1, keepdims=True)
@@ -77,7 +77,7 @@ def _forward(design: Floats, outcomes: Floats) -> tuple[list[int], Floats]:
         usable = np.where(sizes > floor, sizes, np.inf)
         gains = (products**2 / np.maximum(unexplained, least)).sum(axis=1) / usable
         best = int(gains.argmax())
-        if rows * gains[best] < chdtri(len(outcomes), CHANCE):
+        if rows * gains[best] < chdtri(len(outcomes), chance):
             break
         length = np.sqrt(sizes[best])
         factor[step] = (design @ design[best] - factor[:, best] @ factor) / length
@@ -103,5 +103,5 @@ def _promising_products(predictors: Floats, residuals: Floats) -> list[Term]:
         noise = ((squares * residual**2) @ squares.T)[first, second]
         evidence += signal**2 / (noise + NEGLIGIBLE)
     best = np.argsort(-evidence)[:MOST_PRODUCTS]
-    best = best[evidence[best] > chdtri(len(residuals), CHANCE / len(first))]
+    best = best[evidence[best] > chdtri(len(residuals), PRODUCT_CHANCE / len(first))]
     return list(zip(first[best].tolist(), second[best].tolist(), strict=True))

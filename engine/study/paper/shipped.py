@@ -18,6 +18,8 @@ from engine.study.results import CellResult, Replicate, Results
 FOLDER = Path(__file__).with_name("results")
 SUMMARIES = ("gini", "permutation", "gini_error", "permutation_error")
 REAL_SUMMARIES = (*SUMMARIES, "class_shares", "correlation_distance", "target_agreement")
+LEFT_OUT = ("membership_auc", "inference_gain")
+"""No figure or claim reads these, and a new attack would outdate them for every cell."""
 DIGITS = 6
 
 
@@ -79,7 +81,11 @@ def _document(result: CellResult, summaries: tuple[str, ...]) -> dict[str, Any]:
             "number": replicate.number,
             "facts": replicate.making.facts,
             "scores": {
-                family: {"values": _rounded(scores.values)}
+                family: {
+                    "values": _rounded(
+                        {k: v for k, v in scores.values.items() if k not in LEFT_OUT}
+                    )
+                }
                 | {
                     name: _rounded(scores.arrays[name])
                     for name in summaries
