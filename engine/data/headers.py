@@ -4,7 +4,7 @@ import re
 from enum import Enum, auto
 from functools import cache
 
-from engine.data.words import any_of, plain
+from engine.data.words import any_of, plain, words
 
 
 class Hint(Enum):
@@ -35,6 +35,12 @@ def mentions(name: str, *lists: str) -> bool:
 def is_only(name: str, *lists: str) -> bool:
     """Whether the name has nothing but entries of those lists."""
     return bool(re.fullmatch(rf"(?:{any_of(*lists)} ?){{1,6}}", _spaced(name)))
+
+
+def is_called_number(name: str) -> bool:
+    """Whether the name has a word for a number, alone or as the end of one like Polisnummer."""
+    endings = tuple(word for word in words("number") if len(word) > 4)
+    return mentions(name, "number") or _spaced(name).endswith(endings)
 
 
 def _spaced(name: str) -> str:

@@ -13,7 +13,7 @@ import numpy as np
 from engine.data import names
 from engine.data.columns import Kind
 from engine.data.coordinates import is_coordinate
-from engine.data.headers import Hint, hint, mentions
+from engine.data.headers import Hint, hint, is_called_number, mentions
 from engine.data.names import share
 from engine.data.reading.values import Form, Values
 from engine.data.words import plain
@@ -72,7 +72,10 @@ def find_private(values: Values, table: Sequence[Values]) -> Private | None:
         return _in_labels(values, named, some)
     if named in (Hint.MEASUREMENT, Hint.CATEGORY) or values.distinct[0] < 0:
         return None
-    return RECORD_NUMBERS if _are_record_numbers(values, table) else None
+    if _are_record_numbers(values, table):
+        return RECORD_NUMBERS
+    # It may be a clinic's or an insurer's number, so it links no rows by its name alone.
+    return Private(RECORD_NUMBERS.reason) if _is_issued(values, some) else None
 
 
 def find_echoes(table: Sequence[Values], private: Sequence[Private | None]) -> dict[str, Private]:
@@ -142,6 +145,21 @@ def _by_abbreviation(values: Values, named: Hint, some: list[str]) -> Private | 
         are_long = share(some, lambda label: sum(map(str.isdecimal, label)) >= 5) >= 0.8
         return RECORD_NUMBERS if are_long else None
     return None
+
+
+def _is_issued(values: Values, some: list[str]) -> bool:
+    """Whether a column called a number, of whatever, holds long ones of one length.
+
+    A count such as `numero piastrine` is rounded or varies in length, and a list of codes is short.
+    """
+    lengths = {len(label) for label in some}
+    return (
+        is_called_number(values.name)
+        and not 1 < len(values.distinct) <= MANY_VALUES
+        and len(lengths) == 1
+        and min(lengths) >= 6
+        and bool((values.distinct % 100).any())
+    )
 
 
 def _is_bare_id(values: Values) -> bool:

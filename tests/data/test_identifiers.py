@@ -35,13 +35,14 @@ PRIVATE = [
         nombre del paciente, Achternaam, Cognome, nome_paziente, Sobrenome, Nome da mãe, Initialen,
         pt_initials, Referring GP, surgeon_1, behandelnder Arzt, Operateur, Médecin traitant,
         Cirujano, Huisarts, Medico curante, Cirurgião, PCP, mother's name,
-        surgeonName, Hausarztname""",
+        surgeonName, Hausarztname, Realizado por, Opéré par, Gezien door, Reviewer, Radiologe""",
         NOBODY,
     ),
     *headers(
         """Patientennummer, Pat.-Nr., Versichertennummer, N° patient, Nº de historia, NIR, IPP, NHC,
         DNI, BSN, Patiëntnummer, codice fiscale, CPF, Número do utente, NHS_NUM, CHI, NHSNumber,
-        hospital_no, Prontuário, Fallnr""",
+        hospital_no, Prontuário, Fallnr, Krankenhausnummer, Numero ospedale, Polisnummer, N° SS,
+        Health card number""",
         LONG,
     ),
     *headers(
@@ -63,6 +64,9 @@ CLINICAL = [
     *headers("CAP, CP, NIR, nombre, longitud, lat, INS, N patients, GP visits, CHI", SMALL),
     *headers("Nom du médicament, drug name, physician diagnosis, valeurs initiales", NOBODY),
     *headers("zip median income, CF cost", LONG),
+    ("Numero piastrine", SMALL * 1000),
+    ("SNOMED code", among(44054006, 38341003, 13645005)),
+    ("reader", among("R1", "R2")),
     ("lat", among("left", "right")),
     ("lat", RNG.normal(3.5, 0.6, ROWS).round(2)),
     ("No. child", among(*range(7))),
@@ -106,6 +110,12 @@ def test_a_constant_identifier_and_its_echo_are_neither_stored_nor_put_back():
     )
     assert not re.search("(?i)kalomi|80331", kept)
     assert "mmHg" in kept
+
+
+@pytest.mark.parametrize("header", ["Krankenhausnummer", "Nº afiliación", "Medicaid number"])
+def test_a_constant_number_is_not_put_back(header):
+    dataset = load(base(ROWS).assign(**{header: 260911}))
+    assert b"260911" not in table_bytes(dataset.train, dataset.schema, Format.CSV)
 
 
 @pytest.mark.parametrize("header", ["DOB", "Geb.-Datum", "date de naissance", "DataNascita", "x"])
