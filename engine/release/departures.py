@@ -6,6 +6,7 @@ import pandas as pd
 from engine.data.columns import FEWEST_PATIENTS, Column
 from engine.data.dataset import Dataset
 from engine.data.matching import count_patients
+from engine.data.numeric import Integers
 from engine.data.reading.raw import listed
 from engine.release.request import Release
 from engine.release.rules import find_rules
@@ -27,6 +28,11 @@ def departures(dataset: Dataset, table: pd.DataFrame, release: Release) -> list[
             f"Levels that fewer than {FEWEST_PATIENTS} patients hold were pooled in "
             f"{listed(pooled)}."
         )
+    if removed := [c.name for c in schema.used if c.is_category and _has_rare_level(dataset, c)]:
+        said.append(
+            f"In {listed(removed)}, levels that fewer than {FEWEST_PATIENTS} patients may hold "
+            "were replaced by others."
+        )
     if release.waived_rules:
         waived = (rule for rule in find_rules(dataset) if rule.key in release.waived_rules)
         said += [f"This rule was waived, so rows may break it: {rule.sentence}" for rule in waived]
@@ -47,9 +53,19 @@ def departures(dataset: Dataset, table: pd.DataFrame, release: Release) -> list[
     return said
 
 
+def _holders(dataset: Dataset, column: Column) -> Integers:
+    codes = dataset.train[column.name].cat.codes.to_numpy()
+    return count_patients(codes, dataset.train_owners, len(column.levels))
+
+
+def _has_rare_level(dataset: Dataset, column: Column) -> bool:
+    """Where rows only may be one patient's, such a level stays in the dataset until protection."""
+    holders = _holders(dataset, column)
+    return bool(((holders > 0) & (holders < FEWEST_PATIENTS)).any())
+
+
 def _changed_shares(dataset: Dataset, table: pd.DataFrame, column: Column) -> list[str]:
-    codes, levels = dataset.train[column.name].cat.codes.to_numpy(), len(column.levels)
-    holders = count_patients(codes, dataset.train_owners, levels)
+    holders, levels = _holders(dataset, column), len(column.levels)
     real, made = (
         rows[column.name].value_counts(sort=False).to_numpy() / len(rows)
         for rows in (dataset.train, table)

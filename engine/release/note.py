@@ -32,3 +32,13 @@ def recipient_note(
         )
     paragraphs.append("\n".join([f"{verdict}.", *(f"- {remark}" for remark in remarks)]))
     return "\n\n".join(paragraphs) + "\n"
+
+
+def noise_warning(dataset: Dataset, rows: int, noise: float) -> str:
+    """Say that margins were moved by `noise` standard errors, which more rows do not undo."""
+    factor = np.sqrt(1 + rows / len(dataset.train) * (1 + noise**2))
+    return (
+        "The real table has few patients for its columns. To hide them, shares and averages were "
+        f"moved at random, by about {noise:.1f} times their sampling error. For a share or an "
+        f"average, multiply the standard error by {factor:.2f} in all."
+    )

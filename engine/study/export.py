@@ -12,7 +12,7 @@ from engine.errors import Refusal
 from engine.metrics.checks import Mark
 from engine.release.departures import departures
 from engine.release.labels import birth_date_warning
-from engine.release.note import recipient_note
+from engine.release.note import noise_warning, recipient_note
 from engine.release.protection import Changes
 from engine.release.request import Release
 from engine.study.disclosure import disclosable
@@ -39,10 +39,7 @@ class Export:
         results = disclosable(self.results, self.dataset)
         more = departures(self.dataset, self.table, self.protected.cell.release or Release())
         if noise := self.protected.facts.get("margin_noise"):
-            more.append(
-                "The real table has few patients for its columns. To hide them, shares and "
-                f"averages were moved at random, by about {noise:.1f} times their sampling error."
-            )
+            more.append(noise_warning(self.dataset, len(self.table), float(noise)))
         more += filter(None, [birth_date_warning(self.dataset.schema)])
         return clear(results, self.protected, examine(results, self.protected), more)
 
@@ -83,12 +80,14 @@ class Export:
         for count, cause in (
             (changes.rows_breaking_rules, "broke a rule that every real row obeys"),
             (changes.rows_matching_patients, "matched one patient"),
-            (changes.rows_of_rare_classes, "had a class that few patients have"),
         ):
             if count:
                 done.append(
                     f"{_share(count, changes.rows)} of the rows were replaced: they {cause}."
                 )
+        if changes.rows_of_rare_classes:
+            # Their share would be that of the few patients.
+            done.append("Rows with a class that few patients have were replaced.")
         if changes.matches_are_common:
             done.append(
                 "Rows of this table often match a patient by chance. None was replaced for that, "

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from tests.copiers import WIDE
+from tests.data.test_patients import doubtful
 from tests.running import command
 from tests.tables import clinic
 
@@ -69,3 +70,11 @@ def test_known_and_sensitive_columns_are_scored_and_checked(shared_store, ward):
     assert abs(record["inference_gain"]) < 0.1
     assert record["known_matches"] == pytest.approx(record["test_known_matches"], abs=0.03)
     assert "got shoe" in command(shared_store, *asked, "--known", "shoe", status=2).stderr
+
+
+def test_a_label_of_one_doubtful_patient_stays_behind_and_the_note_says_so(shared_store, tmp_path):
+    doubtful().to_csv(tmp_path / "visits.csv", index=False)
+    command(shared_store, "generate", tmp_path / "visits.csv", "--out", tmp_path / "out.csv")
+    note = (tmp_path / "out.csv.note.txt").read_text()
+    assert "porphyria" not in note + (tmp_path / "out.csv").read_text()
+    assert "In disease, levels that fewer than 5 patients may hold were replaced" in note

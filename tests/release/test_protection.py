@@ -18,7 +18,7 @@ from engine.generators.registry import generator_named
 from engine.metrics.copying import Copying, judge_copying
 from engine.metrics.privacy import privacy
 from engine.release.departures import departures
-from engine.release.note import recipient_note
+from engine.release.note import noise_warning, recipient_note
 from engine.release.protection import protect
 from engine.release.request import Release
 from engine.release.rules import broken, find_rules
@@ -165,6 +165,11 @@ def test_chosen_class_shares_are_exact_and_the_note_says_so():
     note = recipient_note(dataset, 900, "matched", "", departures(dataset, result.table, release))
     for fact in ("synthetic", "300 real rows", "by 2.00", "0 10.0%, 1 90.0%"):
         assert fact in note
+
+
+def test_the_factor_for_an_average_allows_for_the_noise_on_it():
+    # In real variances: 1 of the sample, 4 of the noise and 0.1 of the draw, over the file's 0.1.
+    assert f"by {51**0.5:.2f}" in noise_warning(MEASUREMENTS.dataset(300, 0), 3000, 2)
 
 
 @pytest.mark.parametrize(
