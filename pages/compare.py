@@ -46,10 +46,12 @@ def outcome(run: str) -> None:
         if verdict:
             st.html(verdict_card(verdict, is_provisional=any(r.awaited for r in results.cells)))
         progress_bar(run, now, curves=True)
+    train, test = results.patients.train, results.patients.test
+    whose = f", of {train:,} and {test:,} patients" if train < results.train_rows else ""
     show.section(
         literal(results.schema.name),
-        f"{results.train_rows:,} training rows and {results.test_rows:,} test rows. Each score is "
-        "a mean ± its spread over replicates, which reflects sampling alone.",
+        f"{results.train_rows:,} training rows and {results.test_rows:,} test rows{whose}. "
+        "Each score is a mean ± its spread over replicates, which reflects sampling alone.",
     )
     if results.cells:
         st.html(scoreboard(results, headline_scores(results), verdict))

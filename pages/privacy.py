@@ -3,7 +3,7 @@
 import streamlit as st
 
 from engine.data.outsider import Outsider
-from engine.figures.curves import distances
+from engine.figures.curves import READING_DISTANCES, distances
 from engine.figures.tables import checks_table, privacy_table
 from engine.metrics.checks import Checks
 from engine.study.findings import check_again, checks_of
@@ -39,16 +39,15 @@ if evidence.open:
         scored = tuple(result for result in results.cells if result.family("privacy"))
         if not scored:
             show.empty("No privacy scores yet. They appear here as they are computed.")
-        st.caption("Before protection. These scores are evidence, never a guarantee of anonymity.")
+        st.caption(
+            "Each generator's tables as it made them. An export is checked again, on its own. "
+            "These scores are evidence, never a guarantee of anonymity."
+        )
         st.html(view.once(privacy_table, results))
         show.explain(*PRIVACY_SCORES)
         left, right = st.columns([2, 3], gap="large")
         with left:
-            show.section(
-                "How near to real patients?",
-                "A safe generator's line follows the grey bars. One that copies "
-                "piles up on the left.",
-            )
+            show.section("How near to real patients?", READING_DISTANCES)
             show.chart(view.once(distances, scored), "distances")
         with right, show.refusals():
             show.section(

@@ -16,6 +16,11 @@ from engine.study.sweep import TITLES, Sweep, Vary
 
 Curve = list[tuple[float, CellResult]]
 
+READING_DISTANCES = (
+    "The line of a table that copies piles up to the left of the grey bars. One that follows them "
+    "can still fail another check."
+)
+
 
 def sweep_curves(sweep: Sweep, series: Sequence[Results]) -> dict[str, Curve]:
     """For each line, its cells along the sweep. What has no epochs lies flat across them."""

@@ -93,10 +93,9 @@ def _figures(
         caption = "What a random forest relies on. Good synthetic bars equal the real ones."
         figures.append((f"Predictors in {name}", caption, bars.importance(results, (subject,), 12)))
     if results.shows("unique_matches"):
-        caption = "A safe table's line follows the grey bars. One that copies piles up on the left."
         least = withheld.fewest_test_rows / max(results.test_rows, 1)
         distances = curves.distances([subject] if export else results.cells, least)
-        figures.append(("Distance to real patients", caption, distances))
+        figures.append(("Distance to real patients", curves.READING_DISTANCES, distances))
     return figures
 
 

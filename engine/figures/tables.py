@@ -21,7 +21,7 @@ from engine.study.glossary import (
     under_five,
 )
 from engine.study.results import CellResult, Results
-from engine.study.verdict import Standing, Verdict
+from engine.study.verdict import Assessment, Standing, Verdict
 
 TEMPLATES = Environment(
     loader=PackageLoader("engine.figures"),
@@ -105,7 +105,7 @@ def scoreboard(results: Results, scores: Sequence[Score], verdict: Verdict | Non
             one.result,
             scores,
             badge=one.standing,
-            tone=TONES[one.standing],
+            tone=_tone(one),
             remark=" ".join(one.remarks),
         )
         for one in ranking
@@ -117,8 +117,19 @@ def scoreboard(results: Results, scores: Sequence[Score], verdict: Verdict | Non
     return score_table(results, scores, rows)
 
 
+def _tone(assessment: Assessment) -> str:
+    """Green reads as cleared, so the best of tables is amber while its privacy is in doubt."""
+    tone = TONES[assessment.standing]
+    return "caution" if tone == "good" and not _is_clear(assessment.findings.checks) else tone
+
+
+def _is_clear(checks: Checks) -> bool:
+    return not (checks.doubts or checks.marked(Mark.FAIL, Mark.WARNING))
+
+
 def verdict_card(verdict: Verdict, *, is_provisional: bool = False) -> Markup:
-    tone = "good" if verdict.best else "caution"
+    tones = {_tone(one) for one in verdict.ranking if one.result in verdict.best}
+    tone = "good" if tones == {"good"} else "caution"
     template = TEMPLATES.get_template("verdict.html")
     return Markup(template.render(verdict=verdict, tone=tone, is_provisional=is_provisional))
 
@@ -128,9 +139,7 @@ def checks_table(checks: Checks) -> Markup:
 
 
 def clearance_card(clearance: Clearance) -> Markup:
-    is_clean = clearance.is_checked and not (
-        clearance.faults or clearance.checks.marked(Mark.WARNING)
-    )
+    is_clean = _is_clear(clearance.checks) and not clearance.faults
     tone = "good" if is_clean else "caution" if clearance.passes else "bad"
     template, checks = TEMPLATES.get_template("clearance.html"), checks_table(clearance.checks)
     return Markup(template.render(clearance=clearance, checks=checks, tone=tone))

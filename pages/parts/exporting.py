@@ -32,13 +32,15 @@ def export_form(view: View) -> None:
     verdict = view.once(decide, results)
     ranked = [one.result for one in verdict.ranking] if verdict else []
     cells = {r.label: r.cell for r in (*ranked, *results.cells) if r.cell.is_generated}
-    if not cells:
+    if not (cells or results.exports):
         return
     st.caption(
         "Rare values are smoothed, and rows that are impossible or match a patient are replaced. "
         "Then that very table is checked, and it can be downloaded only if no check fails."
     )
     _labels(results.schema)
+    if not cells:
+        return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         cell = cells[st.selectbox("Generator", cells, width=240)]
         rows = st.number_input("Rows", 1, value=results.train_rows, width=160)
@@ -48,7 +50,7 @@ def export_form(view: View) -> None:
             rules_editor(view, ())
         with st.popover("Outsider"), st.container(width=420):
             outsider = pick_outsider(results.schema)
-        pressed = st.button("Protect and score", type="primary", icon=":material/shield:")
+        pressed = st.button("Make and check", type="primary", icon=":material/fact_check:")
     if pressed:
         release = Release(
             rows=rows,
@@ -72,7 +74,7 @@ def _labels(schema: Schema) -> None:
         st.html(labels_table(labels))
     if warning := birth_date_warning(schema):
         advice = "Leave it out in the review step if the recipient does not need it."
-        st.warning(literal(f"{warning} {advice}"), icon=":material/cake:")
+        st.warning(literal(f"{warning} {advice}"), icon=":material/warning:")
 
 
 def _shares(view: View) -> dict[str, float] | None:
@@ -107,11 +109,24 @@ def _export(view: View, protected: CellResult, untouched: CellResult) -> None:
         st.warning(literal(" ".join(errors.values())))
         return
     if protected.awaited or untouched.awaited or view.results.real.awaited:
-        st.caption("Being protected and scored…")
+        st.caption("Being made and checked…")
         return
-    card = st.container()
+    file_format = st.session_state.get(f"format-{key}", Format.CSV)
+    export = view.once(_file, view, protected, untouched, file_format)
+    st.html(clearance_card(export.clearance))
     with st.container(horizontal=True, vertical_alignment="center"):
-        file_format = st.segmented_control(
+        _downloads(view, export, key)
+    st.html(export_table(view.results, export))
+    st.caption(" ".join(export.what_was_done()))
+    if export.clearance.passes:
+        st.caption(f"Send the note with the table. SHA-256 `{export.sha256}`")
+
+
+def _downloads(view: View, export: Export, key: str) -> None:
+    """Of a file that fails, only the report is offered."""
+    files: dict[str, tuple[bytes | str | Callable[[], str], str]] = {}
+    if export.clearance.passes:
+        st.segmented_control(
             "Format",
             FORMATS,
             default=Format.CSV,
@@ -120,33 +135,22 @@ def _export(view: View, protected: CellResult, untouched: CellResult) -> None:
             key=f"format-{key}",
             label_visibility="collapsed",
         )
-        export = view.once(_file, view, protected, untouched, file_format)
-        passes = export.clearance.passes
-        files: dict[str, tuple[bytes | str | Callable[[], str], str]] = {}
-        if passes:
-            files["table"] = export.content, export.name
-            files["note"] = export.note, f"{export.name}.note.txt"
-        files |= {
-            "report": (
-                lambda: report(view.results, export.dataset, export),
-                f"{export.name}.report.html",
-            ),
-        }
-        for label, (content, name) in files.items():
-            st.download_button(
-                f"Download {label}",
-                content,
-                name,
-                key=f"{label}-{key}",
-                on_click="ignore",
-                icon=":material/download:",
-                type="primary" if label == "table" else "secondary",
-            )
-    card.html(clearance_card(export.clearance))
-    st.html(export_table(view.results, export))
-    st.caption(" ".join(export.what_was_done()))
-    if passes:
-        st.caption(f"Send the note with the table. SHA-256 `{export.sha256}`")
+        files["table"] = export.content, export.name
+        files["note"] = export.note, f"{export.name}.note.txt"
+    files["report"] = (
+        lambda: report(view.results, export.dataset, export),
+        f"{export.name}.report.html",
+    )
+    for label, (content, name) in files.items():
+        st.download_button(
+            f"Download {label}",
+            content,
+            name,
+            key=f"{label}-{key}",
+            on_click="ignore",
+            icon=":material/download:",
+            type="primary" if label == "table" else "secondary",
+        )
 
 
 def _file(view: View, protected: CellResult, untouched: CellResult, file_format: Format) -> Export:

@@ -19,7 +19,7 @@ def patient_picker(review: Review, names: list[str], description: Description | 
         format_func=lambda name: "One row each" if name == NO_PATIENT else name,
         placeholder=f"Found: {', '.join(found.columns) if found else 'one row each'}",
         help="The column that tells patients apart. A patient's rows stay on one side of the "
-        "split, and count as one when the table is protected.",
+        "split, and count as one patient in the privacy checks.",
         width=190,
         **bound("table_patient", chosen, lambda name: review.choose(patient=name)),
     )
@@ -31,11 +31,11 @@ def patient_question(review: Review, description: Description) -> None:
         return
     answers = {
         ",".join(patients.columns): f"Yes, there are {patients.count:,} patients",
-        NO_PATIENT: "No, each row is another patient",
+        NO_PATIENT: "No, each row is a different patient",
     }
     with st.container(border=True):
         st.radio(
-            f"**Are rows with {literal(patients.sameness)} one patient's?**",
+            f"**Do rows with {literal(patients.sameness)} belong to one patient?**",
             list(answers),
             index=None,
             format_func=answers.__getitem__,
@@ -43,6 +43,6 @@ def patient_question(review: Review, description: Description) -> None:
             **bound("table_linked", None, lambda answer: review.choose(patient=answer)),
         )
         st.caption(
-            "Until you answer, they are split and protected as if they were, but a label that "
-            "one patient holds in five rows is not pooled."
+            "Until you answer, the privacy checks count such rows as one patient. But a label "
+            "that only one patient has, in five or more rows, can then appear in an export."
         )
