@@ -16,6 +16,7 @@ MEMBERSHIP_TO_RULE_OUT = 0.7
 ERRORS = 2.0
 FALSE_ALARMS = 0.01
 GAIN_THAT_MATTERS = 0.05
+GAIN_TO_RULE_OUT = 0.2
 
 
 class Mark(StrEnum):
@@ -98,6 +99,11 @@ def _inference(replicates: Sequence[PrivacyScores]) -> tuple[Mark, str]:
     if one.gain > max(-ndtri(FALSE_ALARMS / one.tried) * one.error, GAIN_THAT_MATTERS):
         return Mark.WARNING, (
             f"It helps to guess {one.column} for its own patients more than for others ({figure})."
+        )
+    if ERRORS * one.error > GAIN_TO_RULE_OUT:
+        return Mark.CANNOT_TELL, (
+            "The test patients are too few to settle whether a column is guessed better for its "
+            f"own patients than for others. {one.column} comes nearest ({figure})."
         )
     return Mark.PASS, (
         "No column is guessed clearly better for its own patients than for others. "

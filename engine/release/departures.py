@@ -18,15 +18,15 @@ ERRORS = 3.0
 def departures(dataset: Dataset, table: pd.DataFrame, release: Release) -> list[str]:
     """Name each pooled column, waived rule and changed share, but no real share or rare label."""
     schema, said = dataset.schema, []
-    pooled = [
-        f'{c.name} (into "{c.pooled_into}")' if c.pooled_into else f"{c.name} (into gaps)"
-        for c in schema.columns
-        if (c.pooled_into or c.rare_as_gaps) and not c.left_out
-    ]
+    pooled: dict[str, list[str]] = {}
+    for column in schema.columns:
+        if (column.pooled_into or column.rare_as_gaps) and not column.left_out:
+            into = f'"{column.pooled_into}"' if column.pooled_into else "gaps"
+            pooled.setdefault(into, []).append(column.name)
     if pooled:
+        where = "; ".join(f"{listed(names)} (into {into})" for into, names in pooled.items())
         said.append(
-            f"Levels that fewer than {FEWEST_PATIENTS} patients hold were pooled in "
-            f"{listed(pooled)}."
+            f"Levels that fewer than {FEWEST_PATIENTS} patients hold were pooled in {where}."
         )
     if removed := [c.name for c in schema.used if c.is_category and _has_rare_level(dataset, c)]:
         said.append(

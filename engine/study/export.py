@@ -72,11 +72,10 @@ class Export:
     def what_was_done(self) -> list[str]:
         """In shares, since a report holds no small counts."""
         changes = self.changes
-        done = [
-            f"{_share(changes.values_smoothed, self.table.size)} of the values "
-            "were smoothed or capped, "
-            "because they pointed to few patients."
-        ]
+        done = ["No value needed smoothing or capping."]
+        if changes.values_smoothed:
+            share = _share(changes.values_smoothed, self.table.size)
+            done = [f"{share} of the values were smoothed or capped: they pointed to few patients."]
         for count, cause in (
             (changes.rows_breaking_rules, "broke a rule that every real row obeys"),
             (changes.rows_matching_patients, "matched one patient"),
@@ -104,6 +103,4 @@ def scores_csv(results: Results) -> bytes:
 
 
 def _share(count: int, total: int) -> str:
-    if not count:
-        return "None"
     return f"{count / total:.0%}" if count >= total / 100 else "Under 1%"

@@ -58,7 +58,7 @@ def _remedy(results: Results, result: CellResult, checks: Checks) -> str:
     """An outsider's lead grows with the columns, and shrinks with the root of the patients."""
     ways = []
     if result.cell.generator != "matched":
-        ways.append("the generator matched, which is made to stay under these limits")
+        ways.append("the generator matched, which keeps less of each patient")
     release = result.cell.release
     if release and (release.rows or 0) > results.train_rows:
         ways.append(f"no more than the {results.train_rows:,} rows that it learnt from")

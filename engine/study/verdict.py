@@ -89,6 +89,9 @@ def decide(results: Results) -> Verdict | None:
         return Verdict(headline, (*nearest, *first.remarks), tuple(cautions), ranking)
     names = [result.label for result in best]
     headline = f"Use {names[0]}" if len(best) == 1 else f"{listing(names)} tie: use any of them"
+    if any(one.findings.checks.doubts for one in ranking[: len(best)]):
+        verb = "comes" if len(best) == 1 else "come"
+        headline = f"{listing(names)} {verb} out best, but privacy could not be fully checked"
     subject = "it" if len(best) == 1 else names[0]
     said = [_cost(results, best[0], subject), _damage(results, best[0], subject)]
     checks = first.findings.checks

@@ -49,7 +49,7 @@ def own_table(seed: int) -> Dataset | None:
         "Your table: CSV or other text, Excel, Parquet, SPSS, Stata or SAS",
         key="table_file",
         on_change=_take_file,
-        help="The file is read in memory. Identifiers and free text are never stored.",
+        help="The file is read in memory. Identifiers and free text found in it are not stored.",
     )
     review: Review | None = st.session_state.get(STATE)
     if review is None:

@@ -43,6 +43,6 @@ def patient_question(review: Review, description: Description) -> None:
             **bound("table_linked", None, lambda answer: review.choose(patient=answer)),
         )
         st.caption(
-            "Until you answer, the privacy checks count such rows as one patient. But a label "
-            "that only one patient has, in five or more rows, can then appear in an export."
+            "Until you answer, the privacy checks and exports count such rows as one patient. "
+            "A label that few such groups have is then missing from an export, which says so."
         )

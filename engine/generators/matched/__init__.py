@@ -1,4 +1,4 @@
-"""Our own generator: a model for each field, calibrated to the training rows' correlations.
+"""Our own generator: a model for each field, calibrated to the clear correlations.
 
 docs/matched.md describes the method and its limits.
 """

@@ -18,7 +18,7 @@ HARMLESS = 0.03
 MOST_CORRELATIONS = 0.12
 CROWDED = (0.15, 1.0)
 MOST_SLACK = 0.6
-MOST_MEANS = 0.06
+MOST_MEANS = 0.05
 MOST_QUANTILES = 0.15
 FEWEST_KNOTS, MOST_KNOTS = 2, 128
 VARIABLES_AN_AXIS = 8
@@ -82,6 +82,6 @@ class Exposure:
         return Caution(
             float(np.interp(crowding, [HARMLESS, MOST_CORRELATIONS], [1, 0])),
             max(TERM_CHANCE / excess**3, LEAST_TERM_CHANCE),
-            SPLIT_CHANCE / excess**0.5,
+            SPLIT_CHANCE / excess,
             Blur() if is_target else self.blur,
         )

@@ -58,11 +58,13 @@ class Margin:
         steps, heights = np.unique(curve, return_counts=True)
         scores = ndtri((heights.cumsum() - heights / 2) / len(values))
         knots = np.unique(np.searchsorted(scores, np.linspace(scores[0], scores[-1], KNOTS)))
+        # A patient's visits move together, so the sampling error is that of the patients.
+        noise = blur.noise * np.sqrt(len(values) / len(np.unique(patients)))
         if _is_discrete(field, levels, len(values)):
-            ends = shaken(counts, blur.noise, rng).cumsum().round().astype(int)
+            ends = shaken(counts, noise, rng).cumsum().round().astype(int)
             curve = np.repeat(levels, np.diff(ends, prepend=0))
         elif blur.knots and not is_plain:
-            curve = outlined(curve, shared, blur.knots, blur.noise, rng)
+            curve = outlined(curve, shared, blur.knots, noise, rng)
         # Between two values that both recur there is usually no valid one: doses, tens, grades.
         recurs = np.isin(curve, shared)
         strides = np.r_[np.diff(curve) * ~(recurs[1:] & recurs[:-1]), 0]
