@@ -17,11 +17,11 @@ from engine.generators.matched.margins import MOST_LEVELS, Blur
 HARMLESS = 0.03
 MOST_CORRELATIONS = 0.12
 CROWDED = (0.15, 1.0)
-MOST_SLACK = 0.6
-MOST_MEANS = 0.05
+MOST_SLACK = 0.4
+MOST_MEANS = 0.08
 MOST_QUANTILES = 0.15
-FEWEST_KNOTS, MOST_KNOTS = 2, 128
-VARIABLES_AN_AXIS = 8
+FEWEST_KNOTS, MOST_KNOTS = 4, 128
+VARIABLES_AN_AXIS = 4
 TERM_CHANCE = 0.03
 LEAST_TERM_CHANCE = 1e-7
 SPLIT_CHANCE = 0.2
@@ -71,7 +71,7 @@ class Exposure:
     @property
     def blur(self) -> Blur:
         knots = max(int(MOST_QUANTILES * self.patients / max(self.numbers, 1)), FEWEST_KNOTS)
-        noise = max(self.variables / self.patients / MOST_MEANS - 1, 0) ** 0.5
+        noise = (2 * max(self.variables / self.patients / MOST_MEANS - 1, 0)) ** 0.5
         return Blur(knots if knots < MOST_KNOTS else None, noise)
 
     def caution(self, *, is_target: bool) -> Caution:
