@@ -4,8 +4,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.parts.hosting import MIDDLEWARE, lifespan
-from pages.parts.show import frame
+from pages.parts.shell.hosting import MIDDLEWARE, lifespan
+from pages.parts.shell.show import frame
 
 PARTS = Path(__file__).parent / "pages" / "parts"
 

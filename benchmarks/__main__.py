@@ -4,7 +4,7 @@ import argparse
 import pkgutil
 
 from engine.study.costs import workers
-from engine.study.machine import machine
+from engine.tasks.machine import machine
 
 BENCHMARKS = {
     "generators": "cart and matched against synthpop",

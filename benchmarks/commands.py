@@ -10,7 +10,7 @@ from benchmarks.browsing import dashboard
 from benchmarks.measuring import empty_store, header, row, seconds
 from benchmarks.pages import DRAWN, time_visit
 from benchmarks.scaling import COLUMNS, ROWS, registry
-from engine.data.writing import Format, table_bytes
+from engine.data.writers import Format, table_bytes
 from engine.store import runs
 from tests.browser.driving import finished
 from tests.running import command, finish, start

@@ -9,8 +9,8 @@ from benchmarks.browsing import dashboard, wait_for
 from benchmarks.measuring import empty_store, header, numeric, row
 from benchmarks.peers import scripts
 from benchmarks.peers.synthpop import peer
-from engine.data.choices import Choices
-from engine.data.sources import load_dataset
+from engine.ingest.choices import Choices
+from engine.ingest.sources import load_dataset
 from engine.store import runs
 from engine.store.database import Store
 from tests.browser.driving import button, enter, press, settle, tick_only

@@ -7,14 +7,14 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import header, numeric, row, seconds
 from benchmarks.peers.synthpop import peer, ten_tables
-from engine.data.choices import Choices
 from engine.data.dataset import Dataset
-from engine.data.encoding import Encoder
+from engine.data.encoder import Encoder
 from engine.data.simulation import Simulation, Structure, simulate
-from engine.data.sources import load_dataset
 from engine.errors import Refusal
 from engine.generators.protocol import Training
 from engine.generators.registry import GENERATORS
+from engine.ingest.choices import Choices
+from engine.ingest.sources import load_dataset
 
 TABLES = ("alternating:500", "alternating:5000", "alternating:10000", "body-performance")
 OURS = ("cart", "matched")

@@ -19,14 +19,14 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import numeric
-from engine.data.choices import Choices
 from engine.data.dataset import Dataset
-from engine.data.encoding import Encoder
-from engine.data.sources import load_dataset
+from engine.data.encoder import Encoder
 from engine.errors import Refusal
-from engine.generators.entry import Generator
+from engine.generators.declaration import Generator
 from engine.generators.protocol import Training
 from engine.generators.registry import GENERATORS
+from engine.ingest.choices import Choices
+from engine.ingest.sources import load_dataset
 from engine.keys import derive_seed
 
 SMALL_TABLE = 1000

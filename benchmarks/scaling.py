@@ -15,22 +15,22 @@ import numpy as np
 import psutil
 
 from benchmarks.measuring import header, row
-from engine.data.choices import Choices
+from engine.analyses.conclusions import conclusions, default_predictors
 from engine.data.columns import Column, Kind
 from engine.data.dataset import Dataset, Schema
-from engine.data.encoding import Encoder
+from engine.data.encoder import Encoder
 from engine.data.numeric import from_matrix
-from engine.data.sources import load_dataset
-from engine.data.writing import Format, table_bytes
+from engine.data.writers import Format, table_bytes
 from engine.errors import Refusal
 from engine.generators.protocol import Training
 from engine.generators.registry import GENERATORS
+from engine.ingest.choices import Choices
+from engine.ingest.sources import load_dataset
 from engine.jobs.launch import ONE_THREAD
-from engine.metrics.conclusions import conclusions, default_predictors
-from engine.release.protection import protect
-from engine.release.request import Release
-from engine.study.families import FAMILIES
-from engine.study.scoring import SCORERS
+from engine.protection.protect import protect
+from engine.protection.request import ExportRequest
+from engine.scores.registry import FAMILIES
+from engine.tasks.scoring import SCORERS
 
 ROWS, COLUMNS = (500, 10_000, 100_000), (10, 100)
 FIXED_ROWS = 10_000
@@ -51,7 +51,7 @@ def run() -> None:
     context = get_context("forkserver")
     modules = [f"engine.generators.{name}" for name in PRELOAD]
     context.set_forkserver_preload(
-        [__name__, "engine.metrics.gate", "engine.metrics.boosting", *modules]
+        [__name__, "engine.methods.gate", "engine.methods.boosting", *modules]
     )
     steps = os.environ["BENCHMARK_STEPS"].split(",") if "BENCHMARK_STEPS" in os.environ else STEPS
     sizes = [(rows, columns) for columns, rows in product(COLUMNS, ROWS)]
@@ -120,7 +120,7 @@ def _prepare(step: str, dataset: Dataset, folder: Path) -> Callable[[], object]:
             protect,
             dataset,
             lambda count, seed: other[rows:].sample(count, replace=True, random_state=seed),
-            Release(),
+            ExportRequest(),
             1,
         )
     made = other[rows:].reset_index(drop=True)

@@ -6,8 +6,8 @@ Run `synthscope study paper`, whole or in slices, then `python -m benchmarks.shi
 from engine.store import runs
 from engine.store.database import Store
 from engine.store.loading import load_run
-from engine.study.paper.grid import paper_study
-from engine.study.paper.shipped import merged, shipped, write
+from engine.teaching.paper.grid import paper_study
+from engine.teaching.paper.shipped import merged, shipped, write
 
 
 def main() -> None:

@@ -18,20 +18,20 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
-from engine.data.choices import Choices
 from engine.data.dataset import Dataset
-from engine.data.encoding import Encoder
+from engine.data.encoder import Encoder
 from engine.data.numeric import to_design
-from engine.data.reading.raw import Upload
-from engine.data.sources import load_dataset, load_like
-from engine.data.writing import Format, table_bytes
+from engine.data.writers import Format, table_bytes
 from engine.generators.protocol import Training
 from engine.generators.registry import GENERATORS
+from engine.ingest.choices import Choices
+from engine.ingest.readers.raw_table import Upload
+from engine.ingest.sources import load_dataset, load_like
 from engine.keys import derive_seed
-from engine.metrics.checks import Mark, check_privacy
-from engine.metrics.privacy import privacy
-from engine.release.protection import protect
-from engine.release.request import Release
+from engine.protection.protect import protect
+from engine.protection.request import ExportRequest
+from engine.scores.privacy import privacy
+from engine.verdict.privacy_checks import Mark, check_privacy
 
 UNSEEN = 2000
 
@@ -63,7 +63,9 @@ def measure(
     schema, generator = dataset.schema, GENERATORS[name]
     encoder = Encoder(schema, dataset.train, dataset.patients)
     model = generator.fit(encoder.encoded, Training(seed, generator.resolve({})))
-    table = protect(dataset, lambda *asked: encoder.decode(model.sample(*asked)), Release(), seed)
+    table = protect(
+        dataset, lambda *asked: encoder.decode(model.sample(*asked)), ExportRequest(), seed
+    )
     file, members = (
         pd.read_csv(io.BytesIO(table_bytes(rows, schema, Format.CSV)))
         for rows in (table.table, dataset.train)

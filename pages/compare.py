@@ -4,16 +4,16 @@ import streamlit as st
 
 from engine.figures.tables import scoreboard, verdict_card
 from engine.store import progress
-from engine.study.glossary import headline_scores
-from engine.study.verdict import decide
-from pages.parts import show
-from pages.parts.about import about_run
-from pages.parts.hosting import is_demo, store
-from pages.parts.live import fresh_status, poll_seconds, progress_bar
-from pages.parts.new_run import new_run
-from pages.parts.supplied import supply_table
-from pages.parts.text import literal
-from pages.parts.view import current_dataset, current_run, view_of
+from engine.verdict.decision import decide
+from engine.verdict.scoreboard import headline_scores
+from pages.parts.results.about import about_run
+from pages.parts.results.supplied import supply_table
+from pages.parts.setup.new_run import new_run
+from pages.parts.shell import show
+from pages.parts.shell.hosting import is_demo, store
+from pages.parts.shell.live import fresh_status, poll_seconds, progress_bar
+from pages.parts.shell.text import literal
+from pages.parts.shell.view import current_dataset, current_run, view_of
 
 show.heading("Compare", "Which generator suits this data?")
 run = current_run()

@@ -2,16 +2,16 @@
 
 import streamlit as st
 
+from engine.analyses.conclusions import Conclusions, conclusions, default_predictors
+from engine.analyses.group_scores import GroupRow, by_group
+from engine.data.outcome import outcome_of
 from engine.figures.effects import effects_table, forest_plot, subgroup_table
-from engine.metrics.conclusions import Conclusions, conclusions, default_predictors
-from engine.metrics.outcome import outcome_of
-from engine.study.findings import listing
-from engine.study.groups import GroupRow, by_group
 from engine.study.results import CellResult
-from pages.parts import show
-from pages.parts.rules import rules_editor
-from pages.parts.text import literal
-from pages.parts.view import open_view, pick_cell
+from engine.verdict.findings import listing
+from pages.parts.results.rules import rules_editor
+from pages.parts.shell import show
+from pages.parts.shell.text import literal
+from pages.parts.shell.view import open_view, pick_cell
 
 show.heading("Conclusions", "Would I publish the same result?")
 view = open_view()

@@ -5,11 +5,11 @@ import streamlit as st
 from engine.data.numeric import variables
 from engine.figures import bars, heatmaps, rows
 from engine.figures.tables import score_table
-from engine.study.findings import worst_pair
-from engine.study.glossary import SCORES
-from pages.parts import captions, show
-from pages.parts.text import literal
-from pages.parts.view import open_view, pick_cell
+from engine.verdict.findings import worst_pair
+from engine.verdict.scoreboard import SCORES
+from pages.parts.shell import captions, show
+from pages.parts.shell.text import literal
+from pages.parts.shell.view import open_view, pick_cell
 
 NAMES = (
     "correlation_distance",

@@ -5,10 +5,10 @@ from itertools import product
 import streamlit as st
 
 from engine.figures import bars
-from engine.study.findings import listing
-from pages.parts import captions, show
-from pages.parts.text import literal
-from pages.parts.view import open_view, pick_cell
+from engine.verdict.findings import listing
+from pages.parts.shell import captions, show
+from pages.parts.shell.text import literal
+from pages.parts.shell.view import open_view, pick_cell
 
 TOP = 3
 

@@ -5,12 +5,12 @@ from collections import Counter
 import streamlit as st
 
 from engine.figures.paper import claims_table
-from engine.study.findings import listing
-from engine.study.paper.claims import Outcome, check_claims, stand_ins
-from pages.parts import show
-from pages.parts.lessons import lessons
-from pages.parts.paper_figures import paper_figures
-from pages.parts.paper_grid import open_paper, paper_grid
+from engine.teaching.paper.claims import Ruling, check_claims, stand_ins
+from engine.verdict.findings import listing
+from pages.parts.learning.lessons import lessons
+from pages.parts.learning.paper_figures import paper_figures
+from pages.parts.learning.paper_grid import open_paper, paper_grid
+from pages.parts.shell import show
 
 SET_UP = """\
 - matched and compact tabula are ours, and stay out of these checks.
@@ -32,10 +32,10 @@ claims, figures, grid, teaching = st.tabs(
 if claims.open:
     with claims:
         checked = paper.once(lambda: check_claims(paper.study))
-        tally = Counter(claim.outcome for claim in checked)
+        tally = Counter(claim.ruling for claim in checked)
         st.markdown(
             f"We repeated the study on {len(paper.study)} tables. Of its {len(checked)} claims, "
-            f"**{tally[Outcome.HOLDS]} held** and **{tally[Outcome.FAILS]} did not**."
+            f"**{tally[Ruling.HOLDS]} held** and **{tally[Ruling.FAILS]} did not**."
         )
         st.html(claims_table(checked))
         show.section("Where our set-up differs")

@@ -5,15 +5,15 @@ import streamlit as st
 from engine.data.outsider import Outsider
 from engine.figures.curves import READING_DISTANCES, distances
 from engine.figures.tables import checks_table, privacy_table
-from engine.metrics.checks import Checks
-from engine.study.findings import check_again, checks_of
-from engine.study.glossary import PRIVACY_SCORES
 from engine.study.results import CellResult
-from pages.parts import show
-from pages.parts.downloads import run_downloads
-from pages.parts.exporting import export_form, finished_exports
-from pages.parts.outsider import pick_outsider
-from pages.parts.view import open_view, pick_cell
+from engine.verdict.findings import check_again, checks_of
+from engine.verdict.privacy_checks import Checks
+from engine.verdict.scoreboard import PRIVACY_SCORES
+from pages.parts.results.downloads import run_downloads
+from pages.parts.results.exporting import export_form, finished_exports
+from pages.parts.results.outsider import pick_outsider
+from pages.parts.shell import show
+from pages.parts.shell.view import open_view, pick_cell
 
 show.heading("Privacy and export", "May I share it?")
 view = open_view()

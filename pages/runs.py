@@ -10,11 +10,11 @@ from engine.store.holders import other_holders
 from engine.store.progress import Stage, Status
 from engine.store.runs import Run
 from engine.study.contrast import settings_in_words
-from pages.parts import show
-from pages.parts.hosting import store, visitor
-from pages.parts.live import failure_reasons, fresh_status, poll_seconds, progress_bar
-from pages.parts.text import literal
-from pages.parts.view import forget, own_first, run_names
+from pages.parts.shell import show
+from pages.parts.shell.hosting import store, visitor
+from pages.parts.shell.live import failure_reasons, fresh_status, poll_seconds, progress_bar
+from pages.parts.shell.text import literal
+from pages.parts.shell.view import forget, own_first, run_names
 
 A_PAGE = 6
 COLOURS = {

@@ -4,16 +4,16 @@ import streamlit as st
 
 from engine.figures.scatter import scatter
 from engine.figures.tables import score_table
-from engine.metrics.classifiers import CLASSIFIERS
+from engine.methods.learning import CLASSIFIERS
 from engine.store import progress
 from engine.study.costs import in_words
-from engine.study.glossary import SCORES
 from engine.study.plan import plan_classifier
-from pages.parts import captions, show
-from pages.parts.hosting import store
-from pages.parts.starting import extend
-from pages.parts.text import literal
-from pages.parts.view import open_view
+from engine.verdict.scoreboard import SCORES
+from pages.parts.shell import captions, show
+from pages.parts.shell.hosting import store
+from pages.parts.shell.starting import extend
+from pages.parts.shell.text import literal
+from pages.parts.shell.view import open_view
 
 show.heading("Utility", "Does it matter downstream?")
 view = open_view()

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from pages.parts import show
-from pages.parts.mechanism import mechanism
-from pages.parts.rerunning import rerun_with_edits
-from pages.parts.side_by_side import side_by_side
-from pages.parts.sweeping import sweep_curves, sweep_form
-from pages.parts.view import open_view
+from pages.parts.learning.mechanism import mechanism
+from pages.parts.learning.rerunning import rerun_with_edits
+from pages.parts.learning.side_by_side import side_by_side
+from pages.parts.learning.sweeping import sweep_curves, sweep_form
+from pages.parts.shell import show
+from pages.parts.shell.view import open_view
 
 PAIR, HANDS_ON = "Two runs side by side", "Distort a table by hand"
 NO_RUN = f"This starts from a comparison, and you have none yet. **{HANDS_ON}** needs none."

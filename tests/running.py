@@ -16,7 +16,7 @@ from engine.store.progress import Stage
 from engine.store.recording import load_task, record
 from engine.study.plan import plan_study
 from engine.study.spec import parse_study
-from engine.study.tasks import perform
+from engine.tasks.perform import perform
 
 SYNTHSCOPE = [sys.executable, "-m", "engine.cli"]
 TIMINGS = ("fit_seconds", "sample_seconds")

@@ -1,1 +1,1 @@
-"""Where tables come from, what their columns are, and how they become numbers."""
+"""A dataset: its columns, outcome and rows, and those rows as numbers."""

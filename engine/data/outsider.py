@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, ConfigDict
 
-from engine.data.choices import Choices
-from engine.data.reading.table import find_name
 from engine.errors import Refusal
+from engine.ingest.choices import Choices
+from engine.ingest.readers.all_columns import find_name
 
 
 class Outsider(BaseModel):

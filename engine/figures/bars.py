@@ -9,9 +9,9 @@ import plotly.graph_objects as go
 from engine.data.numeric import Floats
 from engine.figures.heatmaps import labels_of
 from engine.figures.style import colour, figure, names_axis, text
-from engine.metrics.correlation import target_pairs
-from engine.study.findings import Gap
+from engine.methods.correlation import target_pairs
 from engine.study.results import CellResult, Results
+from engine.verdict.findings import Gap
 
 MOST_BARS = 15
 WHISKERS = "#4F5E6B"

@@ -10,9 +10,9 @@ from engine.data.numeric import Floats
 from engine.figures.scatter import LOGARITHMIC, score_axis
 from engine.figures.style import REAL_COLOUR, colour, faint, figure, text
 from engine.study.cells import REAL
-from engine.study.events import TrainingLog
 from engine.study.results import CellResult, Results
 from engine.study.sweep import TITLES, Sweep, Vary
+from engine.tasks.events import TrainingLog
 
 Curve = list[tuple[float, CellResult]]
 

@@ -6,10 +6,10 @@ from typing import Any
 import plotly.graph_objects as go
 from markupsafe import Markup
 
+from engine.analyses.conclusions import Conclusions, Effect, OddsRatio
+from engine.analyses.group_scores import GroupRow
 from engine.figures.style import REAL_COLOUR, colour, figure, text
 from engine.figures.tables import Heading, Row, table
-from engine.metrics.conclusions import Conclusions, Effect, OddsRatio
-from engine.study.groups import GroupRow
 from engine.study.results import CellResult
 
 

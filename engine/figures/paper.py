@@ -6,13 +6,13 @@ from markupsafe import Markup
 
 from engine.figures.style import colour
 from engine.figures.tables import TEMPLATES, Heading, Row, table
-from engine.study.glossary import SCORES
-from engine.study.paper.claims import Claim, Outcome
-from engine.study.paper.grid import paper_cells, paper_datasets
 from engine.study.results import Results
+from engine.teaching.paper.claims import Claim, Ruling
+from engine.teaching.paper.grid import paper_cells, paper_datasets
+from engine.verdict.scoreboard import SCORES
 
 NOT_RUN = Markup("<small>not run</small>")
-TONES = {Outcome.HOLDS: "good", Outcome.FAILS: "bad", Outcome.NOT_TESTED: "plain"}
+TONES = {Ruling.HOLDS: "good", Ruling.FAILS: "bad", Ruling.NOT_TESTED: "plain"}
 
 
 def claims_table(claims: Sequence[Claim]) -> Markup:

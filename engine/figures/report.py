@@ -11,15 +11,15 @@ from plotly.offline import get_plotlyjs
 
 from engine.data.columns import FEWEST_PATIENTS
 from engine.data.dataset import Dataset
+from engine.export.file import Export
 from engine.figures import bars, curves, heatmaps, tables
 from engine.figures.scatter import scatter
-from engine.study.disclosure import disclosable
-from engine.study.export import Export
-from engine.study.findings import rules_of
-from engine.study.glossary import PRIVACY_SCORES, SCORES, headline_scores
-from engine.study.machine import machine
 from engine.study.results import Results
-from engine.study.verdict import Verdict, decide
+from engine.tasks.machine import machine
+from engine.verdict.decision import Verdict, decide
+from engine.verdict.disclosure import disclosable
+from engine.verdict.findings import rules_of
+from engine.verdict.scoreboard import PRIVACY_SCORES, SCORES, headline_scores
 
 WIDTH = 700
 """Of a figure, in pixels: it fits A4 and Letter paper as it is."""

@@ -7,8 +7,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from engine.figures.style import REAL_COLOUR, colour, faint, figure, marker, text
-from engine.study.glossary import SCORES
 from engine.study.results import CellResult, Results
+from engine.verdict.scoreboard import SCORES
 
 LOGARITHMIC = {"correlation_distance", "correlation_distance_test"}
 LEAST_DISTANCE = 1e-6

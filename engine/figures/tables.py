@@ -6,13 +6,15 @@ from dataclasses import dataclass, fields, replace
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from engine.export.clearance import Clearance
+from engine.export.file import Export
 from engine.figures.style import MARKERS, colour, marker
-from engine.metrics.checks import Checks, Mark
-from engine.release.protection import Changes
-from engine.study.export import Export
-from engine.study.findings import checks_of
-from engine.study.gate import Clearance
-from engine.study.glossary import (
+from engine.protection.protect import Changes
+from engine.study.results import CellResult, Results
+from engine.verdict.decision import Assessment, Standing, Verdict
+from engine.verdict.findings import checks_of
+from engine.verdict.privacy_checks import Checks, Mark
+from engine.verdict.scoreboard import (
     PRIVACY_SCORES,
     Score,
     reference,
@@ -20,8 +22,6 @@ from engine.study.glossary import (
     summary,
     under_five,
 )
-from engine.study.results import CellResult, Results
-from engine.study.verdict import Assessment, Standing, Verdict
 
 TEMPLATES = Environment(
     loader=PackageLoader("engine.figures"),

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from engine.data.encoding import Encoded, Field
+from engine.data.encoder import Encoded, Field
 from engine.data.numeric import Floats, Integers
 from engine.generators.levels import level_positions
 from engine.generators.protocol import Training, Value

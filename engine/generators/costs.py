@@ -5,7 +5,7 @@ The constants come from timing simulated tables of 500 to 100,000 rows and 11 or
 
 import math
 
-from engine.generators.entry import Size
+from engine.generators.declaration import Size
 
 NETWORK_BATCH = 500
 TABULA_BATCH = 64

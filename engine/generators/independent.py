@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from engine.data.encoding import Encoded
+from engine.data.encoder import Encoded
 from engine.data.numeric import Floats
 from engine.generators.protocol import Training, Value
 

@@ -2,7 +2,7 @@
 
 from engine.errors import Refusal
 from engine.generators import costs
-from engine.generators.entry import Generator, Setting
+from engine.generators.declaration import Generator, Setting
 from engine.generators.r_setup import synthpop_remedy
 
 GENERATORS = {
@@ -36,14 +36,14 @@ GENERATORS = {
         Generator(
             name="copula",
             summary="SDV's Gaussian copula: a curve for each column, joined by their correlations.",
-            function="engine.generators.copula:fit",
+            function="engine.generators.sdv.copula:fit",
             colour="#56B4E9",
             seconds=costs.copula,
         ),
         Generator(
             name="copulagan",
             summary="SDV's CTGAN, after each number has been reshaped into a bell curve.",
-            function="engine.generators.networks:fit_copulagan",
+            function="engine.generators.sdv.networks:fit_copulagan",
             colour="#6685FF",
             seconds=costs.gan,
             takes_rungs=True,
@@ -52,7 +52,7 @@ GENERATORS = {
         Generator(
             name="ctgan",
             summary="SDV's pair of networks: one invents rows, the other learns to spot them.",
-            function="engine.generators.networks:fit_ctgan",
+            function="engine.generators.sdv.networks:fit_ctgan",
             colour="#D7A1B0",
             seconds=costs.gan,
             takes_rungs=True,
@@ -61,7 +61,7 @@ GENERATORS = {
         Generator(
             name="tvae",
             summary="SDV's autoencoder: a network that packs rows into codes and unpacks new ones.",
-            function="engine.generators.networks:fit_tvae",
+            function="engine.generators.sdv.networks:fit_tvae",
             colour="#A734C1",
             seconds=costs.tvae,
             takes_rungs=True,
@@ -70,7 +70,7 @@ GENERATORS = {
         Generator(
             name="tabula",
             summary="A small language model that learns, from nothing, to write the rows as text.",
-            function="engine.generators.tabula:fit",
+            function="engine.generators.tabula.model:fit",
             colour="#819C72",
             seconds=costs.tabula,
             settings=(
@@ -92,7 +92,7 @@ GENERATORS = {
         Generator(
             name="great",
             summary="A pretrained language model, tuned on the rows as sentences. Very slow.",
-            function="engine.generators.great:fit",
+            function="engine.generators.great.model:fit",
             colour="#A94A25",
             seconds=costs.great,
             settings=(

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
-from engine.data.encoding import Encoded, Field
+from engine.data.encoder import Encoded, Field
 from engine.data.numeric import Floats
 from engine.errors import Refusal
 from engine.generators.protocol import Training, Value

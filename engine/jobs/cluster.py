@@ -15,7 +15,7 @@ from engine.jobs.remote import perform_remotely, same
 from engine.store import queue
 from engine.store.database import Store
 from engine.store.recording import load_task, record
-from engine.study.events import Failed, Finished
+from engine.tasks.events import Failed, Finished
 
 SECONDS_TO_CONNECT = 10
 TASKS_A_WORKER = 2

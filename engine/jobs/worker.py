@@ -5,7 +5,7 @@ from pathlib import Path
 
 from engine.store.database import Store
 from engine.store.recording import load_task, record
-from engine.study.tasks import perform
+from engine.tasks.perform import perform
 
 _store = cache(Store)
 

@@ -10,9 +10,9 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from engine.data.catalogue import CATALOGUE
 from engine.data.dataset import Dataset, Schema
-from engine.data.matching import Keys, count_patients
+from engine.data.neighbours import Keys, count_patients
+from engine.ingest.catalogue import CATALOGUE
 from engine.store import files, runs
 from engine.store.database import Store
 from engine.store.loading import datasets_of

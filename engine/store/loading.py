@@ -7,8 +7,8 @@ from engine.errors import Refusal
 from engine.store.database import State, Store
 from engine.store.runs import GONE, study_of
 from engine.study.cells import Item
-from engine.study.events import Making, Scores, TrainingLog
 from engine.study.results import CellResult, Replicate, Results
+from engine.tasks.events import Making, Scores, TrainingLog
 
 
 def datasets_of(store: Store, run: str) -> dict[str, str]:

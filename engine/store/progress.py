@@ -10,8 +10,8 @@ from engine.store.database import State, Store
 from engine.store.runs import GONE
 from engine.study.cells import Item
 from engine.study.costs import Cost, in_words, waiting_time
-from engine.study.events import TrainingLog
 from engine.study.plan import Plan
+from engine.tasks.events import TrainingLog
 
 ANY_RUNNING = "SELECT 1 FROM items WHERE state = 'running' LIMIT 1"
 

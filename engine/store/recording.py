@@ -10,7 +10,7 @@ from engine.data.dataset import Dataset
 from engine.store import files, queue
 from engine.store.database import Store, marks
 from engine.study.cells import REAL, Cell, Item
-from engine.study.events import Delivered, Event, Failed, Finished, Scored, Task, TrainingLog
+from engine.tasks.events import Delivered, Event, Failed, Finished, Scored, Task, TrainingLog
 
 MEMORY = 0.8
 """The weight that earlier timings of a method keep when a new one arrives."""

@@ -1,1 +1,1 @@
-"""What to run, the tasks that run it, and what the results mean."""
+"""What is asked for, the work that it needs, and its results."""

@@ -4,7 +4,7 @@ from pydantic import BaseModel, ConfigDict
 
 from engine.generators.protocol import Value
 from engine.generators.registry import GENERATORS
-from engine.release.request import Release
+from engine.protection.request import ExportRequest
 
 REAL = "real"
 SUPPLIED = "supplied"
@@ -32,7 +32,7 @@ class Cell(Frozen):
     settings: dict[str, Value] = {}
     rows: int | None = None
     """None draws as many rows as there are training rows."""
-    release: Release | None = None
+    release: ExportRequest | None = None
     """Set in an export's two cells: the protected table, and the draw that it started from."""
     protected: bool = False
     supplied: Supplied | None = None
@@ -56,7 +56,7 @@ class Cell(Frozen):
                 parts.append(f"{value:,} epochs" if is_epochs else f"{setting.name} {value}")
         return ", ".join(parts)
 
-    def exported(self, release: Release) -> tuple["Cell", "Cell"]:
+    def exported(self, release: ExportRequest) -> tuple["Cell", "Cell"]:
         """The cells of an export from this one: protected, then untouched."""
         untouched = self.model_copy(update={"release": release})
         return untouched.model_copy(update={"protected": True}), untouched

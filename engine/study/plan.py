@@ -7,13 +7,13 @@ import pandas as pd
 
 from engine.data.dataset import Dataset, digest
 from engine.errors import Refusal
-from engine.generators.entry import Size
+from engine.generators.declaration import Size
 from engine.generators.registry import GENERATORS
 from engine.keys import derive_key
-from engine.release.request import Release
+from engine.protection.request import ExportRequest
+from engine.scores.registry import FAMILIES, families_for
 from engine.study.cells import REAL, SUPPLIED, Cell, Item, Supplied
 from engine.study.costs import Cost
-from engine.study.families import FAMILIES, families_for
 from engine.study.results import Results
 from engine.study.spec import Study
 
@@ -61,7 +61,7 @@ def plan_supplied(
     return Plan(dataset, work, {w.key: table for w in work if w.item.cell == cell and not w.needs})
 
 
-def plan_export(study: Study, dataset: Dataset, cell: Cell, release: Release) -> Plan:
+def plan_export(study: Study, dataset: Dataset, cell: Cell, release: ExportRequest) -> Plan:
     if not cell.is_generated:
         raise Refusal("Only a generator's tables can be protected, since rows must be replaced.")
     families = families_for(dataset.schema, ())

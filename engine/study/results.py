@@ -6,14 +6,14 @@ from itertools import pairwise
 import numpy as np
 
 from engine.data.dataset import Schema
+from engine.data.headcount import Headcount
 from engine.data.numeric import Floats
 from engine.generators.protocol import Value
-from engine.metrics.utility import RARE_OUTCOME
+from engine.methods.utility import RARE_OUTCOME
 from engine.study.cells import Cell
-from engine.study.events import Making, Scores, TrainingLog
-from engine.study.headcount import Headcount
 from engine.study.spec import Source, Study
 from engine.study.withheld import Withheld
+from engine.tasks.events import Making, Scores, TrainingLog
 
 ALWAYS_PRINTED = (
     "correlation_distance",

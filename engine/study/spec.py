@@ -15,14 +15,14 @@ from pydantic import (
     model_validator,
 )
 
-from engine.data.choices import Choices
 from engine.data.dataset import Dataset
 from engine.data.simulation import Simulation, simulate, simulation_named
-from engine.data.sources import load_dataset
 from engine.errors import Refusal
 from engine.generators.protocol import Value
 from engine.generators.registry import GENERATORS, generator_named
-from engine.metrics.classifiers import CLASSIFIERS
+from engine.ingest.choices import Choices
+from engine.ingest.sources import load_dataset
+from engine.methods.learning import CLASSIFIERS
 from engine.study.cells import Cell
 from engine.study.sweep import Sweep, Vary
 

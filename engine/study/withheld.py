@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from engine.data.matching import Booleans
-from engine.study.headcount import Headcount
+from engine.data.headcount import Headcount
+from engine.data.neighbours import Booleans
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from engine.data.catalogue import PIMA
+from engine.ingest.catalogue import PIMA
 from engine.store import runs
 from engine.store.loading import load_run
 from engine.study.plan import plan_study

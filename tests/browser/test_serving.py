@@ -84,7 +84,7 @@ def test_it_opens_a_browser_unless_told_not_to(store, tmp_path):
 
 
 def test_listening_beyond_loopback_is_always_a_demo(monkeypatch):
-    from pages.parts import hosting
+    from pages.parts.shell import hosting
 
     for address, is_demo in (
         ("127.0.0.1", False),

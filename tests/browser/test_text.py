@@ -18,7 +18,7 @@ TEXTS = [
 def test_any_text_shows_exactly_as_typed(store, page, tmp_path):
     script = tmp_path / "texts.py"
     script.write_text(
-        "import streamlit as st\nfrom pages.parts.text import literal\n"
+        "import streamlit as st\nfrom pages.parts.shell.text import literal\n"
         f"for text in {TEXTS!r}:\n"
         "    st.markdown(literal(text))\n    st.warning(literal(text))\n    "
         "st.button(literal(text))\n"

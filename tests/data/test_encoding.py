@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.data.encoding import Encoder
-from tests.data.helpers import load
+from engine.data.encoder import Encoder
+from tests.ingest.helpers import load
 from tests.tables import clinic
 
 ROWS = 40

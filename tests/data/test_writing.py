@@ -9,12 +9,12 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from engine.data.reading.raw import Upload
-from engine.data.sources import load_like
-from engine.data.writing import Format, format_of, table_bytes
+from engine.data.writers import Format, format_of, table_bytes
 from engine.errors import Refusal
+from engine.ingest.readers.raw_table import Upload
+from engine.ingest.sources import load_like
 from tests.awkward import AWKWARD, base
-from tests.data.helpers import load, upload
+from tests.ingest.helpers import load, upload
 
 LABELS = ["=1+1", "@SUM(A1)", "-2+3", "+cmd|x", "+", "++", "-", 'a "b"; c', "http://x.test"]
 

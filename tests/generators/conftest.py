@@ -8,7 +8,7 @@ def tiny_language_model(tmp_path_factory):
     from tokenizers import ByteLevelBPETokenizer
     from transformers import GPT2Config, GPT2LMHeadModel, PreTrainedTokenizerFast
 
-    from engine.generators.great_sentences import Sentences
+    from engine.generators.great.sentences import Sentences
     from engine.torch_state import seeded
 
     def pretrain(table, updates=150):

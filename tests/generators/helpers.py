@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.data.encoding import Encoded, Encoder, Field
+from engine.data.encoder import Encoded, Encoder, Field
 from engine.data.simulation import Simulation, simulate
 from engine.generators.protocol import Training
 from engine.generators.registry import GENERATORS

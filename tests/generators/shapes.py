@@ -8,7 +8,7 @@ from xgboost import XGBClassifier
 
 from engine.data.columns import Column, Kind
 from engine.data.dataset import Dataset, Schema
-from engine.data.encoding import Encoder
+from engine.data.encoder import Encoder
 from engine.data.numeric import from_matrix, to_matrix
 from engine.generators.protocol import Training
 

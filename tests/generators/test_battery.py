@@ -10,7 +10,7 @@ import pytest
 
 from engine.data.columns import Column, Kind
 from engine.data.dataset import Dataset
-from engine.data.encoding import Encoder
+from engine.data.encoder import Encoder
 from engine.generators.protocol import Model
 from engine.generators.registry import GENERATORS
 from tests.generators.helpers import fit

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from engine.data.encoding import Encoded, Field
+from engine.data.encoder import Encoded, Field
 from engine.data.simulation import Simulation, simulate
 from engine.generators import cart
 from engine.generators.protocol import Training

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from engine.generators.marginals import MOST_MISFIT, CheckedBeta, misfit
+from engine.generators.sdv.marginals import MOST_MISFIT, CheckedBeta, misfit
 from tests.generators.helpers import encode, fit, numbers, simulated
 from tests.tables import ROOT, clinic
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.data.encoding import Encoded, Field
+from engine.data.encoder import Encoded, Field
 from engine.errors import Refusal
-from engine.generators.great_sentences import Sentences
+from engine.generators.great.sentences import Sentences
 from tests.generators.helpers import fit, numbers
 
 FIELDS = (

@@ -7,7 +7,7 @@ import statsmodels.api as sm
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.data.encoding import Encoded, Encoder, Field
+from engine.data.encoder import Encoded, Encoder, Field
 from engine.data.numeric import to_design, to_matrix
 from engine.data.simulation import Simulation, simulate
 from engine.generators import cart, matched

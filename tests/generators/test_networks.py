@@ -8,7 +8,7 @@ import torch
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from engine import torch_state
-from engine.generators import networks
+from engine.generators.sdv import networks
 from tests.generators.helpers import encode, fit, numbers, simulated
 from tests.tables import clinic
 

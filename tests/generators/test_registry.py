@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from engine.errors import Refusal
-from engine.generators.entry import Size
+from engine.generators.declaration import Size
 from engine.generators.registry import GENERATORS, generator_named
 from tests.tables import ROOT
 

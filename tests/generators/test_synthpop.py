@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from engine.data.encoding import Encoded, Field
+from engine.data.encoder import Encoded, Field
 from engine.errors import Refusal
 from engine.generators.r_setup import synthpop_remedy
 from tests.generators.helpers import encode, fit, numbers

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial import KDTree
 
-from engine.data.encoding import Encoded, Field
+from engine.data.encoder import Encoded, Field
 from engine.data.numeric import to_matrix
-from engine.generators.tabula_tokens import Tokens
+from engine.generators.tabula.tokens import Tokens
 from tests.generators.helpers import encode, fit, numbers, simulated
 from tests.tables import clinic, shared
 

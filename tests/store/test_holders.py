@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from engine.data.choices import Choices
+from engine.ingest.choices import Choices
 from engine.store import runs
 from engine.store.holders import other_holders
 from engine.study.plan import plan_study

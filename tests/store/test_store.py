@@ -11,10 +11,10 @@ from engine.store.loading import load_run
 from engine.store.progress import Stage
 from engine.store.recording import load_task, record
 from engine.study.cells import REAL
-from engine.study.events import TrainingLog
 from engine.study.plan import plan_classifier, plan_study, plan_supplied
 from engine.study.spec import Study
-from engine.study.tasks import perform
+from engine.tasks.events import TrainingLog
+from engine.tasks.perform import perform
 from tests.running import everything_in, scores, start, work_here
 from tests.tables import CLINIC, clinic
 

@@ -1,11 +1,11 @@
 """Results for tables that a test makes itself, scored by the product's own tasks."""
 
+from engine.scores.registry import families_for
 from engine.study.cells import REAL, SUPPLIED, Cell, Item, Supplied
-from engine.study.events import Making
-from engine.study.families import families_for
 from engine.study.results import CellResult, Replicate, Results
-from engine.study.scoring import score
 from engine.study.spec import Study
+from engine.tasks.events import Making
+from engine.tasks.scoring import score
 
 
 def scored(dataset, cell, tables):

@@ -2,14 +2,14 @@
 
 import pytest
 
-from engine.data.choices import Choices
 from engine.data.numeric import to_design
-from engine.data.sources import load_dataset
 from engine.figures.report import report
 from engine.generators.registry import GENERATORS
+from engine.ingest.choices import Choices
+from engine.ingest.sources import load_dataset
 from engine.store.files import read_dataset
 from engine.store.loading import failures, load_run
-from engine.study.verdict import decide
+from engine.verdict.decision import decide
 from tests.awkward import AWKWARD, base
 from tests.running import start, work_here
 

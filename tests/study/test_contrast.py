@@ -7,7 +7,7 @@ import pytest
 from engine.figures.scatter import scatter
 from engine.store.loading import load_run
 from engine.study.contrast import differences
-from engine.study.paper.shipped import shipped
+from engine.teaching.paper.shipped import shipped
 from tests.running import start
 
 EDITED = {"structure": "weak", "rows": 100, "features": 2}

@@ -3,8 +3,8 @@
 import pytest
 
 from engine.figures.bars import is_tied, ranked_predictors
-from engine.study.mechanism import experiment
-from engine.study.paper.shipped import shipped
+from engine.teaching.mechanism import experiment
+from engine.teaching.paper.shipped import shipped
 
 STRUCTURES = ("strong", "weak", "alternating")
 

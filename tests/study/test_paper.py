@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import pytest
 
-from engine.metrics.classifiers import CLASSIFIERS
+from engine.methods.learning import CLASSIFIERS
 from engine.store.loading import load_run
-from engine.study.events import Scores
-from engine.study.paper import shipped as shipping
-from engine.study.paper.claims import Outcome, check_claims
-from engine.study.paper.grid import cells_not_run, paper_study
-from engine.study.paper.shipped import FOLDER, merged, shipped
 from engine.study.results import CellResult
+from engine.tasks.events import Scores
+from engine.teaching.paper import shipped as shipping
+from engine.teaching.paper.claims import Ruling, check_claims
+from engine.teaching.paper.grid import cells_not_run, paper_study
+from engine.teaching.paper.shipped import FOLDER, merged, shipped
 from tests.running import start, work_here
 
 REMEDY = "The shipped results are stale: see 'The paper study' in docs/architecture.md."
@@ -91,22 +91,22 @@ def test_our_own_generators_have_no_say_in_the_claims():
         for name, results in shipped().items()
     }
     assert check_claims(without) == check_claims(shipped())
-    assert {claim.outcome for claim in check_claims({})} == {Outcome.NOT_TESTED}
+    assert {claim.ruling for claim in check_claims({})} == {Ruling.NOT_TESTED}
 
 
-@pytest.mark.parametrize(("f1", "outcome"), [(0.1, Outcome.HOLDS), (0.99, Outcome.FAILS)])
+@pytest.mark.parametrize(("f1", "outcome"), [(0.1, Ruling.HOLDS), (0.99, Ruling.FAILS)])
 def test_a_claim_follows_the_results(f1, outcome):
     results = shipped()["Body Performance"]
     copula = next(result for result in results.cells if result.label == "copula")
     changed = replace(copula.replicates[0], scores={"forest": Scores({"f1_forest": f1})})
     study = merged([replace(results, others=[CellResult(copula.cell, [changed])])])
-    assert [
-        claim.outcome for claim in check_claims(study) if "copula fails" in claim.statement
-    ] == [outcome]
+    assert [claim.ruling for claim in check_claims(study) if "copula fails" in claim.statement] == [
+        outcome
+    ]
 
 
 @pytest.mark.parametrize(
-    ("like", "outcome"), [("independent", Outcome.HOLDS), ("matched", Outcome.FAILS)]
+    ("like", "outcome"), [("independent", Ruling.HOLDS), ("matched", Ruling.FAILS)]
 )
 def test_a_language_model_that_is_run_later_tests_its_claim(like, outcome):
     results = shipped()["weak:500"]
@@ -114,6 +114,6 @@ def test_a_language_model_that_is_run_later_tests_its_claim(like, outcome):
     scores = next(result.replicates for result in results.cells if result.label == like)
     study = merged([results, replace(results, others=[CellResult(great, scores)])])
     (claim,) = (claim for claim in check_claims(study) if "Language" in claim.statement)
-    assert claim.outcome == outcome
+    assert claim.ruling == outcome
     assert "of 1 tables (weak:500)" in claim.numbers
     assert great not in cells_not_run(study["weak:500"], "forest")

@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from engine.analyses.conclusions import conclusions
+from engine.analyses.subgroups import groups_of_test_rows
 from engine.errors import Refusal
-from engine.metrics import forest, utility
-from engine.metrics.conclusions import conclusions
-from engine.metrics.correlation import correlation_matrix, resampled
-from engine.metrics.propensity import boosted_pmse
-from engine.metrics.subgroups import groups_of_test_rows
-from engine.metrics.visits import likely_owners
+from engine.methods import forest, utility
+from engine.methods.correlation import correlation_matrix, resampled
+from engine.methods.propensity import boosted_pmse
+from engine.methods.visits import likely_owners
 from engine.study.sweep import Sweep
-from engine.study.verdict import Standing, decide
+from engine.verdict.decision import Standing, decide
 from tests.study.judging import results_of
 from tests.study.visiting import VISITS, visiting, visits_of
 

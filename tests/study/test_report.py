@@ -12,8 +12,8 @@ from engine.data.columns import Column, Kind
 from engine.data.dataset import Dataset, Schema
 from engine.data.numeric import from_matrix
 from engine.figures.report import report
-from engine.study.disclosure import disclosable
-from engine.study.verdict import decide
+from engine.verdict.decision import decide
+from engine.verdict.disclosure import disclosable
 from tests.study.judging import results_of
 from tests.study.visiting import visiting
 

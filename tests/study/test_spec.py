@@ -3,14 +3,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.data.choices import Choices, ColumnChoice
 from engine.data.simulation import Simulation, Structure, is_valid, nearest_valid, simulate
 from engine.errors import Refusal
+from engine.ingest.choices import Choices, ColumnChoice
 from engine.study.demo import check_caps
-from engine.study.mechanism import experiment
 from engine.study.plan import plan_study
 from engine.study.spec import Source, Study, parse_study, read_study
 from engine.study.sweep import Sweep, Vary, suggested
+from engine.teaching.mechanism import experiment
 from tests.tables import clinic
 
 SEEDED = settings(derandomize=True, max_examples=25, deadline=None, database=None)

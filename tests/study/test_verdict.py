@@ -8,13 +8,13 @@ import pytest
 
 from engine.data.columns import Column, Kind
 from engine.data.dataset import Dataset, Schema
-from engine.data.encoding import Encoder
+from engine.data.encoder import Encoder
 from engine.data.numeric import from_matrix
 from engine.data.simulation import Simulation, simulate
 from engine.generators.protocol import Training
 from engine.generators.registry import GENERATORS
-from engine.metrics.checks import Mark
-from engine.study.verdict import Standing, decide
+from engine.verdict.decision import Standing, decide
+from engine.verdict.privacy_checks import Mark
 from tests.study.judging import results_of
 
 REPLICATES = 3

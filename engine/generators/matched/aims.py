@@ -9,7 +9,7 @@ from scipy.special import chdtri
 
 from engine.data.numeric import Floats
 from engine.generators.matched.correlations import Pairs, Powers, Variables, cross_sums
-from engine.generators.matched.known import Known
+from engine.generators.matched.known_fields import KnownFields
 
 ROWS_A_BLOCK = 20_000
 CHANCE = 0.001
@@ -34,7 +34,7 @@ def shrunk(real: Pairs, modelled: Pairs, trust: Floats, axes: int, rows_a_patien
     return (modelled.correlations + broad + kept * rest).clip(-1, 1)
 
 
-def all_pairs(table: Known, variables: Sequence[Variables]) -> Pairs:
+def all_pairs(table: KnownFields, variables: Sequence[Variables]) -> Pairs:
     blocks = (
         powers(table, variables, slice(start, start + ROWS_A_BLOCK))
         for start in range(0, table.rows, ROWS_A_BLOCK)
@@ -42,7 +42,7 @@ def all_pairs(table: Known, variables: Sequence[Variables]) -> Pairs:
     return Pairs(reduce(np.add, (cross_sums(block, block) for block in blocks)))
 
 
-def powers(table: Known, variables: Sequence[Variables], rows: slice) -> Powers:
+def powers(table: KnownFields, variables: Sequence[Variables], rows: slice) -> Powers:
     parts = zip(variables, table.values.values(), strict=True)
     return np.concatenate(
         [own.powers(values[rows], table.present(own.margin.field)[rows]) for own, values in parts]

@@ -11,8 +11,8 @@ from scipy.stats import kurtosis
 
 from engine.data.numeric import Floats, Integers
 from engine.generators.matched.correlations import Pairs, Powers, Variables, cross_sums
-from engine.generators.matched.known import Flags, Redraw
-from engine.generators.matched.regression import Regression
+from engine.generators.matched.known_fields import Flags, Redraw
+from engine.generators.matched.regression_aim import RegressionAim
 from engine.generators.matched.shares import Shares
 
 # The root mean square error to stop at, in units of sampling noise (one over the root of the rows).
@@ -64,7 +64,7 @@ class Calibration:
     price: float
     slack: float
     """The share of a draw's own sampling noise that is left in it."""
-    regression: Regression | None = None
+    regression: RegressionAim | None = None
 
     @classmethod
     def fit(cls, variables: Variables, aims: Floats, aimed: Flags, slack: float) -> "Calibration":

@@ -6,7 +6,14 @@ import numpy as np
 
 from engine.data.numeric import Floats, Integers
 from engine.generators.matched.groups import Groups, by_level, grow, locate
-from engine.generators.matched.known import Flags, Known, Outcome, Predictors, Redraw, stack
+from engine.generators.matched.known_fields import (
+    Flags,
+    KnownFields,
+    Predictors,
+    Redraw,
+    Response,
+    stack,
+)
 from engine.generators.matched.margins import FEW_LEVELS
 from engine.generators.matched.odds import Boosted, Logistic
 
@@ -22,18 +29,18 @@ class CategoryModel:
     groups: Groups
 
     @classmethod
-    def fit(cls, known: Known, outcome: Outcome, *, boost: bool = False) -> "CategoryModel":
+    def fit(cls, known: KnownFields, response: Response, *, boost: bool = False) -> "CategoryModel":
         margin, values, rows, studied = (
-            outcome.margin,
-            outcome.values,
-            outcome.rows,
-            outcome.studied,
+            response.margin,
+            response.values,
+            response.rows,
+            response.studied,
         )
         codes = np.searchsorted(margin.levels, values)
         predictors = Predictors.fit(
             known, rows, codes[rows].astype(float), nominal=margin.is_nominal
         )
-        plain, caution = predictors.of(known), outcome.learning.caution
+        plain, caution = predictors.of(known), response.learning.caution
         classes = codes[studied].astype(float)
         logistic = Logistic.fit(stack(plain, studied), codes[studied], caution.term_chance)
         classifiers: list[Logistic | Boosted] = [logistic] if logistic else []
@@ -47,7 +54,9 @@ class CategoryModel:
         nodes = locate(splits, columns, known.rows)
         return cls(predictors, classifiers, Groups.collect(splits, nodes[rows], values[rows]))
 
-    def draw(self, known: Known, present: Flags, rng: np.random.Generator) -> tuple[Floats, Redraw]:
+    def draw(
+        self, known: KnownFields, present: Flags, rng: np.random.Generator
+    ) -> tuple[Floats, Redraw]:
         columns = _with_scores(self.predictors.of(known), self.classifiers, known.rows)
         nodes = locate(self.groups.splits, columns, known.rows)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.data.encoding import Encoded
+from engine.data.encoder import Encoded
 from engine.generators.matched.margins import MOST_LEVELS, Blur
 
 # All in statistics for each patient. At 0.03 an outsider's AUC is 0.55, and at 0.13 it is 0.60.

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from engine.data.columns import FEWEST_PATIENTS
 from engine.data.numeric import Floats
-from engine.generators.matched.known import Flags
-from engine.generators.matched.margins import MOST_LEVELS, SMALLEST_GROUP, Margin
+from engine.generators.matched.known_fields import Flags
+from engine.generators.matched.margins import MOST_LEVELS, Margin
 
 Powers = NDArray[np.float32]
 """Variables × 3 × rows: 1, z and z² of each standardised value, and 0 for all three in a gap."""
@@ -19,7 +20,7 @@ LEAST_VARIANCE = 1e-4
 class Variables:
     """A field as the correlation matrix has it: itself, or an indicator for each nominal level.
 
-    Whatever sets fewer than `SMALLEST_GROUP` rows apart is left out, because its correlations
+    Whatever sets fewer than `FEWEST_PATIENTS` rows apart is left out, because its correlations
     would spell out those patients' other values.
     """
 
@@ -32,7 +33,7 @@ class Variables:
     def of(cls, margin: Margin) -> "Variables":
         real = margin.levels != margin.field.gap_code
         values, counts = margin.levels[real], margin.counts[real]
-        if counts.sum() - counts.max(initial=0) < SMALLEST_GROUP:
+        if counts.sum() - counts.max(initial=0) < FEWEST_PATIENTS:
             return cls(margin, np.empty(0), np.empty(0), np.empty(0))
         if margin.is_nominal:
             levels = margin.commonest(MOST_LEVELS)

@@ -7,14 +7,14 @@ and each pick describes the training patients. One factor says the same with a s
 import numpy as np
 
 from engine.data.numeric import Floats
-from engine.generators.matched.known import MOST_STUDIED_ROWS, Known, stack
+from engine.generators.matched.known_fields import MOST_STUDIED_ROWS, KnownFields, stack
 
 MOST_FACTORS = 8
 # Of the largest eigenvalue that unrelated columns would give (Marchenko and Pastur 1967).
 CLEAR = 1.5
 
 
-def loadings_of(real: Known, patients: int) -> Floats:
+def loadings_of(real: KnownFields, patients: int) -> Floats:
     """Find the principal axes of the inputs that stand clear of chance: factors × inputs."""
     inputs = stack(real.inputs, np.arange(min(real.rows, MOST_STUDIED_ROWS)))
     values, axes = np.linalg.eigh(inputs @ inputs.T / inputs.shape[1])

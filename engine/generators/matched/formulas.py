@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.data.numeric import Floats
 from engine.generators.matched.caution import TERM_CHANCE
-from engine.generators.matched.known import Flags, Known, Outcome, stack
+from engine.generators.matched.known_fields import Flags, KnownFields, Response, stack
 from engine.generators.matched.terms import Linear, main_effects
 
 FEWEST_ROWS = 30
@@ -26,16 +26,16 @@ class Formula:
     logarithmic: bool
     linear: Linear
 
-    def predict(self, known: Known) -> Floats:
+    def predict(self, known: KnownFields) -> Floats:
         columns = [self.scaled(known.values[index]) for index in self.fields]
         return self.linear.predict(columns, known.rows)
 
-    def explains(self, predicted: Floats, outcome: Outcome) -> Flags:
+    def explains(self, predicted: Floats, response: Response) -> Flags:
         """The rows that an exact formula misses by rounding alone; none if it is not exact."""
-        decimals = outcome.margin.field.decimals
+        decimals = response.margin.field.decimals
         unit = 0 if decimals is None else 10.0**-decimals
-        misses = np.abs(self.unscaled(predicted) - outcome.values)
-        return (misses < unit) & (np.median(misses[outcome.rows]) < unit * EXACT_MEDIAN_MISS)
+        misses = np.abs(self.unscaled(predicted) - response.values)
+        return (misses < unit) & (np.median(misses[response.rows]) < unit * EXACT_MEDIAN_MISS)
 
     def scaled(self, values: Floats) -> Floats:
         # A row at a spike of zero has no logarithm, and is no donor.
@@ -45,10 +45,10 @@ class Formula:
         return np.exp(values) if self.logarithmic else values
 
 
-def find_formula(known: Known, outcome: Outcome, rival: Floats) -> Formula | None:
-    """The formula, if any, that predicts the outcome far better than the normal scores `rival`."""
-    margin, values, numbers = outcome.margin, outcome.values, known.numbers()
-    complete = outcome.studied
+def find_formula(known: KnownFields, response: Response, rival: Floats) -> Formula | None:
+    """The formula, if any, that predicts the response far better than the normal scores `rival`."""
+    margin, values, numbers = response.margin, response.values, known.numbers()
+    complete = response.studied
     for index in numbers:
         present = complete[known.present(known.margins[index].field)[complete]]
         # Stand-ins obey no formula.
@@ -60,7 +60,7 @@ def find_formula(known: Known, outcome: Outcome, rival: Floats) -> Formula | Non
     scores = margin.scores(values[complete])
     # Drawing by rank blurs a value by the margins' own noise, however well its score is predicted.
     rival_error = max(
-        np.abs(rival[complete] - scores).mean(), RANK_NOISE / len(outcome.rows) ** 0.5
+        np.abs(rival[complete] - scores).mean(), RANK_NOISE / len(response.rows) ** 0.5
     )
     best, least = None, ERROR_SHARE * rival_error
     positive = [index for index in numbers if known.margins[index].levels[0] > 0]

@@ -1,7 +1,7 @@
 """Groups of rows in which an outcome has one distribution, and draws from a row's group.
 
 The tree splits only where a G-test finds a real difference, in the spirit of Hothorn, Hornik and
-Zeileis (2006). Each node classes its own outcomes anew, so the test sees a change of spread or
+Zeileis (2006). Each node classes its own responses anew, so the test sees a change of spread or
 shape at any scale, which scikit-learn's trees cannot. Where nothing differs there is one large
 group, and so nothing of a single patient to copy.
 """
@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtri, xlogy
 
+from engine.data.columns import FEWEST_PATIENTS
 from engine.data.numeric import Floats, Integers
-from engine.generators.matched.margins import SMALLEST_GROUP
 
 INDEPENDENT_CUTS = 20
 MOST_PREDICTORS = 14
@@ -38,12 +38,12 @@ class Groups:
     donors: Floats
     """The real outcomes, by node and ascending within each."""
     starts: Integers
-    """Where each node's outcomes start in `donors`, with the end as the last entry."""
+    """Where each node's responses start in `donors`, with the end as the last entry."""
 
     @classmethod
-    def collect(cls, splits: list[Split], nodes: Integers, outcome: Floats) -> "Groups":
+    def collect(cls, splits: list[Split], nodes: Integers, response: Floats) -> "Groups":
         sizes = np.bincount(nodes, minlength=2 * len(splits) + 1)
-        return cls(splits, outcome[np.lexsort((outcome, nodes))], np.r_[0, sizes.cumsum()])
+        return cls(splits, response[np.lexsort((response, nodes))], np.r_[0, sizes.cumsum()])
 
     def draw(self, nodes: Integers, shares: Floats) -> Floats:
         """For each row, the outcome at its share (0 to below 1) of the way through its group."""
@@ -64,19 +64,19 @@ def locate(splits: list[Split], predictors: list[Floats], rows: int) -> Integers
     return nodes
 
 
-def grow(predictors: Floats, outcome: Floats, classer: Classer, chance: float) -> list[Split]:
+def grow(predictors: Floats, response: Floats, classer: Classer, chance: float) -> list[Split]:
     """Split while a test at `chance` finds a difference. `predictors` is columns × rows."""
-    entropies = xlogy(*[np.arange(len(outcome) + 1)] * 2)
+    entropies = xlogy(*[np.arange(len(response) + 1)] * 2)
     splits: list[Split] = []
     tried = np.arange(len(predictors))
     pending = [(0, np.argsort(predictors, axis=1))] if len(predictors) else []
-    classes, low = np.empty(len(outcome), dtype=np.int8), np.empty(len(outcome), dtype=bool)
+    classes, low = np.empty(len(response), dtype=np.int8), np.empty(len(response), dtype=bool)
     while pending:
         node, order = pending.pop()
         rows = order[0]
-        classes[rows] = classer(outcome[rows])
+        classes[rows] = classer(response[rows])
         present = np.flatnonzero(np.bincount(classes[rows]))
-        if len(rows) < 2 * SMALLEST_GROUP or len(present) < 2:
+        if len(rows) < 2 * FEWEST_PATIENTS or len(present) < 2:
             continue
         ascending = predictors[tried[:, None], order]
         gains = _gains(classes[order], present, entropies)
@@ -98,15 +98,15 @@ def grow(predictors: Floats, outcome: Floats, classer: Classer, chance: float) -
     return splits
 
 
-def by_size(outcome: Floats) -> Integers:
+def by_size(response: Floats) -> Integers:
     """Five classes of a number, narrow in the tails, where a change of spread shows."""
-    edges = np.sort(outcome)[(CLASS_EDGES * len(outcome)).astype(int)]
-    return (outcome > edges[:, None]).sum(axis=0)
+    edges = np.sort(response)[(CLASS_EDGES * len(response)).astype(int)]
+    return (response > edges[:, None]).sum(axis=0)
 
 
-def by_level(outcome: Floats) -> Integers:
+def by_level(response: Floats) -> Integers:
     """A category's codes, with neighbouring ones joined where there are many."""
-    codes = outcome.astype(int)
+    codes = response.astype(int)
     counts = np.bincount(codes)
     if np.count_nonzero(counts) <= MOST_CLASSES:
         return (np.cumsum(counts > 0) - 1)[codes]
@@ -125,5 +125,5 @@ def _gains(classes: np.ndarray, present: Integers, entropies: Floats) -> Floats:
         total = counts[0, -1]
         table = entropies[: total + 1] + entropies[total::-1] - entropies[total]
         gains += table[counts[:, :-1]]
-    gains[:, : SMALLEST_GROUP - 1] = gains[:, rows - SMALLEST_GROUP :] = 0
+    gains[:, : FEWEST_PATIENTS - 1] = gains[:, rows - FEWEST_PATIENTS :] = 0
     return gains

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.data.numeric import Floats, Integers
-from engine.generators.matched.known import Known, Outcome, Redraw
+from engine.generators.matched.known_fields import KnownFields, Redraw, Response
 from engine.generators.matched.margins import Margin
 
 # A bound counts when unrelated fields would have broken it in at least this many rows.
@@ -24,12 +24,12 @@ class Limits:
     """For an earlier discrete field, the lowest and the highest value at each of its levels."""
 
     @classmethod
-    def fit(cls, known: Known, outcome: Outcome) -> "Limits":
-        margin, rows = outcome.margin, outcome.rows
+    def fit(cls, known: KnownFields, response: Response) -> "Limits":
+        margin, rows = response.margin, response.rows
         limits = cls(margin, [], [], {})
         if margin.is_nominal:
             return limits
-        own = outcome.values[rows]
+        own = response.values[rows]
         for index in [] if margin.field.is_category else known.numbers():
             both = known.present(known.margins[index].field)[rows]
             mine, theirs = own[both], known.values[index][rows][both]
@@ -46,7 +46,7 @@ class Limits:
                     limits.ranges[index] = ranges
         return limits
 
-    def impose(self, known: Known, values: Floats, redraw: Redraw) -> tuple[Floats, Redraw]:
+    def impose(self, known: KnownFields, values: Floats, redraw: Redraw) -> tuple[Floats, Redraw]:
         """The same draws, but one out of bounds is tried again, and at last moved to the bound."""
         if not (self.below or self.above or self.ranges):
             return values, redraw
@@ -62,7 +62,7 @@ class Limits:
 
         return mend(np.arange(known.rows), values), lambda rows: mend(rows, redraw(rows))
 
-    def _bounds(self, known: Known) -> tuple[Floats, Floats]:
+    def _bounds(self, known: KnownFields) -> tuple[Floats, Floats]:
         low, high = np.full(known.rows, -np.inf), np.full(known.rows, np.inf)
         for index, ranges in self.ranges.items():
             codes = np.searchsorted(known.margins[index].levels, known.values[index])

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from engine.data.encoding import Field
-from engine.data.matching import count_patients
+from engine.data.columns import FEWEST_PATIENTS
+from engine.data.encoder import Field
+from engine.data.neighbours import count_patients
 from engine.data.numeric import Floats, Integers, round_to
 from engine.generators.matched.smoothing import outlined, shaken, smoothed
 
-# Nothing is fitted or calibrated to fewer rows than this: it would describe those patients.
-SMALLEST_GROUP = 5
 FEW_LEVELS = 10
 MOST_LEVELS = 100
 MOST_TIES = 3
@@ -86,7 +85,7 @@ class Margin:
     def commonest(self, most: int) -> Floats:
         """Up to `most` levels that are no small group, the commonest first."""
         order = np.argsort(-self.counts, kind="stable")[:most]
-        return self.levels[order[self.counts[order] >= SMALLEST_GROUP]]
+        return self.levels[order[self.counts[order] >= FEWEST_PATIENTS]]
 
     def scores(self, values: Floats) -> Floats:
         """Normal scores: Φ⁻¹ of each value's mid-rank among the real ones."""

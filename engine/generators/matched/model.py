@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from engine.data.encoding import Encoded
+from engine.data.encoder import Encoded
 from engine.data.numeric import Floats
 from engine.generators.matched.aims import all_pairs, powers, shrunk
 from engine.generators.matched.calibration import Calibration, Earlier
@@ -14,11 +14,17 @@ from engine.generators.matched.categories import CategoryModel
 from engine.generators.matched.caution import Exposure
 from engine.generators.matched.correlations import Variables
 from engine.generators.matched.factors import loadings_of
-from engine.generators.matched.known import MOST_STUDIED_ROWS, Known, Learning, Outcome, Redraw
+from engine.generators.matched.known_fields import (
+    MOST_STUDIED_ROWS,
+    KnownFields,
+    Learning,
+    Redraw,
+    Response,
+)
 from engine.generators.matched.limits import Limits
 from engine.generators.matched.margins import FEW_LEVELS, Margin
 from engine.generators.matched.numbers import NumberModel
-from engine.generators.matched.regression import Regression
+from engine.generators.matched.regression_aim import RegressionAim
 from engine.generators.matched.spikes import SpikedModel, find_spike
 from engine.generators.protocol import Training, Value
 
@@ -50,7 +56,7 @@ class Part:
     model: FieldModel
     limits: Limits
 
-    def draw(self, known: Known, rng: np.random.Generator) -> tuple[Floats, Redraw]:
+    def draw(self, known: KnownFields, rng: np.random.Generator) -> tuple[Floats, Redraw]:
         present = known.present(self.margin.field)
         return self.limits.impose(known, *self.model.draw(known, present, rng))
 
@@ -83,7 +89,7 @@ class Matched:
 
     def _draw_block(self, rows: int, rng: np.random.Generator) -> tuple[Floats, list[float]]:
         """The rows, and the error that each field's calibration left."""
-        known, errors = Known(rows, self.loadings), []
+        known, errors = KnownFields(rows, self.loadings), []
         earlier = Earlier(rows, sum(len(one.variables) for one in self.calibrations))
         for part, calibration in zip(self.parts, self.calibrations, strict=True):
             present = known.present(part.margin.field)
@@ -114,38 +120,38 @@ def _misses_a_class(model: Matched, table: Encoded, seed: int) -> bool:
 
 
 def _fit_in_order(table: Encoded, order: list[int], seed: int) -> Matched:
-    real, exposure = Known(len(table.values)), Exposure.of(table)
+    real, exposure = KnownFields(len(table.values)), Exposure.of(table)
     # A random order makes any prefix of the rows a fair sample, however the file was sorted.
     shuffle = np.random.default_rng(seed).permutation(real.rows)
     patients = shuffle if table.patients is None else table.patients[shuffle]
     # The seed is printed in reports. Mixed with the real rows, it cannot be used to undo the noise.
     rng = np.random.default_rng([seed, zlib.crc32(table.values.T.ravel().data)])
-    outcomes = {}
+    responses = {}
     for index in order:
         values, present = table.values[shuffle, index], real.present(table.fields[index])
         rows = np.flatnonzero(present) if present.any() else np.arange(real.rows)
         learning = Learning(exposure.caution(is_target=index == table.target), patients, rng)
-        outcomes[index] = learning.outcome(table.fields[index], values, rows)
-        real.add(index, outcomes[index].margin, values)
-    trust = [outcome.learning.caution.trust for outcome in outcomes.values()]
+        responses[index] = learning.response(table.fields[index], values, rows)
+        real.add(index, responses[index].margin, values)
+    trust = [response.learning.caution.trust for response in responses.values()]
     loadings = loadings_of(real, exposure.patients) if min(trust) < 1 else None
-    known, parts = Known(real.rows, loadings), []
-    for index, outcome in outcomes.items():
-        model = _fit_field(known, outcome, last=index == order[-1])
-        parts.append(Part(index, outcome.margin, model, Limits.fit(known, outcome)))
-        known.add(index, outcome.margin, outcome.values)
+    known, parts = KnownFields(real.rows, loadings), []
+    for index, response in responses.items():
+        model = _fit_field(known, response, last=index == order[-1])
+        parts.append(Part(index, response.margin, model, Limits.fit(known, response)))
+        known.add(index, response.margin, response.values)
     calibrations = _calibrations(known, parts, trust, exposure, rng)
     facts: dict[str, Value] = {"margin_noise": round(exposure.blur.noise, 2)}
     return Matched(parts, calibrations, known.loadings, min(SMALLEST_BLOCK, known.rows), facts)
 
 
-def _fit_field(known: Known, outcome: Outcome, *, last: bool) -> FieldModel:
-    if outcome.margin.is_discrete:
+def _fit_field(known: KnownFields, response: Response, *, last: bool) -> FieldModel:
+    if response.margin.is_discrete:
         # Boosting is slow, so it is kept for the field that classifiers will be asked to predict.
-        return CategoryModel.fit(known, outcome, boost=last)
-    if spike := find_spike(known, outcome):
-        return SpikedModel.fit(known, outcome, spike)
-    return NumberModel.fit(known, outcome)
+        return CategoryModel.fit(known, response, boost=last)
+    if spike := find_spike(known, response):
+        return SpikedModel.fit(known, response, spike)
+    return NumberModel.fit(known, response)
 
 
 def _order(table: Encoded) -> list[int]:
@@ -169,14 +175,18 @@ def _order(table: Encoded) -> list[int]:
 
 
 def _calibrations(
-    real: Known, parts: list[Part], trust: list[float], exposure: Exposure, rng: np.random.Generator
+    real: KnownFields,
+    parts: list[Part],
+    trust: list[float],
+    exposure: Exposure,
+    rng: np.random.Generator,
 ) -> list[Calibration]:
     variables = [Variables.of(margin) for margin in real.margins.values()]
     widths, observed = list(map(len, variables)), all_pairs(real, variables)
     aims = observed.correlations
     if min(trust) < 1 < sum(widths):
         affordable = max(MOST_MODELLED_CELLS // sum(widths), real.rows)
-        draw = Known(min(affordable, MODELLED * real.rows, LARGEST_BLOCK), real.loadings)
+        draw = KnownFields(min(affordable, MODELLED * real.rows, LARGEST_BLOCK), real.loadings)
         for part in parts:
             draw.add(part.index, part.margin, part.draw(draw, rng)[0])
         modelled, visits = all_pairs(draw, variables), real.rows / exposure.patients
@@ -188,6 +198,6 @@ def _calibrations(
     ]
     last = variables[-1]
     if len(last) == 1 and len(last.margin.field.labels) == 2:
-        regression = Regression.fit(powers(real, variables, slice(MOST_STUDIED_ROWS)))
+        regression = RegressionAim.fit(powers(real, variables, slice(MOST_STUDIED_ROWS)))
         calibrations[-1] = replace(calibrations[-1], regression=regression)
     return calibrations

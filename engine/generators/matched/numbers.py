@@ -7,7 +7,14 @@ import numpy as np
 from engine.data.numeric import Floats, Integers
 from engine.generators.matched.formulas import Formula, find_formula
 from engine.generators.matched.groups import Groups, by_size, grow, locate
-from engine.generators.matched.known import Flags, Known, Outcome, Predictors, Redraw, stack
+from engine.generators.matched.known_fields import (
+    Flags,
+    KnownFields,
+    Predictors,
+    Redraw,
+    Response,
+    stack,
+)
 from engine.generators.matched.margins import Margin
 from engine.generators.matched.terms import Linear, choose_terms
 
@@ -24,26 +31,26 @@ class NumberModel:
     groups: Groups
 
     @classmethod
-    def fit(cls, known: Known, outcome: Outcome) -> "NumberModel":
+    def fit(cls, known: KnownFields, response: Response) -> "NumberModel":
         margin, values, rows, studied = (
-            outcome.margin,
-            outcome.values,
-            outcome.rows,
-            outcome.studied,
+            response.margin,
+            response.values,
+            response.rows,
+            response.studied,
         )
         scores = margin.scores(values)
         predictors = Predictors.fit(known, rows, scores[rows], nominal=False)
         columns = predictors.of(known)
         matrix = stack(columns, studied)
-        caution = outcome.learning.caution
+        caution = response.learning.caution
         terms = choose_terms(matrix, scores[None, studied], caution.term_chance)
         linear = Linear.fit(matrix, terms, scores[studied])
         predicted = linear.predict(columns, known.rows)
-        formula = find_formula(known, outcome, predicted)
+        formula = find_formula(known, response, predicted)
         if formula:
             predicted = formula.predict(known)
             scores = np.where(
-                formula.explains(predicted, outcome), predicted, formula.scaled(values)
+                formula.explains(predicted, response), predicted, formula.scaled(values)
             )
         # Rounding keeps the tree from splitting on floating-point error.
         unit = scores[rows].std() or 1
@@ -54,7 +61,9 @@ class NumberModel:
         groups = Groups.collect(splits, nodes[rows], residuals[rows])
         return cls(margin, predictors, formula or linear, groups)
 
-    def draw(self, known: Known, present: Flags, rng: np.random.Generator) -> tuple[Floats, Redraw]:
+    def draw(
+        self, known: KnownFields, present: Flags, rng: np.random.Generator
+    ) -> tuple[Floats, Redraw]:
         columns, centre = self.predictors.of(known), self.centre
         if isinstance(centre, Formula):
             predicted = centre.predict(known)

@@ -8,8 +8,9 @@ import xgboost
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
+from engine.data.columns import FEWEST_PATIENTS
 from engine.data.numeric import Floats, Integers
-from engine.generators.matched.margins import FEW_LEVELS, SMALLEST_GROUP
+from engine.generators.matched.margins import FEW_LEVELS
 from engine.generators.matched.terms import Term, choose_terms, expand
 
 INVERSE_PENALTY = 3.0
@@ -34,10 +35,10 @@ class Logistic:
     @classmethod
     def fit(cls, matrix: Floats, codes: Integers, chance: float) -> "Logistic | None":
         counts = np.bincount(codes)
-        levels = np.flatnonzero(counts >= SMALLEST_GROUP)
+        levels = np.flatnonzero(counts >= FEWEST_PATIENTS)
         if not 2 <= len(levels) <= FEW_LEVELS:
             return None
-        common = counts[codes] >= SMALLEST_GROUP
+        common = counts[codes] >= FEWEST_PATIENTS
         matrix, codes = matrix[:, common], codes[common]
         terms = choose_terms(matrix, (codes == levels[1:, None]).astype(float), chance)
         if not terms:

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.data.encoding import Field
+from engine.data.columns import FEWEST_PATIENTS
+from engine.data.encoder import Field
 from engine.data.numeric import Floats, Integers
 from engine.generators.matched.categories import CategoryModel
-from engine.generators.matched.known import Flags, Known, Outcome, Redraw
-from engine.generators.matched.margins import SMALLEST_GROUP, Margin
+from engine.generators.matched.known_fields import Flags, KnownFields, Redraw, Response
+from engine.generators.matched.margins import Margin
 from engine.generators.matched.numbers import NumberModel
 
 LEAST_SHARE = 0.1
@@ -26,7 +27,7 @@ class Spike:
     index: int | None
     value: float = 0
 
-    def place(self, known: Known) -> Floats:
+    def place(self, known: KnownFields) -> Floats:
         return np.full(known.rows, self.value) if self.index is None else known.values[self.index]
 
 
@@ -38,21 +39,23 @@ class SpikedModel:
     otherwise: NumberModel
 
     @classmethod
-    def fit(cls, known: Known, outcome: Outcome, spike: Spike) -> "SpikedModel":
-        on = outcome.values == spike.place(known)
-        rest = outcome.rows[~on[outcome.rows]]
+    def fit(cls, known: KnownFields, response: Response, spike: Spike) -> "SpikedModel":
+        on = response.values == spike.place(known)
+        rest = response.rows[~on[response.rows]]
         return cls(
-            outcome.margin,
+            response.margin,
             spike,
             CategoryModel.fit(
-                known, outcome.learning.outcome(FLAG, on.astype(float), outcome.rows)
+                known, response.learning.response(FLAG, on.astype(float), response.rows)
             ),
             NumberModel.fit(
-                known, outcome.learning.outcome(outcome.margin.field, outcome.values, rest)
+                known, response.learning.response(response.margin.field, response.values, rest)
             ),
         )
 
-    def draw(self, known: Known, present: Flags, rng: np.random.Generator) -> tuple[Floats, Redraw]:
+    def draw(
+        self, known: KnownFields, present: Flags, rng: np.random.Generator
+    ) -> tuple[Floats, Redraw]:
         place = self.margin.admit(self.spike.place(known))
         on, redraw_on = self.whether.draw(known, present, rng)
         values, redraw_values = self.otherwise.draw(known, present & (on == 0), rng)
@@ -63,16 +66,16 @@ class SpikedModel:
         return np.where(on, place, values), redraw
 
 
-def find_spike(known: Known, outcome: Outcome) -> Spike | None:
+def find_spike(known: KnownFields, response: Response) -> Spike | None:
     """The place, if any, that holds the most rows while holding far more than chance would."""
-    margin, values = outcome.margin, outcome.values[outcome.rows]
+    margin, values = response.margin, response.values[response.rows]
     counts = np.sort(np.r_[0, margin.counts])
     found = [(counts[-1], counts[-2], Spike(None, margin.levels[margin.counts.argmax()]))]
     for index in known.numbers():
-        other = known.values[index][outcome.rows]
+        other = known.values[index][response.rows]
         chance = (values == np.roll(other, 1)).sum()
         found.append(((values == other).sum(), chance, Spike(index)))
-    least = max(LEAST_SHARE * len(values), SMALLEST_GROUP)
+    least = max(LEAST_SHARE * len(values), FEWEST_PATIENTS)
     for count, chance, spike in sorted(found, key=lambda each: -each[0]):
         if max(least, TIMES_CHANCE * chance) <= count < len(values):
             return spike

@@ -24,13 +24,15 @@ class Linear:
     intercept: float
 
     @classmethod
-    def fit(cls, predictors: Floats, terms: list[Term], outcome: Floats) -> "Linear":
+    def fit(cls, predictors: Floats, terms: list[Term], response: Floats) -> "Linear":
         """Least squares. Here and below, matrices are columns × rows."""
-        design = expand(list(predictors), terms, len(outcome))
+        design = expand(list(predictors), terms, len(response))
         means, spreads = design.mean(axis=1), design.std(axis=1)
         design = (design - means[:, None]) / spreads[:, None]
-        weights = np.linalg.solve(design @ design.T, design @ (outcome - outcome.mean())) / spreads
-        return cls(terms, weights, outcome.mean() - weights @ means)
+        weights = (
+            np.linalg.solve(design @ design.T, design @ (response - response.mean())) / spreads
+        )
+        return cls(terms, weights, response.mean() - weights @ means)
 
     def predict(self, predictors: list[Floats], rows: int) -> Floats:
         return self.weights @ expand(predictors, self.terms, rows) + self.intercept
@@ -44,40 +46,40 @@ def expand(predictors: list[Floats], terms: list[Term], rows: int) -> Floats:
     return design
 
 
-def main_effects(predictors: Floats, outcomes: Floats, chance: float) -> list[Term]:
-    return [(index,) for index in _forward(predictors, outcomes, chance)[0]]
+def main_effects(predictors: Floats, responses: Floats, chance: float) -> list[Term]:
+    return [(index,) for index in _forward(predictors, responses, chance)[0]]
 
 
-def choose_terms(predictors: Floats, outcomes: Floats, chance: float) -> list[Term]:
+def choose_terms(predictors: Floats, responses: Floats, chance: float) -> list[Term]:
     """Main effects, and the squares and products that explain what those leave."""
-    chosen, residuals = _forward(predictors, outcomes, chance)
+    chosen, residuals = _forward(predictors, responses, chance)
     products = _promising_products(predictors, residuals)
     if not products:
         return [(index,) for index in chosen]
     terms: list[Term] = [(index,) for index in range(len(predictors))]
     terms += products
-    design = expand(list(predictors), terms, outcomes.shape[1])
-    return [terms[index] for index in _forward(design, outcomes, chance)[0]]
+    design = expand(list(predictors), terms, responses.shape[1])
+    return [terms[index] for index in _forward(design, responses, chance)[0]]
 
 
-def _forward(design: Floats, outcomes: Floats, chance: float) -> tuple[list[int], Floats]:
+def _forward(design: Floats, responses: Floats, chance: float) -> tuple[list[int], Floats]:
     """Forward selection by the likelihood-ratio test; the chosen columns and the residuals."""
-    rows = outcomes.shape[1]
+    rows = responses.shape[1]
     design = design - design.mean(axis=1, keepdims=True)
-    residuals = outcomes - outcomes.mean(axis=1, keepdims=True)
+    residuals = responses - responses.mean(axis=1, keepdims=True)
     sizes = np.einsum("ij,ij->i", design, design)
     floor, unexplained = sizes * 1e-8, (residuals**2).sum(axis=1)
     least = unexplained * NEGLIGIBLE + np.finfo(float).tiny
     products = design @ residuals.T
     most = min(MOST_TERMS, rows // ROWS_A_TERM, len(design))
     # A partial Cholesky factor of the Gram matrix, which is so never formed whole.
-    factor, loadings = np.zeros((most, len(design))), np.zeros((most, len(outcomes)))
+    factor, loadings = np.zeros((most, len(design))), np.zeros((most, len(responses)))
     chosen: list[int] = []
     for step in range(most):
         usable = np.where(sizes > floor, sizes, np.inf)
         gains = (products**2 / np.maximum(unexplained, least)).sum(axis=1) / usable
         best = int(gains.argmax())
-        if rows * gains[best] < chdtri(len(outcomes), chance):
+        if rows * gains[best] < chdtri(len(responses), chance):
             break
         length = np.sqrt(sizes[best])
         factor[step] = (design @ design[best] - factor[:, best] @ factor) / length

@@ -1,0 +1,1 @@
+"""What a user would conclude from a table, real beside synthetic."""

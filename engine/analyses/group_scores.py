@@ -1,0 +1,58 @@
+"""A cell's rows and scores, group of patients by group."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from engine.analyses.subgroups import Subgroup, groups_of_test_rows, subgroups
+from engine.data.dataset import Dataset
+from engine.methods import utility
+from engine.study.results import CellResult, Results
+
+
+@dataclass(frozen=True)
+class GroupRow:
+    group: Subgroup
+    real_score: float | None
+    synthetic_score: float | None
+    """The forest's leading score on the group's test rows, from its stored predictions."""
+
+
+def by_group(
+    results: Results,
+    dataset: Dataset,
+    result: CellResult,
+    tables: Sequence[pd.DataFrame],
+    column: str,
+    outcome: str | None,
+) -> list[GroupRow]:
+    groups = subgroups(dataset, tables, column, outcome).groups
+    real, made = (
+        _scores(results, dataset, one, column, len(groups)) for one in (results.real, result)
+    )
+    return [GroupRow(*row) for row in zip(groups, real, made, strict=True)]
+
+
+def _scores(
+    results: Results, dataset: Dataset, result: CellResult, column: str, groups: int
+) -> list[float | None]:
+    predictions = result.arrays("forest", "probabilities")
+    if predictions is None:
+        return [None] * groups
+    schema = dataset.schema
+    truth = utility.outcomes(dataset.test, schema)
+    places = groups_of_test_rows(dataset, column)[dataset.test[schema.target].notna()]
+    measure = utility.auc if results.leading == "auc" else utility.f1
+    scores: list[float | None] = []
+    for group in range(groups):
+        rows = places == group
+        if len(np.unique(truth[rows])) < 2:
+            scores.append(None)
+            continue
+        once, positive = np.ones((1, rows.sum())), utility.positive_code(schema)
+        scores.append(
+            float(np.mean([measure(truth[rows], p[rows], positive, once) for p in predictions]))
+        )
+    return scores

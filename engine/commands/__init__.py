@@ -1,1 +1,0 @@
-"""What each command does, imported only once the arguments have parsed."""

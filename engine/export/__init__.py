@@ -1,0 +1,1 @@
+"""An exported file, and what is said about it."""

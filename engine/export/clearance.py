@@ -1,0 +1,73 @@
+"""The verdict on one exported file: whether it may leave, and what its reader must know."""
+
+from dataclasses import dataclass
+
+from scipy.special import ndtri
+
+from engine.study.results import CellResult, Results
+from engine.verdict.findings import Findings
+from engine.verdict.privacy_checks import Checks, Mark
+
+COMFORTABLE_AUC = 0.58
+
+
+@dataclass(frozen=True)
+class Clearance:
+    checks: Checks
+    faults: tuple[str, ...]
+    """Each makes the file unfit to analyse, though it may leave."""
+    warnings: tuple[str, ...]
+    remedy: str
+    """What would pass, for a file that fails."""
+
+    @property
+    def passes(self) -> bool:
+        return not self.checks.marked(Mark.FAIL)
+
+    @property
+    def is_checked(self) -> bool:
+        return self.passes and not self.checks.doubts
+
+    @property
+    def headline(self) -> str:
+        if not self.passes:
+            return "This file fails a privacy check, and may not leave"
+        if self.checks.doubts:
+            start = "This file's privacy could not be fully checked"
+            return f"{start}, and it is not good enough" if self.faults else start
+        if self.faults:
+            return "This file passes the privacy checks, but is not good enough"
+        if self.checks.marked(Mark.WARNING):
+            return "This file may leave, with a warning about privacy"
+        return "This file passes the privacy checks"
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        """List all but the checks that it passes."""
+        unclear = self.checks.marked(Mark.FAIL, Mark.WARNING, Mark.CANNOT_TELL)
+        return (*(check.sentence for check in unclear), *self.faults, *self.warnings)
+
+
+def clear(results: Results, result: CellResult, found: Findings, more: list[str]) -> Clearance:
+    """Judge a protected table by its own scores. `more` are warnings about how it was made."""
+    remedy = _remedy(results, result, found.checks) if found.checks.marked(Mark.FAIL) else ""
+    return Clearance(found.checks, found.faults, (*found.warnings, *more), remedy)
+
+
+def _remedy(results: Results, result: CellResult, checks: Checks) -> str:
+    """An outsider's lead grows with the columns, and shrinks with the root of the patients."""
+    ways = []
+    if result.cell.generator != "matched":
+        ways.append("the generator matched, which keeps less of each patient")
+    release = result.cell.release
+    if release and (release.rows or 0) > results.train_rows:
+        ways.append(f"no more than the {results.train_rows:,} rows that it learnt from")
+    columns = len(results.schema.used)
+    if checks.membership.mark is Mark.FAIL:
+        excess = ndtri(min(result.mean("membership_auc") or 0, 0.99)) / ndtri(COMFORTABLE_AUC)
+        if columns / excess >= 2:
+            ways.append(f"about {columns / excess:.0f} of the {columns} columns")
+        ways.append(f"a real table with about {excess**2:.0f} times the patients")
+    else:
+        ways.append("fewer columns, or a real table with more patients")
+    return f"What should pass: {'; or '.join(ways)}."

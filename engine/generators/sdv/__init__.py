@@ -1,0 +1,1 @@
+"""SDV's copula and three networks."""

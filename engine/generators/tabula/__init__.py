@@ -1,0 +1,1 @@
+"""TabuLa's recipe."""

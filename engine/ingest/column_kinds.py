@@ -1,0 +1,112 @@
+"""A column's kind, its precision and the order of its levels, from its values."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.data.columns import FEWEST_PATIENTS, Kind
+from engine.data.numeric import MOST_VECTORISED_DECIMALS, Floats
+from engine.ingest.readers.spelling import fold, spell
+from engine.ingest.readers.values import Form, Values
+
+MOST_STEPS = 10
+MOST_DECIMALS = 15
+NO = frozenset({"0", "no", "n", "false", "none", "negative", "nein", "non", "unchecked"})
+SCALES = (
+    ("none", "no", "absent", "normal", "minimal", "mild", "moderate", "severe", "very severe"),
+    ("none", "very low", "low", "normal", "medium", "moderate", "high", "very high"),
+    ("never", "rarely", "sometimes", "often", "very often", "always"),
+    ("very poor", "poor", "fair", "good", "very good", "excellent"),
+    ("strongly disagree", "disagree", "neutral", "agree", "strongly agree"),
+    ("0", "i", "ii", "iii", "iv", "v"),
+    ("stage 0", "stage i", "stage ii", "stage iii", "stage iv"),
+    ("-", "+/-", "+", "++", "+++", "++++"),
+)  # fmt: skip
+SURVEY_CODES = ((7, 8, 9), (77, 88, 99), (97, 98, 99))
+
+
+def find_kind(values: Values) -> Kind:
+    distinct = values.distinct
+    if len(values.given) < FEWEST_PATIENTS:
+        return Kind.EMPTY
+    if len(distinct) == 1:
+        return Kind.BINARY if is_tick_box(values) else Kind.CONSTANT
+    if values.form is Form.DATE:
+        return Kind.DATE
+    if len(distinct) == 2:
+        return Kind.BINARY
+    if values.form is Form.LABEL:
+        few = len(distinct) <= MOST_STEPS
+        return Kind.ORDINAL if few and _scale(values.spelled(distinct)) else Kind.NOMINAL
+    if not values.whole or max(-distinct[0], distinct[-1]) > 2**53:
+        return Kind.CONTINUOUS
+    steps = len(distinct) <= 5 or (len(distinct) <= MOST_STEPS and np.ptp(distinct) <= MOST_STEPS)
+    # In a short column every value is rare, and pooling would leave little of a scale.
+    common = len(values.given) >= 2 * FEWEST_PATIENTS * len(distinct)
+    return Kind.ORDINAL if steps and (common or np.ptp(distinct) < 5) else Kind.INTEGER
+
+
+def is_tick_box(values: Values) -> bool:
+    """Whether the column holds one mark or nothing, so that its empty cells mean "no"."""
+    if len(values.distinct) != 1 or len(values.numbers) - len(values.given) < FEWEST_PATIENTS:
+        return False
+    mark = fold(values.spelled(values.distinct)[0])
+    return mark not in NO if values.form is Form.LABEL else mark == "1"
+
+
+def find_decimals(distinct: Floats) -> int | None:
+    """The fewest decimals that lose nothing but the noise of arithmetic (0.1 + 0.2)."""
+    some = distinct[:: len(distinct) // 1000 + 1]
+    for decimals in range(MOST_VECTORISED_DECIMALS + 1):
+        if all(
+            (np.abs(np.round(part, decimals) - part) <= 1e-15 * np.abs(part)).all()
+            for part in (some, distinct)
+        ):
+            return decimals
+    for decimals in range(MOST_VECTORISED_DECIMALS + 1, MOST_DECIMALS + 1):
+        if all(round(x, decimals) == x for part in (some, distinct) for x in part.tolist()):
+            return decimals
+    return None
+
+
+def level_order(labels: Sequence[str], given: Sequence[str]) -> list[int]:
+    """Labels as `given`, or along a known scale; the others after them, with 2 before 10."""
+    ranks = {fold(label): rank for rank, label in enumerate(given or _scale(labels))}
+
+    def place(index: int) -> tuple[int, list[str | float], str]:
+        parts = re.split(r"(^-\d+\.?\d*|\d+\.?\d*)", labels[index].lower())
+        natural = [float(part) if odd % 2 else part for odd, part in enumerate(parts)]
+        return ranks.get(fold(labels[index]), len(ranks)), natural, labels[index]
+
+    return sorted(range(len(labels)), key=place)
+
+
+def survey_codes(table: Sequence[Values]) -> dict[str, tuple[str, ...]]:
+    """The codes for "refused" and "don't know" in a questionnaire's items.
+
+    One column of 0 to 3 with a few 9s may be a count. Three or more columns with the same short
+    scale, a hole above it, and then nothing but a few such codes are a questionnaire.
+    """
+    items: dict[tuple[float, float, int], dict[str, tuple[str, ...]]] = defaultdict(dict)
+    for values in table:
+        distinct = values.distinct
+        if values.form is not Form.NUMBER or not 3 <= len(distinct) <= 14 or not values.whole:
+            continue
+        steps = int((distinct == distinct[0] + np.arange(len(distinct))).sum())
+        scale, codes = distinct[:steps], distinct[steps:]
+        if steps < 2 or scale[0] not in (0, 1) or not len(codes):
+            continue
+        rare = (values.given > scale[-1]).sum() < (values.given == scale[-1]).sum() / 2
+        for family, known in enumerate(SURVEY_CODES):
+            if rare and np.isin(codes, known).all() and known[-1] in codes:
+                items[scale[0], scale[-1], family][values.name] = tuple(map(spell, codes))
+    return {
+        name: codes for alike in items.values() if len(alike) >= 3 for name, codes in alike.items()
+    }
+
+
+def _scale(labels: Sequence[str]) -> Sequence[str]:
+    folded = set(map(fold, labels))
+    return next((scale for scale in SCALES if folded <= set(scale)), ())

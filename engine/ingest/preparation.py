@@ -1,0 +1,153 @@
+"""From a described table to a dataset: the split, pooling, and what the user is told."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from engine.data.columns import FEWEST_PATIENTS, Column, Kind
+from engine.data.dataset import Dataset, Schema
+from engine.data.numeric import SECONDS_A_DAY, Floats, Integers, from_numbers
+from engine.data.outsider import Outsider
+from engine.data.split import held_out, sparing_levels
+from engine.errors import Refusal
+from engine.ingest.choices import Choices
+from engine.ingest.description import Described, Description
+from engine.ingest.leakage import gives_away
+from engine.ingest.rare_levels import categorise
+from engine.ingest.readers.raw_table import Remark, counted, listed, merged
+from engine.ingest.readers.spelling import Flags
+from engine.ingest.target import find_classes, find_positive, find_target
+
+FEWEST_ROWS = 20
+MOST_SCORED_LEVELS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    dataset: Dataset
+    remarks: tuple[Remark, ...]
+    """The schema's notes, with the details that only the data's owner may see."""
+    set_aside: dict[str, str]
+    """Why each column that is not modelled is not."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Ready:
+    """One column as the dataset holds it."""
+
+    column: Column
+    numbers: Floats
+    remarks: Sequence[Remark] = ()
+    set_aside: str = ""
+
+
+def prepare(
+    description: Description, choices: Choices, seed: int, *, split: bool = True
+) -> Prepared:
+    """Without `split`, all rows are training rows."""
+    rows = description.rows
+    if rows < FEWEST_ROWS:
+        raise Refusal(
+            f"The table has {counted(rows, 'rows')}; a generator needs at least {FEWEST_ROWS}."
+        )
+    linked = description.patients
+    patients = linked.numbers if linked else np.arange(rows)
+    # No label is changed for the sake of groups that may not be patients.
+    holders = patients if linked and linked.is_sure else np.arange(rows)
+    chosen = find_target(description, choices)
+    train = _training_rows(description, chosen, patients, seed) if split else np.ones(rows, bool)
+    target = _Ready(*find_classes(chosen, holders, train)) if chosen else None
+    ready = [
+        target
+        if target and described.column.name == target.column.name
+        else _as_predictor(_ready(described, holders, train), described, target, train)
+        for described in description.columns
+    ]
+    set_aside = {part.column.name: part.set_aside for part in ready if not part.column.used}
+    if len(ready) - len(set_aside) < 2:
+        needs = "A generator needs at least two columns to model."
+        raise Refusal(" ".join([needs, *_reasons(set_aside)]))
+    remarks = (*description.remarks, *(remark for part in ready for remark in part.remarks))
+    if linked:
+        remarks = tuple(remark.uncounted() for remark in remarks)
+    schema = Schema(
+        name=description.name,
+        columns=tuple(part.column for part in ready),
+        target=target.column.name if target else None,
+        positive=find_positive(target.column, target.numbers, choices.positive) if target else None,
+        linked_by=linked.columns if linked else (),
+        outsider=Outsider.chosen(choices, [p.column.name for p in ready if p.column.used]),
+        notes=(*_reasons(set_aside), *merged(remarks)),
+    )
+    used = [part for part in ready if part.column.used]
+    tables = (
+        pd.DataFrame(
+            {p.column.name: from_numbers(p.numbers[side], p.column) for p in used}, copy=False
+        )
+        for side in (train, ~train)
+    )
+    numbered = (pd.factorize(patients[side])[0] if linked else None for side in (train, ~train))
+    return Prepared(Dataset(schema, *tables, *numbered), remarks, set_aside)
+
+
+def _training_rows(
+    description: Description, target: Described | None, patients: Integers, seed: int
+) -> Flags:
+    classes = target.values.numbers if target else np.zeros(description.rows)
+    test = held_out(classes, patients, seed)
+    if description.patients and not description.patients.is_sure:
+        levels = [c.values.numbers for c in description.columns if c.column.is_category]
+        test = sparing_levels(test, patients, levels)
+    return ~test
+
+
+def _ready(described: Described, patients: Integers, train: Flags) -> _Ready:
+    column, numbers, why = described.column, described.values.numbers, described.set_aside
+    if not column.left_out and (column.is_category or column.kind is Kind.CONSTANT):
+        column, numbers, remarks = categorise(described, patients, train)
+        if not column.used:
+            why = why or ("nearly constant" if column.levels else "only rare values")
+        elif column.kind is Kind.NOMINAL and len(column.levels) > MOST_SCORED_LEVELS:
+            return _with_commonest(_Ready(column, numbers, remarks), train)
+        return _Ready(column, numbers, remarks, why)
+    if column.used and len(pd.unique(patients[train & ~np.isnan(numbers)])) < FEWEST_PATIENTS:
+        column, why = column.model_copy(update={"kind": Kind.EMPTY}), "too few patients have it"
+    if column.kind is Kind.DATE and not column.has_time:
+        numbers = numbers / SECONDS_A_DAY
+    return _Ready(column, numbers, set_aside=why)
+
+
+def _with_commonest(ready: _Ready, train: Flags) -> _Ready:
+    """An indicator for each of thousands of levels would fill the memory, and say little."""
+    name, codes = ready.column.name, pd.Series(ready.numbers[train]).value_counts().index
+    commonest = tuple(ready.column.levels[int(code)] for code in sorted(codes[:MOST_SCORED_LEVELS]))
+    note = (
+        f"In {name}, all levels are synthesised, but correlations and classifiers use only the "
+        f"{MOST_SCORED_LEVELS} commonest."
+    )
+    column = ready.column.model_copy(update={"commonest": commonest})
+    return _Ready(column, ready.numbers, (*ready.remarks, Remark(note, column=name)))
+
+
+def _as_predictor(
+    ready: _Ready, described: Described, target: _Ready | None, train: Flags
+) -> _Ready:
+    if target is None or not ready.column.used or described.choice.predictor:
+        return ready
+    name, remarks = ready.column.name, ready.remarks
+    if described.choice.predictor is None:
+        how = gives_away(ready.column, ready.numbers[train], target.numbers[train])
+        if how is None:
+            return ready
+        note = f"In {name}, {how} give the target away: synthesised, but not used as a predictor."
+        remarks = (*remarks, Remark(note, column=name))
+    return _Ready(ready.column.model_copy(update={"predictor": False}), ready.numbers, remarks)
+
+
+def _reasons(set_aside: dict[str, str]) -> list[str]:
+    return [
+        f"Set aside ({why}): {listed([name for name in set_aside if set_aside[name] == why])}."
+        for why in dict.fromkeys(set_aside.values())
+    ]

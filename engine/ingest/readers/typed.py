@@ -1,0 +1,108 @@
+"""Files whose columns have types: Parquet, SPSS, Stata and SAS."""
+
+import io
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.ingest.readers.raw_table import (
+    MOST_ROWS,
+    RawColumn,
+    RawTable,
+    Upload,
+    check_size,
+    unreadable,
+)
+from engine.ingest.readers.spelling import spell
+
+
+def read_parquet(upload: Upload) -> RawTable:
+    import pyarrow.parquet as pq
+
+    try:
+        file = pq.ParquetFile(pa.BufferReader(upload.content))
+        check_size(rows=file.metadata.num_rows, columns=len(file.schema_arrow))
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        check_size(size=sum(group.total_byte_size for group in groups))
+        table = file.read()
+        columns = tuple(
+            _column(name, cells.combine_chunks())
+            for name, cells in zip(table.column_names, table.columns, strict=True)
+            if not name.startswith("__index_level_")
+        )
+    except (pa.ArrowException, OSError, ValueError):
+        raise unreadable(upload) from None
+    return RawTable(upload.name, columns, np.arange(len(table)) + 1)
+
+
+def read_statistical(upload: Upload, format: str, encoding: str | None) -> RawTable:
+    """Values that the file itself declares missing come back as gaps."""
+    import pyreadstat
+
+    # A transport file states no row count, so only its 80-byte records show that it was cut off.
+    if format == "xport" and len(upload.content) % 80:
+        raise unreadable(upload)
+    read = getattr(pyreadstat, f"read_{format}")
+    try:
+        _, about = read(io.BytesIO(upload.content), metadataonly=True, encoding=encoding)
+        check_size(rows=about.number_rows or 0, columns=about.number_columns)
+        table, about = read(io.BytesIO(upload.content), row_limit=MOST_ROWS + 1, encoding=encoding)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError):
+        raise unreadable(upload) from None
+    columns = tuple(
+        _labelled(
+            _column(name, pa.array(table[name], from_pandas=True)),
+            about.variable_value_labels.get(name, {}),
+            ordinal=about.variable_measure.get(name) == "ordinal",
+        )
+        for name in table
+    )
+    return RawTable(upload.name, columns, np.arange(len(table)) + 1)
+
+
+def _column(name: str, cells: pa.Array) -> RawColumn:
+    type = cells.type
+    if pa.types.is_dictionary(type):
+        if not (type.ordered and pa.types.is_string(type.value_type)):
+            return _column(name, cells.dictionary_decode())
+        return RawColumn(name, cells.dictionary_decode(), tuple(cells.dictionary.to_pylist()), True)
+    if pa.types.is_floating(type):
+        return RawColumn(name, _as_typed(cells.cast(pa.float64())))
+    if pa.types.is_integer(type):
+        return RawColumn(name, cells.cast(pa.float64(), safe=False))
+    if pa.types.is_duration(type):
+        return RawColumn(name, pc.divide(cells, pa.scalar(1, pa.duration("s"))))
+    if pa.types.is_timestamp(type) or pa.types.is_date(type):
+        local = pc.local_timestamp(cells) if getattr(type, "tz", None) else cells
+        return RawColumn(name, local.cast(pa.timestamp("s"), safe=False))
+    if pa.types.is_boolean(type):
+        return RawColumn(name, pc.if_else(cells, "True", "False"))
+    try:
+        return RawColumn(name, cells.cast(pa.string()))
+    except pa.ArrowException:
+        texts = [None if cell is None else str(cell) for cell in cells.to_pylist()]
+        return RawColumn(name, pa.array(texts, pa.string()))
+
+
+def _as_typed(numbers: pa.Array) -> pa.Array:
+    """Stata keeps single precision, in which a typed 5.1 widens to 5.099999904632568."""
+    single = numbers.cast(pa.float32(), safe=False)
+    exact = np.array_equal(np.asarray(single), np.asarray(numbers), equal_nan=True)
+    if exact and not pc.all(pc.equal(pc.floor(numbers), numbers)).as_py():
+        return single.cast(pa.string()).cast(pa.float64())
+    return numbers
+
+
+def _labelled(column: RawColumn, labels: Mapping[float | str, str], *, ordinal: bool) -> RawColumn:
+    """Labels replace codes only if every code has one: some files label just a scale's ends."""
+    if not labels:
+        return column
+    cells = column.cells.dictionary_encode()
+    codes = cells.dictionary.to_pylist()
+    if not all(code == "" or code in labels for code in codes):
+        return column
+    names = {code: labels[code] or spell(code) for code in sorted(codes) if code != ""}
+    texts = pa.array([names.get(code) for code in codes], pa.string())
+    return RawColumn(column.header, texts.take(cells.indices), tuple(names.values()), ordinal)

@@ -1,0 +1,61 @@
+"""One column, read: numbers, dates or labels."""
+
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from engine.data.numeric import Floats
+from engine.ingest.readers.raw_table import Remark
+from engine.ingest.readers.spelling import spell
+
+
+class Form(Enum):
+    NUMBER = "numbers"
+    DATE = "dates"
+    LABEL = "labels"
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A value that can be read in two ways, until the choice `setting` is known."""
+
+    setting: str
+    has_comma: bool
+    line: int
+
+
+@dataclass(frozen=True, eq=False)
+class Values:
+    name: str
+    form: Form
+    numbers: Floats
+    """The numbers, the dates' seconds since 1970, or indices into `labels`; NaN for a gap."""
+    labels: pa.Array | None = None
+    """Each occurs in the column."""
+    remarks: tuple[Remark, ...] = ()
+    shows: str | None = None
+    """The decimal mark or order of day and month that these values prove."""
+    doubt: Doubt | None = None
+
+    @cached_property
+    def given(self) -> Floats:
+        return self.numbers[~np.isnan(self.numbers)]
+
+    @cached_property
+    def distinct(self) -> Floats:
+        """In ascending order."""
+        return np.unique(self.given)
+
+    @cached_property
+    def whole(self) -> bool:
+        return bool((self.distinct == np.floor(self.distinct)).all())
+
+    def spelled(self, numbers: Floats) -> list[str]:
+        if self.labels is not None:
+            return self.labels.take(numbers.astype(int)).to_pylist()
+        if self.form is Form.DATE:
+            return [str(day).removesuffix("T00:00:00") for day in numbers.astype("datetime64[s]")]
+        return list(map(spell, numbers.tolist()))

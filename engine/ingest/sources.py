@@ -1,0 +1,99 @@
+"""From what a user names, a file or a built-in table, to a dataset."""
+
+import logging
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from engine.data.dataset import Dataset, Schema
+from engine.data.outsider import Outsider
+from engine.data.simulation import Structure, simulate, simulation_named
+from engine.errors import Refusal
+from engine.ingest.alignment import conform
+from engine.ingest.catalogue import CATALOGUE, read_entry, with_set_up
+from engine.ingest.choices import NO_PATIENT, Choices
+from engine.ingest.description import Description, describe
+from engine.ingest.preparation import prepare
+from engine.ingest.readers.files import File, read_table
+from engine.ingest.readers.raw_table import RawColumn, RawTable, Upload
+from engine.ingest.unseen_rows import with_unseen_rows
+
+_log = logging.getLogger(__name__)
+
+
+def load_dataset(data: str | Upload, choices: Choices, seed: int, *, split: bool = True) -> Dataset:
+    """`data` is a file, a name in the catalogue, or a structure with a row count (`strong:500`).
+
+    Without `split`, all rows are training rows.
+    """
+    if isinstance(data, str) and (simulation := simulation_named(data)):
+        dataset = simulate(simulation, seed)
+        outsider = Outsider.chosen(choices, list(dataset.train))
+        dataset = replace(dataset, schema=dataset.schema.model_copy(update={"outsider": outsider}))
+        own = {"target": dataset.schema.target, "patient": NO_PATIENT}
+        given = choices.model_dump(exclude_defaults=True, exclude=set(Outsider.model_fields))
+        if all(value == own.get(name) for name, value in given.items()):
+            return dataset if split else dataset.without_test_rows()
+        raise Refusal(
+            "A simulated table has its own target, y, and takes no choices about columns."
+        )
+    description, choices = describe_source(data, choices, seed)
+    return prepare(description, choices, seed, split=split).dataset
+
+
+def load_with_unseen_rows(
+    data: str, unseen: File, choices: Choices, seed: int, tell: Callable[[str], None]
+) -> Dataset:
+    """All of `data` as training rows, and the file `unseen` as test rows."""
+    if simulation_named(data):
+        return with_unseen_rows(load_dataset(data, choices, seed), unseen, choices, tell)
+    real, choices = describe_source(data, choices, seed)
+    dataset = prepare(real, choices, seed, split=False).dataset
+    return with_unseen_rows(dataset, unseen, choices, tell, real)
+
+
+def describe_source(data: str | Upload, choices: Choices, seed: int) -> tuple[Description, Choices]:
+    """The table as it was read, and the choices with those of a built-in table added."""
+    table = read_source(data, choices, seed)
+    choices = with_set_up(table, choices)
+    return describe(table, choices), choices
+
+
+def load_like(
+    file: str | File,
+    schema: Schema,
+    choices: Choices | None = None,
+    tell: Callable[[str], None] = _log.warning,
+) -> pd.DataFrame:
+    """Another file, such as a synthetic table made elsewhere, as a table of `schema`.
+
+    `choices` answers what the file leaves in doubt. `tell` hears of each value that was not taken
+    as it stands, in sentences that may be stored.
+    """
+    choices = choices or Choices()
+    # The sheet, header and encoding that were chosen belong to the real table's file.
+    table = read_table(Path(file) if isinstance(file, str) else file, Choices())
+    return conform(table, schema, choices, tell)
+
+
+def read_source(data: str | Upload, choices: Choices, seed: int) -> RawTable:
+    if isinstance(data, Upload):
+        return read_table(data, choices)
+    if simulation := simulation_named(data):
+        train = simulate(simulation, seed).train.astype(float)
+        columns = tuple(RawColumn(name, pa.array(train[name])) for name in train)
+        return RawTable(simulation.name, columns, np.arange(len(train)) + 1)
+    path = Path(data).expanduser()
+    if os.path.exists(path) and not (data in CATALOGUE and path.is_dir()):  # noqa: PTH110
+        return read_table(path, choices)
+    if entry := CATALOGUE.get(data.lower().replace("_", "-")):
+        return read_entry(entry)
+    raise Refusal(
+        f"There is no file {data}. The data must be a file, {', '.join(CATALOGUE)}, or one of "
+        f"{', '.join(Structure)} with a row count, such as strong:500."
+    )

@@ -1,0 +1,1 @@
+"""The statistics behind the scores: tables in, numbers out."""

@@ -1,0 +1,151 @@
+"""pMSE: how well a model tells synthetic rows from real ones. 0 is not at all; 0.25 is always."""
+
+import itertools
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import xgboost
+from sklearn.linear_model import LogisticRegression
+
+from engine.data.columns import Column, Kind
+from engine.data.dataset import Dataset
+from engine.data.numeric import Floats, Integers, to_design, to_matrix, variables
+from engine.errors import Refusal
+from engine.methods.visits import likely_owners
+
+MOST_ROWS = 20_000
+"""Of each table. Beyond it a random subsample is scored."""
+MOST_PARAMETERS = 400
+FOLDS = 3
+BOOSTING = {
+    "objective": "binary:logistic",
+    "base_score": 0.5,
+    "max_depth": 5,
+    "eta": 0.3,
+    "max_bin": 64,
+}
+
+
+@dataclass(frozen=True)
+class LogisticPmse:
+    pmse: float
+    ratio: float
+    """To its expectation for a correct synthesis, (k - 1)(1 - c)²c / N; about 1 is ideal."""
+
+
+def boosted_pmse(dataset: Dataset, synthetic: pd.DataFrame, seed: int) -> float:
+    """The mean of (p - 1/2)², against the test rows or, without any, the training rows.
+
+    Both tables weigh equally. Each row's p comes from boosted trees that never saw its patient,
+    and that stopped growing when patients held back from their training stopped gaining.
+    Overfitting therefore earns nothing, and nor does knowing a patient from another visit.
+    """
+    rng, columns = np.random.default_rng(seed), dataset.schema.used
+    real = dataset.test if len(dataset.test) else dataset.train
+    pooled, label = _pool(real, synthetic, rng)
+    weight = len(label) / (2 * np.bincount(label))[label]
+    kinds = ["c" if column.kind is Kind.NOMINAL else "q" for column in columns]
+    matrix = to_matrix(pooled, columns).astype(np.float32, order="C")
+    real_owners = dataset.test_owners if len(dataset.test) else dataset.train_owners
+    made = pooled[label == 1]
+    is_train = synthetic is dataset.train
+    made_owners = dataset.train_owners[made.index] if is_train else likely_owners(dataset, made)
+    turn = _turns(np.r_[real_owners[pooled.index[label == 0]], made_owners], label, rng)
+    fold, stops = turn % FOLDS, turn // FOLDS % 5 == 0
+    propensity = np.full(len(label), 0.5)
+    for held_out in range(FOLDS):
+        fitting, stopping = (
+            xgboost.DMatrix(
+                matrix[rows],
+                label[rows],
+                weight=weight[rows],
+                feature_types=kinds,
+                enable_categorical=True,
+            )
+            for rows in ((fold != held_out) & ~stops, (fold != held_out) & stops)
+        )
+        trees = xgboost.train(
+            BOOSTING,
+            fitting,
+            num_boost_round=100,
+            evals=[(stopping, "stopping")],
+            early_stopping_rounds=8,
+            verbose_eval=False,
+        )
+        if trees.best_score < np.log(2):
+            propensity[fold == held_out] = trees.inplace_predict(
+                matrix[fold == held_out], iteration_range=(0, trees.best_iteration + 1)
+            )
+    return float(np.average((propensity - 0.5) ** 2, weights=weight))
+
+
+def logistic_pmse(
+    real: pd.DataFrame, synthetic: pd.DataFrame, columns: Sequence[Column], seed: int
+) -> LogisticPmse:
+    """The mean of (p - c)² from an unpenalised logistic model with all two-way interactions.
+
+    c is the synthetic share of the rows. Snoke et al. (2018), J. R. Stat. Soc. A 181(3).
+    """
+    pooled, label = _pool(real, synthetic, np.random.default_rng(seed))
+    widths = np.array([_width(pooled[column.name], column) for column in columns])
+    parameters = 1 + widths.sum() + (widths.sum() ** 2 - (widths**2).sum()) // 2
+    if parameters > MOST_PARAMETERS:
+        raise Refusal(
+            f"The logistic pMSE is absent: its model would need {parameters:,} parameters, "
+            f"and more than {MOST_PARAMETERS} cannot be fitted reliably."
+        )
+    blocks = [_terms(pooled, column) for column in columns]
+    products = [
+        a * b[:, [i]] for a, b in itertools.combinations(blocks, 2) for i in range(b.shape[1])
+    ]
+    terms = _independent(np.hstack(blocks + products))
+    share = label.mean()
+    with warnings.catch_warnings(action="ignore"):
+        # Where the tables are separable the fit cannot converge, yet its propensities are right.
+        model = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-8, max_iter=25)
+        propensity = model.fit(terms, label).predict_proba(terms)[:, 1]
+    pmse = float(np.mean((propensity - share) ** 2))
+    return LogisticPmse(pmse, pmse / (terms.shape[1] * (1 - share) ** 2 * share / len(label)))
+
+
+def _pool(
+    real: pd.DataFrame, synthetic: pd.DataFrame, rng: np.random.Generator
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """Both tables' rows, indexed by their places in their own table, and which table that is."""
+    tables = [
+        table.sample(MOST_ROWS, random_state=rng) if len(table) > MOST_ROWS else table
+        for table in (real.reset_index(drop=True), synthetic.reset_index(drop=True))
+    ]
+    return pd.concat(tables), np.repeat([0, 1], [len(t) for t in tables])
+
+
+def _turns(owners: Integers, label: Integers, rng: np.random.Generator) -> Integers:
+    """Patients are dealt out in turn within each table, so that every part holds both."""
+    patients, tagged = pd.factorize(2 * owners + label)
+    return np.lexsort((rng.random(len(tagged)), tagged % 2)).argsort()[patients]
+
+
+def _width(values: pd.Series, column: Column) -> int:
+    return len(variables([column])) - (column.kind is Kind.NOMINAL) + values.hasnans
+
+
+def _terms(pooled: pd.DataFrame, column: Column) -> Floats:
+    """A column's main effects, standardised, with one more that marks its gaps."""
+    design = to_design(pooled, [column])[:, int(column.kind is Kind.NOMINAL) :]
+    gaps = pooled[column.name].isna().to_numpy()
+    if gaps.any():
+        typical = design[~gaps].sum(axis=0) / max((~gaps).sum(), 1)
+        design = np.column_stack([np.where(gaps[:, None], typical, design), gaps])
+    design = design - design.mean(axis=0)
+    return design / np.where(np.ptp(design, axis=0) > 0, design.std(axis=0), np.inf)
+
+
+def _independent(terms: Floats) -> Floats:
+    """The same model on uncorrelated terms, so that aliased ones are not counted."""
+    terms -= terms.mean(axis=0)
+    variances, axes = np.linalg.eigh(terms.T @ terms / len(terms))
+    kept = variances > 1e-10 * variances[-1]
+    return terms @ (axes[:, kept] / np.sqrt(variances[kept]))

@@ -1,0 +1,134 @@
+"""Train on a table, test on real rows: F1 and AUC, with the noise of the test rows."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import accumulate
+
+import numpy as np
+import pandas as pd
+
+from engine.data.columns import Kind
+from engine.data.dataset import Dataset, Schema
+from engine.data.neighbours import count_patients
+from engine.data.numeric import Floats, Integers, to_design, to_numbers, variables
+from engine.methods.learning import Classification
+
+RESAMPLES = 200
+RARE_OUTCOME = 0.1
+"""With a class rarer than this, F1 at a cut of 0.5 says little, and AUC leads."""
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A classifier's task, and how its answer maps back to the target's levels."""
+
+    task: Classification
+    present: Integers
+    """The codes of the levels that the training table has; the task's labels index them."""
+    levels: int
+
+    def probabilities(self, answer: Floats | None) -> Floats:
+        """A column for every level. A table of one class needs no `answer`: it predicts that."""
+        full = np.zeros((len(self.task.test), self.levels))
+        full[:, self.present] = 1.0 if answer is None else answer
+        return full
+
+
+def pose(dataset: Dataset, table: pd.DataFrame) -> Problem:
+    """Rows without an outcome can neither train nor test a classifier, and are passed over."""
+    schema = dataset.schema
+    train, test = (rows[rows[schema.target].notna()] for rows in (table, dataset.test))
+    present, labels = np.unique(outcomes(train, schema), return_inverse=True)
+    seen, unseen = (to_design(rows, schema.predictors) for rows in (train, test))
+    # Classifiers work in float32, which is too coarse for a time of day until its origin is moved.
+    for index, variable in enumerate(variables(schema.predictors)):
+        if variable.column.kind is Kind.DATE:
+            origin = np.nanmin(to_numbers(dataset.train[variable.column.name], variable.column))
+            seen[:, index] -= origin
+            unseen[:, index] -= origin
+    levels = len(train[schema.target].cat.categories)
+    is_linked = table is dataset.train and dataset.patients is not None
+    patients = outcome_owners(table, dataset.train_owners, schema) if is_linked else None
+    return Problem(Classification(seen, labels, unseen, len(present), patients), present, levels)
+
+
+def outcomes(table: pd.DataFrame, schema: Schema) -> Integers:
+    """The target's codes, in the rows that have one."""
+    return table[schema.target].dropna().cat.codes.to_numpy(np.intp)
+
+
+def outcome_owners(table: pd.DataFrame, owners: Integers, schema: Schema) -> Integers:
+    """The patient of each row that has an outcome, counted from 0 anew."""
+    return pd.factorize(owners[table[schema.target].notna()])[0]
+
+
+def class_patients(table: pd.DataFrame, owners: Integers, schema: Schema) -> Integers:
+    """How many patients hold each level of the target."""
+    target = table[schema.target].cat
+    return count_patients(target.codes.to_numpy(np.intp), owners, len(target.categories))
+
+
+def predictor_groups(schema: Schema) -> list[slice]:
+    """Each predictor's columns in a task's design matrices."""
+    ends = list(accumulate(len(variables([column])) for column in schema.predictors))
+    return [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
+
+
+def positive_code(schema: Schema) -> int | None:
+    """None for more than two classes, where scores are macro averages."""
+    levels = schema.column(str(schema.target)).levels
+    return levels.index(schema.positive) if len(levels) == 2 and schema.positive else None
+
+
+@lru_cache(maxsize=1)
+def resampling_weights(dataset: Dataset) -> np.ndarray:
+    """How often each test row with an outcome counts: once, then in each bootstrap resample.
+
+    Patients are drawn whole, and alike for every table scored, so the resamples are paired.
+    """
+    owners = outcome_owners(dataset.test, dataset.test_owners, dataset.schema)
+    rng, patients = np.random.default_rng(0), owners.max() + 1
+    weights = np.ones((RESAMPLES + 1, len(owners)), dtype=np.float32)
+    for resample in weights[1:]:
+        resample[:] = np.bincount(rng.integers(patients, size=patients), minlength=patients)[owners]
+    return weights
+
+
+def f1(truth: Integers, probabilities: Floats, positive: int | None, weights: np.ndarray) -> Floats:
+    """2TP / (2TP + FP + FN) for each row of `weights`; macro-averaged if `positive` is None."""
+    classes = _classes(probabilities, positive)
+    actual, predicted = truth[:, None] == classes, probabilities.argmax(axis=1)[:, None] == classes
+    hits, claims = weights @ (actual & predicted), weights @ actual + weights @ predicted
+    return _mean_of_defined(2.0 * hits, claims)
+
+
+def auc(
+    truth: Integers, probabilities: Floats, positive: int | None, weights: np.ndarray
+) -> Floats:
+    """The chance that a row of the class outranks one outside it, ties counting half.
+
+    One value for each row of `weights`; each class against the rest, averaged, if `positive` is
+    None. NaN where the rows hold only one class.
+    """
+    wins, pairs = [], []
+    for code in _classes(probabilities, positive):
+        inside = truth == code
+        order = np.flatnonzero(~inside)[probabilities[~inside, code].argsort()]
+        outside, own = probabilities[order, code], probabilities[inside, code]
+        below = np.zeros((len(weights), len(order) + 1), dtype=np.float32)
+        np.cumsum(weights.take(order, axis=1), axis=1, out=below[:, 1:])
+        beaten = sum(below.take(outside.searchsorted(own, s), axis=1) for s in ("left", "right"))
+        counts = weights.compress(inside, axis=1)
+        wins.append((counts * beaten).sum(axis=1, dtype=float) / 2)
+        pairs.append(counts.sum(axis=1, dtype=float) * below[:, -1])
+    return _mean_of_defined(np.transpose(wins), np.transpose(pairs))
+
+
+def _classes(probabilities: Floats, positive: int | None) -> Integers:
+    return np.arange(probabilities.shape[1]) if positive is None else np.array([positive])
+
+
+def _mean_of_defined(numerators: Floats, denominators: Floats) -> Floats:
+    defined = denominators > 0
+    ratios = numerators.astype(float) / np.where(defined, denominators, 1)
+    return ratios.sum(axis=1) / np.where(defined.any(axis=1), defined.sum(axis=1), np.nan)

@@ -1,1 +1,0 @@
-"""Scores as pure functions: tables in, numbers out."""

@@ -1,0 +1,43 @@
+"""A quick first look for near-copies, since comparing all pairs of rows grows with their square."""
+
+import numpy as np
+
+from engine.data.neighbours import NEAR_COPY, Booleans, Index, subsample
+from engine.data.numeric import Floats, Integers
+
+POINTS_A_REGION = 400
+REGIONS_SEARCHED = 6
+ROWS_A_BLOCK = 8192
+
+
+class Regions:
+    """The real points, each filed under the nearest of some centres that are drawn from them.
+
+    A near-copy is nearest to much the same centres as its original, and an exact copy to the very
+    same. Within one region the runner-up can only be farther, so a copy stands out there too.
+    """
+
+    def __init__(self, points: Floats, owners: Integers | None) -> None:
+        count = max(len(points) // POINTS_A_REGION, REGIONS_SEARCHED)
+        self._centres = points[subsample(len(points), count, np.random.default_rng(0))]
+        region = Index(self._centres).nearest(points).point
+        members = (np.flatnonzero(region == number) for number in range(count))
+        self._indexes = {
+            number: Index(points[rows], None if owners is None else owners[rows])
+            for number, rows in enumerate(members)
+            if len(rows)
+        }
+
+    def suspects(self, queries: Floats) -> Booleans:
+        """Which queries look like near-copies in one of their nearest regions."""
+        lengths = np.square(self._centres).sum(axis=1)
+        searched = np.empty((len(queries), REGIONS_SEARCHED), dtype=int)
+        for start in range(0, len(queries), ROWS_A_BLOCK):
+            block = slice(start, start + ROWS_A_BLOCK)
+            scores = lengths - 2 * queries[block] @ self._centres.T
+            searched[block] = scores.argpartition(REGIONS_SEARCHED - 1)[:, :REGIONS_SEARCHED]
+        suspect = np.zeros(len(queries), dtype=bool)
+        for number, index in self._indexes.items():
+            rows = np.flatnonzero(searched == number) // REGIONS_SEARCHED
+            suspect[rows] |= index.nearest(queries[rows]).ratio <= NEAR_COPY
+        return suspect

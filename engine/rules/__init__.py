@@ -1,0 +1,1 @@
+"""The rules that every real row obeys."""

@@ -1,0 +1,112 @@
+"""One rule that real rows obey: its words, and which rows break it."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict
+
+from engine.data.columns import Column, Kind
+from engine.data.dataset import Schema
+from engine.data.neighbours import Booleans
+from engine.data.numeric import SECONDS_A_DAY, Floats, to_numbers
+from engine.keys import derive_key
+
+
+class CellState(StrEnum):
+    LEVEL = "level"
+    ZERO = "0"
+    NOT_ZERO = "not 0"
+    FILLED = "filled"
+
+
+class Condition(BaseModel):
+    """Something that is true or false of one cell."""
+
+    model_config = ConfigDict(frozen=True)
+
+    column: str
+    state: CellState = CellState.FILLED
+    level: str | None = None
+
+    @property
+    def words(self) -> str:
+        return f"{self.column} is {self.level if self.state is CellState.LEVEL else self.state}"
+
+    def judge(self, table: pd.DataFrame) -> tuple[Booleans, Booleans]:
+        """Where it holds and where it fails. A gap does neither, unless filling is the point."""
+        values = table[self.column]
+        filled = values.notna().to_numpy()
+        if self.state is CellState.FILLED:
+            return filled, ~filled
+        equal = (values == (self.level if self.state is CellState.LEVEL else 0)).to_numpy()
+        differs = filled & ~equal
+        return (differs, equal) if self.state is CellState.NOT_ZERO else (equal, differs)
+
+
+class RuleForm(StrEnum):
+    AT_MOST = "at most"
+    NOT_AFTER = "not after"
+    IMPLIES = "implies"
+    TOGETHER = "together"
+
+
+class Rule(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    form: RuleForm
+    parts: tuple[Condition, ...]
+    """The lesser then the greater; the cause then the consequence; or all that go together."""
+
+    @property
+    def key(self) -> str:
+        return derive_key(self.model_dump(mode="json"))[:12]
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(part.column for part in self.parts)
+
+    @property
+    def sentence(self) -> str:
+        first, last = self.parts[0], self.parts[-1]
+        if self.form is RuleForm.AT_MOST:
+            return f"{first.column} never exceeds {last.column}."
+        if self.form is RuleForm.NOT_AFTER:
+            return f"{first.column} is never later than {last.column}."
+        if self.form is RuleForm.TOGETHER:
+            if all(part.state is first.state is not CellState.LEVEL for part in self.parts):
+                return f"{_listed(self.columns)} are {first.state} together or not at all."
+            return f"All or none of these hold: {_listed([part.words for part in self.parts])}."
+        if first.state is CellState.FILLED:
+            return f"{first.words} only when {last.words}."
+        return f"Whenever {first.words}, {last.words}."
+
+    def broken_by(self, table: pd.DataFrame, schema: Schema) -> Booleans:
+        if self.form is RuleForm.TOGETHER:
+            holds, fails = np.any([part.judge(table) for part in self.parts], axis=0)
+            return holds & fails
+        if self.form is RuleForm.IMPLIES:
+            return self.parts[0].judge(table)[0] & self.parts[1].judge(table)[1]
+        lesser, greater = (schema.column(name) for name in self.columns)
+        return magnitudes(table, lesser, greater) > magnitudes(table, greater, lesser)
+
+
+def _listed(words: Sequence[str]) -> str:
+    return f"{', '.join(words[:-1])} and {words[-1]}"
+
+
+def magnitudes(table: pd.DataFrame, column: Column, other: Column) -> Floats:
+    """A column's numbers as they compare with another's: in whole days if that has no times."""
+    numbers = to_numbers(table[column.name], column)
+    if column.kind is Kind.DATE and column.has_time and not other.has_time:
+        return np.floor(numbers / SECONDS_A_DAY)
+    return numbers
+
+
+def judge_all(table: pd.DataFrame, conditions: Sequence[Condition]) -> np.ndarray:
+    """Where each condition holds, and where it fails: 2 by conditions by rows, to multiply."""
+    judged = np.empty((2, len(conditions), len(table)), dtype=np.float32)
+    for index, condition in enumerate(conditions):
+        judged[:, index] = condition.judge(table)
+    return judged

@@ -1,0 +1,153 @@
+"""Find the rules that every real row obeys, so that impossible patients can be caught.
+
+A rule is kept only if unrelated columns would almost surely have broken it, allowing for the
+number of rules tried; that leaves out ranges that never overlap and levels with few rows. Evidence
+is counted on one row a patient, while any training or test row can refute a rule.
+"""
+
+from collections.abc import Sequence
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+from scipy.special import gammaln
+
+from engine.data.columns import NUMBERS, Column, Kind
+from engine.data.dataset import Dataset, Schema
+from engine.data.neighbours import Booleans
+from engine.data.numeric import Floats
+from engine.rules.definition import CellState, Condition, Rule, RuleForm, judge_all, magnitudes
+from engine.rules.implied import without_implied
+
+CHANCE = 0.001
+"""The odds that unrelated columns give any rule of one form."""
+FEWEST_WITNESSES = 10
+"""Patients to whom a rule applies, and patients who could have broken it."""
+LEAST_OVERLAP = 0.05
+"""The share of rows that an order must bind, were the two columns unrelated."""
+MOST_LEVELS = 30
+FIRST_LOOK = 500
+
+
+def find_rules(dataset: Dataset) -> tuple[Rule, ...]:
+    """Orders, implications and columns filled together, without those that others imply."""
+    real = pd.concat([dataset.train, dataset.test]) if len(dataset.test) else dataset.train
+    witnesses = dataset.train.iloc[np.unique(dataset.train_owners, return_index=True)[1]]
+    # Nearly empty records would tie every column's gaps to every other's.
+    filled = witnesses.notna().sum(axis=1)
+    witnesses = witnesses[filled >= filled.median() / 2]
+    columns = dataset.schema.used
+    blocks = _blocks(real, [part for column in columns for part in _conditions(witnesses, column)])
+    return (
+        *without_implied(_orders(real, witnesses, columns), real),
+        *without_implied(_implications(real, witnesses, [block[0] for block in blocks]), real),
+        *_equivalences(witnesses, blocks),
+    )
+
+
+def broken(rules: Sequence[Rule], table: pd.DataFrame, schema: Schema) -> Booleans:
+    """Rows by rules: whether that row breaks that rule."""
+    result = np.empty((len(table), len(rules)), dtype=bool, order="F")
+    for index, rule in enumerate(rules):
+        result[:, index] = rule.broken_by(table, schema)
+    return result
+
+
+def _orders(real: pd.DataFrame, witnesses: pd.DataFrame, columns: Sequence[Column]) -> list[Rule]:
+    families = {
+        RuleForm.AT_MOST: [column for column in columns if column.kind in NUMBERS],
+        RuleForm.NOT_AFTER: [column for column in columns if column.kind is Kind.DATE],
+    }
+    head = real.iloc[:FIRST_LOOK]
+    rules = []
+    for form, family in families.items():
+        pairs = list(permutations(family, 2))
+        for low, high in pairs:
+            if any(
+                (magnitudes(rows, low, high) > magnitudes(rows, high, low)).any()
+                for rows in (head, real)
+            ):
+                continue
+            lesser, greater = magnitudes(witnesses, low, high), magnitudes(witnesses, high, low)
+            if _order_is_telling(lesser, greater, len(pairs)):
+                parts = (Condition(column=low.name), Condition(column=high.name))
+                rules.append(Rule(form=form, parts=parts))
+    return rules
+
+
+def _order_is_telling(lesser: Floats, greater: Floats, tried: int) -> bool:
+    """Whether shuffling one column would break the order often, and almost surely."""
+    both = ~np.isnan(lesser + greater)
+    rows = int(both.sum())
+    if rows < FEWEST_WITNESSES:
+        return False
+    overlap = np.searchsorted(np.sort(greater[both]), np.sort(lesser[both])).mean() / rows
+    return bool(overlap >= LEAST_OVERLAP and rows * np.log1p(-overlap) < np.log(CHANCE / tried))
+
+
+def _conditions(witnesses: pd.DataFrame, column: Column) -> list[Condition]:
+    """Being filled, each commoner level, and being 0 or not, where many patients are either way."""
+    name, values = column.name, witnesses[column.name]
+    conditions = [Condition(column=name)]
+    if column.is_category:
+        commonest = set(values.value_counts().index[:MOST_LEVELS])
+        levels = [level for level in column.levels if level in commonest]
+        conditions += [
+            Condition(column=name, state=CellState.LEVEL, level=level) for level in levels
+        ]
+    elif column.kind in NUMBERS and values.min() == 0:
+        conditions += [
+            Condition(column=name, state=s) for s in (CellState.ZERO, CellState.NOT_ZERO)
+        ]
+    return [c for c in conditions if min(map(np.sum, c.judge(witnesses))) >= FEWEST_WITNESSES]
+
+
+def _blocks(real: pd.DataFrame, conditions: Sequence[Condition]) -> list[list[Condition]]:
+    """Conditions grouped where they hold, and fail, in the very same rows."""
+    blocks: dict[bytes, list[Condition]] = {}
+    for condition in conditions:
+        blocks.setdefault(np.packbits(condition.judge(real)).tobytes(), []).append(condition)
+    return list(blocks.values())
+
+
+def _equivalences(witnesses: pd.DataFrame, blocks: Sequence[list[Condition]]) -> list[Rule]:
+    """A rule for each block, unless the block of its opposites already says as much."""
+    rules: list[Rule] = []
+    said: dict[bytes, set[str]] = {}
+    for block in sorted(blocks, key=len, reverse=True):
+        holds, fails = block[0].judge(witnesses)
+        names = {part.column for part in block}
+        if len(block) > 1 and not names <= said.get(np.packbits([fails, holds]).tobytes(), set()):
+            said[np.packbits([holds, fails]).tobytes()] = names
+            rules.append(Rule(form=RuleForm.TOGETHER, parts=tuple(block)))
+    return rules
+
+
+def _implications(
+    real: pd.DataFrame, witnesses: pd.DataFrame, conditions: Sequence[Condition]
+) -> list[Rule]:
+    """Those that no row breaks and Fisher's exact test finds telling, the widest first."""
+    if not conditions:
+        return []
+    holds, fails = judge_all(real, conditions)
+    unbroken = holds @ fails.T == 0
+    holds, fails = judge_all(witnesses, conditions)
+    support, neither, only_then = (
+        counts.astype(float) for counts in (holds @ holds.T, fails @ fails.T, fails @ holds.T)
+    )
+    log_chance = (
+        gammaln(support + only_then + 1)
+        + gammaln(only_then + neither + 1)
+        - gammaln(only_then + 1)
+        - gammaln(support + only_then + neither + 1)
+    )
+    telling = np.minimum(support, neither) >= FEWEST_WITNESSES
+    telling &= log_chance < np.log(CHANCE / unbroken.size)
+    pairs = sorted(np.argwhere(unbroken & telling).tolist(), key=lambda p: -support[p[0], p[1]])
+    return [
+        Rule(form=RuleForm.IMPLIES, parts=(cause, effect))
+        for cause, effect in ((conditions[first], conditions[second]) for first, second in pairs)
+        if cause.column != effect.column
+        # A patient with one more gap is not impossible, unless a later answer hangs on it.
+        and (effect.state is not CellState.FILLED or cause.state is CellState.FILLED)
+    ]

@@ -1,0 +1,1 @@
+"""The families of scores, one a module."""

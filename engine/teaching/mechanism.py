@@ -1,0 +1,69 @@
+"""The paper's mechanism by hand: distort a table's feature–target correlations, and score it."""
+
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from engine.data.dataset import Dataset
+from engine.data.numeric import from_numbers, to_matrix
+from engine.data.simulation import TARGET, Simulation, Structure, simulate
+from engine.study.cells import REAL, SUPPLIED, Cell, Item, Supplied
+from engine.study.results import CellResult, Replicate, Results
+from engine.study.spec import Source, Study
+from engine.tasks.events import Making
+from engine.tasks.scoring import score
+
+ROWS = 1000
+DISTORTED = Cell(generator=SUPPLIED, supplied=Supplied(name="distorted", digest="", saw_test=False))
+
+
+def distort(
+    simulation: Simulation, table: pd.DataFrame, shrink: float, turn: float
+) -> pd.DataFrame:
+    """Only outcomes change, so the features' own correlations stay exactly as they were.
+
+    `turn`, from 0 to 1, rotates the rule that makes the outcome by up to a right angle, toward the
+    same coefficients in reverse order: the correlations' ratios change. `shrink` then hands that
+    share of the rows a random row's outcome, which multiplies every correlation by 1 - `shrink`.
+    """
+    features = table.drop(columns=TARGET.name).to_numpy()
+    rule, other = features @ simulation.weights(), features @ simulation.weights()[::-1]
+    other -= rule * (other @ rule) / (rule @ rule)
+    turned = (
+        np.cos(turn * np.pi / 2) * rule / rule.std()
+        + np.sin(turn * np.pi / 2) * other / other.std()
+    )
+    was, now = rule > np.median(rule), turned > np.median(turned)
+    outcome = np.where(was == now, to_matrix(table, [TARGET])[:, 0], now)
+    # Of 200 ways to choose the rows, the one whose luck disturbs the ratios least.
+    rng = np.random.default_rng(0)
+    chosen = rng.random((200, len(table))) < shrink
+    candidates = np.where(chosen, rng.permuted(np.tile(outcome, (200, 1)), axis=1), outcome)
+    errors = (candidates - (1 - shrink) * outcome) @ (features - features.mean(axis=0))
+    best = candidates[np.linalg.norm(errors, axis=1).argmin()]
+    return table.assign(**{TARGET.name: from_numbers(best, TARGET)})
+
+
+@lru_cache(maxsize=256)
+def experiment(structure: Structure, shrink: float, turn: float) -> Results:
+    """The distorted table, scored like any supplied one."""
+    simulation, dataset, real = _original(structure)
+    distorted = _scored(dataset, DISTORTED, distort(simulation, dataset.train, shrink, turn))
+    study = Study(datasets=(Source(data=simulation),), generators=())
+    return Results(study, dataset.key, dataset.schema, ROWS, ROWS, real, [distorted])
+
+
+@lru_cache
+def _original(structure: Structure) -> tuple[Simulation, Dataset, CellResult]:
+    simulation = Simulation(structure=structure, rows=ROWS)
+    dataset = simulate(simulation, 0)
+    return simulation, dataset, _scored(dataset, Cell(generator=REAL), dataset.train)
+
+
+def _scored(dataset: Dataset, cell: Cell, table: pd.DataFrame) -> CellResult:
+    scores = {
+        family: score(dataset, table, Item(cell=cell, replicate=1, seed=0, family=family))
+        for family in ("correlation", "forest")
+    }
+    return CellResult(cell, [Replicate("", 1, Making(), scores)])

@@ -1,0 +1,1 @@
+"""The paper's study: its grid, shipped results and claims."""

@@ -1,0 +1,294 @@
+"""The paper's claims, each checked by a stated rule against the results at hand.
+
+`matched` and `independent` are not the paper's, and stay out. Compact `tabula` is our variant, and
+cannot speak for its language model.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+import pandas as pd
+
+from engine.data.simulation import Structure
+from engine.ingest.catalogue import BODY_PERFORMANCE
+from engine.study.results import Results
+from engine.verdict.findings import listing
+
+NETWORKS = ["copulagan", "ctgan", "tvae"]
+SMALL_ROWS = 1000
+CLOSE_F1 = 0.02
+FAILING_F1 = 0.1
+AGREEING = 0.8
+SCORES = {
+    "f1": "f1_forest",
+    "xgboost": "f1_xgboost",
+    "gate": "f1_gate",
+    "distance": "correlation_distance",
+    "agreement": "target_agreement",
+    "pmse": "pmse",
+    "logistic": "pmse_logistic",
+}
+
+
+class Ruling(StrEnum):
+    HOLDS = "holds"
+    FAILS = "does not hold"
+    NOT_TESTED = "not tested"
+
+
+@dataclass(frozen=True)
+class Claim:
+    statement: str
+    rule: str
+    ruling: Ruling
+    numbers: str
+
+
+Finding = tuple[bool, str] | None
+
+
+def check_claims(study: Mapping[str, Results]) -> list[Claim]:
+    means = _means(study.values())
+    claims = []
+    for statement, rule, check, needs in CLAIMS:
+        found = check(means) if len(means) else None
+        if found is None:
+            claims.append(Claim(statement, rule, Ruling.NOT_TESTED, f"It needs {needs}."))
+        else:
+            claims.append(
+                Claim(statement, rule, Ruling.HOLDS if found[0] else Ruling.FAILS, found[1])
+            )
+    return claims
+
+
+def stand_ins(study: Mapping[str, Results]) -> list[str]:
+    """The tables on which `cart` has to stand in for R's synthpop."""
+    return [name for name, results in study.items() if _synthpop_of(results) == "cart"]
+
+
+def _synthpop_of(results: Results) -> str:
+    return "synthpop" if any(r.cell.generator == "synthpop" for r in results.cells) else "cart"
+
+
+def _means(study: Iterable[Results]) -> pd.DataFrame:
+    """A row for each of the paper's cells on each table."""
+    rows = []
+    for results in study:
+        kinds = {_synthpop_of(results): "synthpop", "copula": "copula", "great": "language"}
+        kinds |= {name: name for name in NETWORKS}
+        for result in results.cells:
+            is_papers = result.cell.settings.get("size") == "distilgpt2"
+            kind = "language" if is_papers else kinds.get(result.cell.generator)
+            real, f1 = results.real.mean("f1_forest"), result.mean("f1_forest")
+            if kind and real is not None and f1 is not None:
+                about = {"table": results.schema.name, "small": results.train_rows < SMALL_ROWS}
+                about |= {"kind": kind, "label": result.label, "epochs": result.cell.epochs}
+                scores = {name: result.mean(score) for name, score in SCORES.items()}
+                rows.append(about | scores | {"shortfall": real - f1})
+    return pd.DataFrame(rows).astype(dict.fromkeys(SCORES, float) if rows else {})
+
+
+def _duel(means: pd.DataFrame, ours: list[str], theirs: list[str]) -> pd.DataFrame:
+    """By table, how much better the best of `ours` is than the best of `theirs`."""
+    one, other = (
+        means[means.kind.isin(kinds)].groupby("table").agg({"f1": "max", "distance": "min"})
+        for kinds in (ours, theirs)
+    )
+    return ((one - other) * [1, -1]).dropna()
+
+
+def _count(wins: pd.Series) -> str:
+    return f"{wins.sum()} of {len(wins)} tables"
+
+
+def _statistical_win(means: pd.DataFrame) -> Finding:
+    wins = _duel(means, ["synthpop", "copula"], NETWORKS) > 0
+    if wins.empty:
+        return None
+    return bool((wins.mean() > 0.5).all()), (
+        f"The best statistical method has the higher F1 on {_count(wins.f1)}, and the lower "
+        f"correlation distance on {_count(wins.distance)}."
+    )
+
+
+def _synthpop_wins(means: pd.DataFrame) -> Finding:
+    wins = _duel(means, ["synthpop"], ["copula"]) > 0
+    if wins.empty:
+        return None
+    return bool((wins.mean() > 0.5).all()), (
+        f"synthpop has a higher F1 than the copula on {_count(wins.f1)}, and a lower correlation "
+        f"distance on {_count(wins.distance)}."
+    )
+
+
+def _epochs_help(means: pd.DataFrame) -> Finding:
+    f1 = means[means.kind.isin(NETWORKS)].pivot(
+        index=["small", "table", "kind"], columns="epochs", values="f1"
+    )
+    if not {300, 1000} <= set(f1.columns):
+        return None
+    gains = (f1[1000] - f1[300]).dropna().groupby("small").mean()
+    if len(gains) < 2:
+        return None
+    return bool(gains[True] > gains[False] > 0), (
+        f"From 300 to 1,000 epochs the networks' F1 changes by {gains[True]:+.3f} on tables under "
+        f"{SMALL_ROWS:,} rows, and by {gains[False]:+.3f} on larger ones."
+    )
+
+
+def _tvae_competes(means: pd.DataFrame) -> Finding:
+    lead = _duel(
+        means[(means.kind != "tvae") | (means.epochs == 10_000)], ["tvae"], ["synthpop", "copula"]
+    ).f1
+    if lead.empty:
+        return None
+    close = lead > -CLOSE_F1
+    return bool(close.mean() > 0.5), (
+        f"TVAE is that close or ahead on {_count(close)}. On average its F1 differs by "
+        f"{lead.mean():+.3f}."
+    )
+
+
+def _language_struggles(means: pd.DataFrame) -> Finding:
+    worse = _duel(means, ["language"], ["synthpop"]).distance < 0
+    if worse.empty:
+        return None
+    distances = means.pivot_table("distance", "table", "kind", "min").loc[worse.index].mean()
+    return bool(worse.mean() > 0.5), (
+        f"The language model lies further on {_count(worse)} ({listing(list(worse.index), 3)}), "
+        f"with a mean distance of {distances['language']:.3f} against {distances['synthpop']:.3f}."
+    )
+
+
+def _alternating_is_hardest(means: pd.DataFrame) -> Finding:
+    names = means.table.str.partition(":")
+    named = means.assign(structure=names[0], rows=names[2])
+    cells = named.pivot_table("shortfall", ["rows", "label"], "structure")
+    # Only cells that ran on all three structures, or a missing one would tilt the means.
+    shortfalls = cells.reindex(columns=[s.value for s in Structure]).dropna().mean()
+    if shortfalls.hasnans:
+        return None
+    listed = ", ".join(f"{name} {value:.3f}" for name, value in shortfalls.items())
+    return (
+        shortfalls.idxmax() == Structure.ALTERNATING,
+        f"On average F1 falls short of the real data's by: {listed}.",
+    )
+
+
+def _copula_fails(means: pd.DataFrame) -> Finding:
+    found = means[(means.table == BODY_PERFORMANCE.title) & (means.kind == "copula")]
+    if found.empty:
+        return None
+    f1, shortfall = found.f1.iloc[0], found.shortfall.iloc[0]
+    return bool(shortfall > FAILING_F1), (
+        f"The copula's F1 is {f1:.3f}, against {f1 + shortfall:.3f} from the real rows."
+    )
+
+
+def _copulagan_hides(means: pd.DataFrame) -> Finding:
+    cells = means[means.table == BODY_PERFORMANCE.title].set_index("label")
+    own = cells[cells.kind == "copulagan"]
+    if own.empty or len(own) == len(cells):
+        return None
+    return bool(own.pmse.min() == cells.pmse.min()), (
+        f"CopulaGAN's best pMSE is {own.pmse.min():.3f}, and the lowest is {cells.pmse.min():.3f} "
+        f"({cells.pmse.idxmin()}). Its best logistic pMSE is {own.logistic.min():.4f}, and the "
+        f"lowest is {cells.logistic.min():.4f} ({cells.logistic.idxmin()})."
+    )
+
+
+def _rank_correlation(means: pd.DataFrame, score: str) -> float:
+    """Spearman's, of a score with the forest's F1 over one table's cells; the mean over tables."""
+    tables = means.groupby("table")[["f1", score]].corr(method="spearman", min_periods=4)
+    return float(tables.xs("f1", level=1)[score].mean())
+
+
+def _classifiers_agree(means: pd.DataFrame) -> Finding:
+    xgboost, gate = _rank_correlation(means, "xgboost"), _rank_correlation(means, "gate")
+    if np.isnan(xgboost + gate):
+        return None
+    return min(xgboost, gate) >= AGREEING, (
+        f"The rank correlation with the forest's F1 is {xgboost:.2f} for XGBoost, and {gate:.2f} "
+        "for GATE."
+    )
+
+
+def _agreement_explains(means: pd.DataFrame) -> Finding:
+    agreement, distance = (
+        _rank_correlation(means, "agreement"),
+        _rank_correlation(means, "distance"),
+    )
+    if np.isnan(agreement + distance):
+        return None
+    return agreement > -distance, (
+        f"F1's rank correlation is {agreement:.2f} with a higher target agreement, and "
+        f"{-distance:.2f} with a lower distance."
+    )
+
+
+CLAIMS: tuple[tuple[str, str, Callable[[pd.DataFrame], Finding], str], ...] = (
+    (
+        "Statistical methods beat the networks",
+        "On most tables the best of them leads the best network, in F1 and in "
+        "correlation distance.",
+        _statistical_win,
+        "a statistical method and a network on one table",
+    ),
+    (
+        "synthpop is the best of them",
+        "On most tables it leads the copula, in F1 and in correlation distance.",
+        _synthpop_wins,
+        "synthpop or cart, and the copula",
+    ),
+    (
+        "More epochs help, most on small tables",
+        "F1 rises with epochs on small and on large tables, and by more on the small.",
+        _epochs_help,
+        "networks at 300 and 1,000 epochs, on a small and a large table",
+    ),
+    (
+        "TVAE at 10,000 epochs is competitive",
+        f"On most tables its F1 is within {CLOSE_F1} of the best statistical method's.",
+        _tvae_competes,
+        "tvae at 10,000 epochs",
+    ),
+    (
+        "Language models struggle with numerical dependencies",
+        "On most tables their correlations lie further from the real ones than synthpop's.",
+        _language_struggles,
+        "great, or tabula at size distilgpt2; compact tabula is our variant, and cannot test it",
+    ),
+    (
+        "The alternating structure is the hardest",
+        "Over all the paper's generators, F1 falls furthest short of the real data's there.",
+        _alternating_is_hardest,
+        "all three structures",
+    ),
+    (
+        "The copula fails on Body Performance",
+        f"Its F1 is more than {FAILING_F1} below the real data's.",
+        _copula_fails,
+        "the copula on Body Performance",
+    ),
+    (
+        "CopulaGAN has the best pMSE on Body Performance",
+        "No other of the paper's generators has a lower pMSE there.",
+        _copulagan_hides,
+        "copulagan and another generator on Body Performance",
+    ),
+    (
+        "The three classifiers agree",
+        "Their rank correlation with the forest, over a table's cells, averages "
+        f"{AGREEING} or more.",
+        _classifiers_agree,
+        "XGBoost and GATE on four cells of a table",
+    ),
+    (
+        "F1 follows target agreement more closely than correlation distance",
+        "F1's mean rank correlation, over a table's cells, is stronger with agreement.",
+        _agreement_explains,
+        "four cells of a table",
+    ),
+)

@@ -1,0 +1,143 @@
+"""The paper study's results that ship with the package: scores and summaries, and no rows."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from engine.data.dataset import Schema
+from engine.study.cells import Cell
+from engine.study.results import CellResult, Replicate, Results
+from engine.tasks.events import Making, Scores
+from engine.teaching.paper.grid import paper_cells, paper_datasets, paper_study
+
+FOLDER = Path(__file__).with_name("results")
+SUMMARIES = ("gini", "permutation", "gini_error", "permutation_error")
+REAL_SUMMARIES = (*SUMMARIES, "class_shares", "correlation_distance", "target_agreement")
+LEFT_OUT = ("membership_auc", "inference_gain")
+"""No figure or claim reads these, and a new attack would outdate them for every cell."""
+DIGITS = 6
+
+
+@cache
+def shipped() -> dict[str, Results]:
+    """By dataset name, in the grid's order."""
+    documents = (json.loads(path.read_bytes()) for path in FOLDER.glob("*.json"))
+    return merged(_results(document) for document in documents)
+
+
+def merged(parts: Iterable[Results]) -> dict[str, Results]:
+    """Slices of the grid as one. Where two have the same scores, the earlier stands."""
+    order = {cell.label: index for index, cell in enumerate(paper_cells())}
+    whole: dict[str, Results] = {}
+    for part in parts:
+        first = whole.setdefault(
+            part.schema.name,
+            replace(part, study=paper_study(), real=CellResult(part.real.cell), others=[]),
+        )
+        if part.dataset != first.dataset or part.study.seed != first.study.seed:
+            continue
+        _absorb(first.real, part.real)
+        for result in part.cells:
+            if result.replicates and result.label in order:
+                if all(result.label != known.label for known in first.others):
+                    first.others.append(CellResult(result.cell))
+                _absorb(next(k for k in first.others if k.label == result.label), result)
+        first.others.sort(key=lambda result: order[result.label])
+    return {name: whole[name] for name in paper_datasets() if name in whole}
+
+
+def write(results: Results) -> Path:
+    """One file a dataset and one line a cell, so that each slice is a small change."""
+    head = {
+        "dataset": results.dataset,
+        "train_rows": results.train_rows,
+        "test_rows": results.test_rows,
+        "schema": results.schema.model_dump(mode="json", exclude_defaults=True),
+    }
+    cells = [_document(results.real, REAL_SUMMARIES)]
+    cells += [_document(result, SUMMARIES) for result in results.cells]
+    lines = ",\n".join(json.dumps(cell, separators=(",", ":")) for cell in cells)
+    path = FOLDER / f"{paper_datasets()[results.schema.name].replace(':', '-')}.json"
+    path.write_text(f'{json.dumps(head)[:-1]}, "cells": [\n{lines}\n]}}\n')
+    return path
+
+
+def _absorb(whole: CellResult, part: CellResult) -> None:
+    known = {replicate.number: replicate for replicate in whole.replicates}
+    for replicate in part.replicates:
+        first = known.setdefault(replicate.number, replace(replicate, scores={}))
+        first.scores = replicate.scores | first.scores
+    whole.replicates = [known[number] for number in sorted(known)]
+
+
+def _document(result: CellResult, summaries: tuple[str, ...]) -> dict[str, Any]:
+    replicates: list[dict[str, Any]] = [
+        {
+            "number": replicate.number,
+            "facts": replicate.making.facts,
+            "scores": {
+                family: {
+                    "values": _rounded(
+                        {k: v for k, v in scores.values.items() if k not in LEFT_OUT}
+                    )
+                }
+                | {
+                    name: _rounded(scores.arrays[name])
+                    for name in summaries
+                    if name in scores.arrays
+                }
+                for family, scores in replicate.scores.items()
+            },
+        }
+        for replicate in result.replicates
+    ]
+    # The mean matrix stands for them all.
+    replicates[0]["scores"]["correlation"]["matrix"] = _rounded(result.mean_matrix())
+    machine = result.replicates[0].making.machine
+    return {
+        "cell": result.cell.model_dump(exclude_defaults=True),
+        "machine": machine,
+        "replicates": replicates,
+    }
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _rounded(one) for name, one in value.items()}
+    if np.ndim(value):
+        return [_rounded(one) for one in value]
+    return None if value is None else float(f"{value:.{DIGITS}g}")
+
+
+def _results(document: dict[str, Any]) -> Results:
+    real, *cells = (
+        CellResult(
+            Cell.model_validate(cell["cell"]),
+            [
+                Replicate(
+                    "",
+                    one["number"],
+                    Making(facts=one["facts"], machine=cell["machine"]),
+                    {family: _scores(**scores) for family, scores in one["scores"].items()},
+                )
+                for one in cell["replicates"]
+            ],
+        )
+        for cell in document["cells"]
+    )
+    schema, rows = (
+        Schema.model_validate(document["schema"]),
+        (document["train_rows"], document["test_rows"]),
+    )
+    return Results(paper_study(), document["dataset"], schema, *rows, real, cells)
+
+
+def _scores(values: dict[str, float | None], **arrays: list[Any]) -> Scores:
+    scores = Scores(values)
+    vars(scores)["arrays"] = {name: np.array(array, dtype=float) for name, array in arrays.items()}
+    return scores

@@ -1,0 +1,1 @@
+"""From scores to judgements in plain words."""

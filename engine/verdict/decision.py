@@ -1,0 +1,214 @@
+"""From scores to a decision: which generator to use, in plain words."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from engine.study.results import CellResult, Results
+from engine.verdict.findings import ERRORS, Findings, examine, listing, utility_gap, worst_pair
+from engine.verdict.privacy_checks import MEMBERSHIP_LIMIT, Mark
+
+NEEDED = {"correlation", "pmse", "forest", "privacy", "rules"}
+PMSE_NOISE = 0.01
+"""The least standard error assumed for a difference in pMSE, at 500 test patients."""
+FEW_TEST_PATIENTS = 20
+"""In the smallest class."""
+VAGUE_UTILITY = 0.05
+UNCHECKED = "That needs real rows which its maker never saw. It may hold real patients."
+
+
+class Standing(StrEnum):
+    """Best first."""
+
+    RECOMMENDED = "recommended"
+    TIED = "tied for best"
+    USABLE = "usable"
+    UNCHECKED = "privacy not checked"
+    NOT_GOOD_ENOUGH = "not good enough"
+    TRACEABLE = "gives its patients away"
+    COPIES = "flagged for copying"
+
+
+@dataclass(frozen=True)
+class Assessment:
+    result: CellResult
+    standing: Standing
+    findings: Findings
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        checks = self.findings.checks
+        said = checks.marked(Mark.FAIL) or [*checks.doubts, *checks.marked(Mark.WARNING)]
+        if self.standing is Standing.NOT_GOOD_ENOUGH:
+            said = []
+        return (*(check.sentence for check in said), *self.findings.faults, *self.findings.warnings)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    headline: str
+    reasons: tuple[str, ...]
+    """About the first choice: what it costs, and what it damages most."""
+    cautions: tuple[str, ...]
+    """About the first choice, and about the evidence."""
+    ranking: tuple[Assessment, ...]
+
+    @property
+    def best(self) -> list[CellResult]:
+        chosen = (Standing.RECOMMENDED, Standing.TIED)
+        return [one.result for one in self.ranking if one.standing in chosen]
+
+
+def decide(results: Results) -> Verdict | None:
+    """On the cells that are fully scored; None while there is none."""
+    ready = [result for result in results.cells if _is_ready(result)]
+    if not ready or not _is_ready(results.real):
+        return None
+    ready.sort(key=lambda result: _merit(results, result))
+    findings = {result: examine(results, result) for result in ready}
+    standings = {result: _standing(result, findings[result]) for result in ready}
+    best = _unbeaten(results, [r for r in ready if standings[r] is Standing.USABLE])
+    standings |= dict.fromkeys(best, Standing.TIED if len(best) > 1 else Standing.RECOMMENDED)
+    ready.sort(key=lambda result: list(Standing).index(standings[result]))
+    ranking = tuple(Assessment(result, standings[result], findings[result]) for result in ready)
+    first = ranking[0]
+    cautions = _evidence(results, first.result)
+    if waiting := [r.label for r in results.cells if r not in findings]:
+        cautions.append(f"Not fully scored, so left out: {listing(waiting, most=4)}.")
+    if first.standing is Standing.UNCHECKED:
+        headline = f"Do not share {first.result.label} yet: its privacy was not checked"
+        reasons = tuple(filter(None, [UNCHECKED, _damage(results, first.result, "it")]))
+        return Verdict(headline, reasons, (*first.remarks, *cautions), ranking)
+    if not best:
+        headline = (
+            "None of these is good enough" if len(ready) > 1 else f"Do not use {ready[0].label}"
+        )
+        nearest = (f"{first.result.label} comes nearest.",) if len(ready) > 1 else ()
+        return Verdict(headline, (*nearest, *first.remarks), tuple(cautions), ranking)
+    names = [result.label for result in best]
+    headline = f"Use {names[0]}" if len(best) == 1 else f"{listing(names)} tie: use any of them"
+    if any(one.findings.checks.doubts for one in ranking[: len(best)]):
+        verb = "comes" if len(best) == 1 else "come"
+        headline = f"{listing(names)} {verb} out best, but privacy could not be fully checked"
+    subject = "it" if len(best) == 1 else names[0]
+    said = [_cost(results, best[0], subject), _damage(results, best[0], subject)]
+    checks = first.findings.checks
+    said += [one.sentence for one in (checks.copying, checks.membership) if one.mark is Mark.PASS]
+    remarks = [
+        f"{one.result.label}: {text}" for one in ranking[: len(best)] for text in one.remarks
+    ]
+    return Verdict(headline, tuple(filter(None, said)), (*remarks, *cautions), ranking)
+
+
+def _standing(result: CellResult, found: Findings) -> Standing:
+    """Judge a table by itself, before any other is set beside it."""
+    if found.checks.copying.mark is Mark.FAIL:
+        return Standing.COPIES
+    if found.checks.membership.mark is Mark.FAIL:
+        return Standing.TRACEABLE
+    if found.faults:
+        return Standing.NOT_GOOD_ENOUGH
+    return Standing.UNCHECKED if result.mean("copying") is None else Standing.USABLE
+
+
+def _is_ready(result: CellResult) -> bool:
+    blocking = NEEDED | {result.cell.generator}
+    return bool(result.replicates) and not blocking & (result.awaited | result.errors.keys())
+
+
+def _merit(results: Results, result: CellResult) -> tuple[float, float]:
+    utility = result.mean(f"{results.leading}_forest")
+    return -(utility or 0), result.mean("pmse") or 0
+
+
+def _unbeaten(results: Results, cells: list[CellResult]) -> list[CellResult]:
+    """Keep those that no other clearly beats: on privacy, utility, pMSE, then correlations."""
+    criteria: tuple[Callable[[Results, CellResult, CellResult], bool], ...]
+    criteria = (_is_safer, _predicts_better, _is_harder_to_detect, _correlates_better)
+    for beats in criteria:
+        cells = [c for c in cells if not any(beats(results, other, c) for other in cells)]
+    return cells
+
+
+def _is_safer(results: Results, one: CellResult, other: CellResult) -> bool:
+    """Within the limit nothing is safer. The test rows' noise is shared, so it counts by half."""
+    is_over = (other.mean("membership_auc") or 0) > MEMBERSHIP_LIMIT
+    noise = np.sqrt((1 / results.patients.train + 1 / max(results.patients.test, 1)) / 12)
+    return is_over and _is_lower(one, other, "membership_auc", noise / 2)
+
+
+def _predicts_better(results: Results, one: CellResult, other: CellResult) -> bool:
+    gap = utility_gap(results, one, other)
+    return gap is not None and gap.is_clear
+
+
+def _is_harder_to_detect(results: Results, one: CellResult, other: CellResult) -> bool:
+    floor = PMSE_NOISE * np.sqrt(500 / (results.patients.test or results.patients.train))
+    return _is_lower(one, other, "pmse", floor / (1 if one.spread("pmse") is None else 2))
+
+
+def _correlates_better(results: Results, one: CellResult, other: CellResult) -> bool:
+    """Inside the real data's own band nothing is better, however well it was calibrated."""
+    low, high = results.band("correlation_distance") or (0, 0)
+    outside = (other.mean("correlation_distance") or 0) > high
+    return outside and _is_lower(one, other, "correlation_distance", (high - low) / 4)
+
+
+def _is_lower(one: CellResult, other: CellResult, score: str, real_noise: float) -> bool:
+    ours, theirs = one.values(score), other.values(score)
+    if not (len(ours) and len(theirs)):
+        return False
+    variance = real_noise**2 + sum(values.var() / len(values) for values in (ours, theirs))
+    return bool(theirs.mean() - ours.mean() > ERRORS * np.sqrt(variance))
+
+
+def _cost(results: Results, result: CellResult, subject: str) -> str | None:
+    gap, score = utility_gap(results, results.real, result), f"{results.leading}_forest"
+    if gap is None or not results.shows(score):
+        return None
+    if gap.is_clear:
+        loss = f"a loss of {gap.value:.3f}"
+    else:
+        loss = "no loss" if gap.value <= 0 else "a gap that these test rows cannot tell from noise"
+    return (
+        f"Trained on {subject}, a model predicts {results.schema.target} in real patients with "
+        f"{results.leading.upper()} {result.mean(score):.3f}, against "
+        f"{results.real.mean(score):.3f} from the real rows: {loss}."
+    )
+
+
+def _damage(results: Results, result: CellResult, subject: str) -> str | None:
+    if (pair := worst_pair(results, result)) is None:
+        return None
+    first, second, real, synthetic = pair
+    verb = "changes" if abs(real - synthetic) < 0.05 else "damages"
+    values = f"from {real:.2f} to {synthetic:.2f}".replace("-", "−")
+    names = f"{first.label} with {second.label}"
+    if abs(real - synthetic) < 0.01:
+        return f"No correlation changes by as much as 0.01 in {subject}; {names} changes most."
+    return f"The correlation that {subject} {verb} most is {names}, {values}."
+
+
+def _evidence(results: Results, result: CellResult) -> list[str]:
+    """What limits the comparison itself."""
+    forests = results.real.family("forest")
+    if not forests or "test_classes" not in forests[0].details:
+        reason = "no test rows" if results.schema.target else "no target"
+        return [f"With {reason}, nothing here shows how well a model trained on it would predict."]
+    cautions = []
+    gap = utility_gap(results, results.real, result)
+    is_vague = gap is not None and ERRORS * gap.error > VAGUE_UTILITY
+    if is_vague or min(forests[0].details["test_classes"]) < FEW_TEST_PATIENTS:
+        cause = "" if is_vague else " of the rarest class"
+        cautions.append(
+            f"There are too few test rows{cause} to tell small differences in "
+            f"{results.leading.upper()} from noise."
+        )
+    if results.shows("auc_forest") and (results.real.mean("auc_forest") or 1) < 0.6:
+        cautions.append(
+            f"Even the real rows barely predict {results.schema.target}, so "
+            f"{results.leading.upper()} says little here."
+        )
+    return cautions

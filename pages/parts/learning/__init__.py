@@ -1,0 +1,1 @@
+"""Parts of What if and Paper study."""

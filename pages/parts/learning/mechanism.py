@@ -1,0 +1,62 @@
+"""Two sliders that distort a table's feature–target correlations, with the scores following."""
+
+import numpy as np
+import streamlit as st
+
+from engine.data.simulation import Structure
+from engine.figures import bars, heatmaps
+from engine.verdict.scoreboard import SCORES
+from pages.parts.shell import captions, show
+
+SHOWN = ("correlation_distance", "target_agreement", "target_slope", "f1_forest")
+HEIGHT = 330
+
+
+def mechanism() -> None:
+    # The scores' libraries take a second to load, which the other views need not wait for.
+    from engine.teaching.mechanism import experiment
+
+    st.caption(
+        "A generator can get the features' correlations with the outcome, y, wrong in two ways. "
+        "Move each slider in turn to the same correlation distance, and compare the damage."
+    )
+    first, second, third = st.columns([2, 3, 3], gap="large")
+    structure = first.selectbox("Structure", list(Structure), 2, key="table", bind="query-params")
+    shrink = second.slider(
+        "Shrink all correlations with y alike (%)",
+        0,
+        90,
+        0,
+        5,
+        key="shrink",
+        bind="query-params",
+        help="Gives this share of the rows another row's outcome.",
+    )
+    turn = third.slider(
+        "Change their ratios (%)",
+        0,
+        100,
+        0,
+        5,
+        key="ratios",
+        bind="query-params",
+        help="Turns the rule behind the outcome toward other features.",
+    )
+    results = experiment(structure, shrink / 100, turn / 100)
+    (distorted,) = results.cells
+    for place, name in zip(st.columns(len(SHOWN)), SHOWN, strict=True):
+        score = SCORES[name]
+        label = f"{score.title} (real: {score.text(results.real.mean(name))})"
+        place.metric(label, score.text(distorted.mean(name)), help=score.meaning)
+    # Fixed by the structure, so that the colours deepen as a slider moves.
+    reach = float(abs(np.asarray(results.real_matrix)[-1, :-1]).max())
+    figures = {
+        "distortion": heatmaps.differences(results, reach=reach),
+        "distorted-correlations": bars.target_correlations(results, distorted),
+        "distorted-importance": bars.importance(results, (distorted,)),
+    }
+    figures["distortion"].update_annotations(text="<b>Distorted minus real</b>")
+    for place, (name, figure) in zip(st.columns([3, 2.4, 4.6]), figures.items(), strict=True):
+        with place:
+            show.chart(figure.update_layout(height=HEIGHT), name)
+    st.caption(f"The heatmap is blank until a correlation changes. {captions.TRUE_PREDICTORS}")

@@ -1,0 +1,150 @@
+"""The paper's figures 2 to 13 and its appendix, drawn by the code that draws any run."""
+
+from collections.abc import Callable
+from functools import partial
+
+import plotly.graph_objects as go
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from engine.data.simulation import Structure
+from engine.figures import bars, heatmaps
+from engine.figures.scatter import scatter
+from engine.figures.tables import legend
+from engine.ingest.catalogue import CATALOGUE
+from engine.methods.learning import CLASSIFIERS
+from engine.study.results import CellResult, Results
+from engine.teaching.paper.grid import paper_cells
+from engine.verdict.scoreboard import SCORES
+from pages.parts.learning.paper_grid import Paper, run_button
+from pages.parts.shell import captions, show
+from pages.parts.shell.hosting import is_offered
+
+REAL = [entry.title for entry in CATALOGUE.values()]
+NOTABLE = "alternating:10000"
+SYNTHPOP, CTGAN, LANGUAGE = "synthpop", "ctgan, 300 epochs", "tabula, distilgpt2, 1,000 epochs"
+STAND_IN = "tabula, compact"
+"""For the language model, the one cell of these figures that is not shipped."""
+
+
+def paper_figures(paper: Paper) -> None:
+    choices = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
+    name = choices.selectbox("Figure", FIGURES, 2, key="figure", bind="query-params", width=360)
+    FIGURES[name](paper, choices)
+
+
+def _simulated(rows: int) -> list[str]:
+    return [f"{structure}:{rows}" for structure in Structure]
+
+
+def _each(paper: Paper, names: list[str], draw: Callable[[Results], None], width: int) -> None:
+    found = [n for n in names if n in paper.study and paper.study[n].real.family("correlation")]
+    grid = st.grid(max(len(found), 2), min_column_width=width)
+    for name in found:
+        with grid.container(gap=None):
+            st.markdown(f"**{name}**")
+            draw(paper.study[name])
+    # Only Pima can be absent.
+    for name in (name for name in names if name not in found and is_offered(name)):
+        _not_run(f"{name} has not been run, and needs your own copy of the table.", name)
+
+
+def _not_run(what: str, dataset: str, classifier: str = "forest") -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(what, width="content")
+        st.button(
+            "Choose a cell to run",
+            key=f"choose-{dataset}-{classifier}",
+            on_click=st.session_state.update,
+            kwargs={"view": "What was run", "table_name": dataset, "classifier": classifier},
+        )
+
+
+def _matrices(names: list[str], width: int, paper: Paper, _: DeltaGenerator) -> None:
+    def figure(results: Results) -> go.Figure:
+        return heatmaps.matrices({"": results.real_matrix}, heatmaps.labels_of(results), width + 30)  # type: ignore[dict-item]
+
+    st.caption(f"Of the training rows. {captions.COLOURS}")
+    _each(
+        paper, names, lambda r: show.chart(paper.once(figure, r), f"matrix-{r.schema.name}"), width
+    )
+
+
+def _scatters(
+    names: list[str],
+    paper: Paper,
+    choices: DeltaGenerator,
+    scores: tuple[str, ...] = ("f1_forest", "pmse"),
+) -> None:
+    titles = {SCORES[name].title: name for name in ("correlation_distance", "target_agreement")}
+    across = titles[_segments(choices, "Plotted against", list(titles), "across")]
+    panels = tuple(paper.study[name] for name in names if name in paper.study)
+    # The real tables differ in their columns and outcomes, so their scores do not compare.
+    options = {"legend": False, "height": 290, "beside": panels, "own_axes": names == REAL}
+
+    def draw(results: Results) -> None:
+        for score in scores:
+            if any(result.mean(score) is not None for result in results.cells):
+                figure = paper.once(scatter, results, across, score, **options)
+                show.chart(figure, f"{score}-{results.schema.name}")
+            elif (classifier := score.removeprefix("f1_")) in CLASSIFIERS:
+                title = CLASSIFIERS[classifier].title
+                _not_run(f"{title} has not been run.", results.schema.name, classifier)
+
+    st.caption(captions.SCATTER)
+    st.html(legend(panels))
+    _each(paper, names, draw, 260)
+    show.explain(*scores, across)
+
+
+def _appendix(paper: Paper, choices: DeltaGenerator) -> None:
+    groups = {f"{rows:,} rows": _simulated(rows) for rows in (500, 5000, 10_000)} | {"Real": REAL}
+    names = groups[_segments(choices, "Tables", list(groups), "tables")]
+    _scatters(names, paper, choices, tuple(f"f1_{name}" for name in CLASSIFIERS))
+
+
+def _segments(place: DeltaGenerator, label: str, options: list[str], key: str) -> str:
+    return place.segmented_control(
+        label, options, default=options[0], required=True, key=key, bind="query-params"
+    )
+
+
+def _notable(
+    draw: Callable[[Paper, Results, CellResult], None], label: str, paper: Paper, _: DeltaGenerator
+) -> None:
+    results = paper.study[NOTABLE]
+    found = {r.label: r for r in results.cells if r.family("correlation") and r.family("forest")}
+    result = found.get(label) or found[STAND_IN]
+    if label not in found:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.info(f"The paper's **{label}** has not been run. **{result.label}** stands in.")
+            run_button(NOTABLE, next(cell for cell in paper_cells() if cell.label == label))
+    st.markdown(f"**{result.label}** on **{NOTABLE}**")
+    draw(paper, results, result)
+
+
+def _heatmaps(paper: Paper, results: Results, result: CellResult) -> None:
+    show.chart(paper.once(heatmaps.triptych, results, result), "notable")
+    st.caption(captions.HEATMAPS)
+
+
+def _importance(paper: Paper, results: Results, result: CellResult) -> None:
+    show.chart(paper.once(bars.importance, results, (result,)), "notable")
+    st.caption(captions.importance(results))
+
+
+FIGURES: dict[str, Callable[[Paper, DeltaGenerator], None]] = {
+    "2. Correlations of the real tables": partial(_matrices, REAL, 460),
+    "3. Correlations of the simulated tables": partial(_matrices, _simulated(10_000), 280),
+    "4. Scores at 500 rows": partial(_scatters, _simulated(500)),
+    "5. Scores at 5,000 rows": partial(_scatters, _simulated(5000)),
+    "6. Scores at 10,000 rows": partial(_scatters, _simulated(10_000)),
+    "7. Scores on the real tables": partial(_scatters, REAL),
+    "8. Correlations kept by synthpop": partial(_notable, _heatmaps, SYNTHPOP),
+    "9. Correlations kept by ctgan": partial(_notable, _heatmaps, CTGAN),
+    "10. Correlations kept by the language model": partial(_notable, _heatmaps, LANGUAGE),
+    "11. Importances from synthpop": partial(_notable, _importance, SYNTHPOP),
+    "12. Importances from ctgan": partial(_notable, _importance, CTGAN),
+    "13. Importances from the language model": partial(_notable, _importance, LANGUAGE),
+    "Appendix. The three classifiers": _appendix,
+}

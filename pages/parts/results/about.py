@@ -1,0 +1,38 @@
+"""How a run's tables were prepared and made."""
+
+import streamlit as st
+
+from engine.figures.curves import losses
+from engine.figures.style import colour
+from engine.figures.tables import making_table
+from pages.parts.shell.show import chart
+from pages.parts.shell.text import literal
+from pages.parts.shell.view import View
+
+
+def about_run(view: View) -> None:
+    results = view.results
+    if notes := [*results.schema.notes, *results.notes()]:
+        with st.expander(
+            f"Notes on the data and scores ({len(notes)})", icon=":material/notes:", type="compact"
+        ):
+            st.markdown("\n".join(f"- {literal(note)}" for note in notes))
+    details = st.expander(
+        "How the tables were made",
+        icon=":material/manufacturing:",
+        type="compact",
+        on_change="rerun",
+    )
+    if not details.open:
+        return
+    with details:
+        st.html(making_table(results))
+        longest = {r.cell.generator: r for r in results.cells if r.log and r.log.curve}
+        with st.grid(3):
+            for name, result in longest.items():
+                with st.container():
+                    st.caption(f"**{literal(result.label)}**")
+                    chart(
+                        view.once(lambda one: losses(one.log, colour(one.cell)), result),
+                        f"loss-{name}",
+                    )

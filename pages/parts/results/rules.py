@@ -1,0 +1,51 @@
+"""The rules that every real row obeys: who breaks them, and which an export must keep."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from engine.study.results import CellResult
+from engine.verdict.findings import rules_of
+from pages.parts.shell.view import View
+
+
+def waived_rules(view: View) -> tuple[str, ...]:
+    return st.session_state.get(f"waived-{view.results.dataset}", ())
+
+
+def rules_editor(view: View, cells: Sequence[CellResult]) -> None:
+    if not view.results.real.family("rules"):
+        st.info("The rules are still being looked for.")
+        return
+    rules = view.once(rules_of, view.results)
+    if not rules:
+        st.info(
+            "No rule was found that every real row obeys and that is too strong to be chance, such "
+            "as a discharge never before admission. So no synthetic row counts as impossible."
+        )
+        return
+    st.caption(
+        "Every real row obeys these rules. Beside each is the share of a generator's rows that "
+        "break it. An export replaces such rows: untick a rule that need not hold."
+    )
+    rates = {
+        result.label: [np.mean([s.details["rates"][rule.key] for s in found]) for rule in rules]
+        for result in cells
+        if (found := result.family("rules"))
+    }
+    # The editor's starting point must stay put while it is on screen, or it loses its state.
+    key = f"rules-{view.results.dataset}"
+    if key not in st.session_state:
+        st.session_state[f"{key}-start"] = waived_rules(view)
+    kept = [rule.key not in st.session_state[f"{key}-start"] for rule in rules]
+    edited = st.data_editor(
+        pd.DataFrame({"Keep": kept, "Rule": [rule.sentence for rule in rules], **rates}),
+        column_config={name: st.column_config.NumberColumn(format="percent") for name in rates},
+        disabled=["Rule", *rates],
+        hide_index=True,
+        key=key,
+    )
+    waived = tuple(rule.key for rule, keep in zip(rules, edited["Keep"], strict=True) if not keep)
+    st.session_state[f"waived-{view.results.dataset}"] = waived

@@ -1,0 +1,48 @@
+"""The review step's choice of what tells patients apart, and its question where that is unclear."""
+
+import streamlit as st
+
+from engine.ingest.choices import NO_PATIENT
+from engine.ingest.description import Description
+from pages.parts.review.state import Review, bound
+from pages.parts.shell.text import literal
+
+
+def patient_picker(review: Review, names: list[str], description: Description | None) -> None:
+    """Also drawn without a description, so that a choice which was refused can be taken back."""
+    chosen, found = review.choices.patient, description.patients if description else None
+    options = list(dict.fromkeys([NO_PATIENT, *filter(None, [chosen]), *names]))
+    st.selectbox(
+        "Patient",
+        options,
+        index=None,
+        format_func=lambda name: "One row each" if name == NO_PATIENT else name,
+        placeholder=f"Found: {', '.join(found.columns) if found else 'one row each'}",
+        help="The column that tells patients apart. A patient's rows stay on one side of the "
+        "split, and count as one patient in the privacy checks.",
+        width=190,
+        **bound("table_patient", chosen, lambda name: review.choose(patient=name)),
+    )
+
+
+def patient_question(review: Review, description: Description) -> None:
+    patients = description.patients
+    if patients is None or patients.is_sure:
+        return
+    answers = {
+        ",".join(patients.columns): f"Yes, there are {patients.count:,} patients",
+        NO_PATIENT: "No, each row is a different patient",
+    }
+    with st.container(border=True):
+        st.radio(
+            f"**Do rows with {literal(patients.sameness)} belong to one patient?**",
+            list(answers),
+            index=None,
+            format_func=answers.__getitem__,
+            horizontal=True,
+            **bound("table_linked", None, lambda answer: review.choose(patient=answer)),
+        )
+        st.caption(
+            "Until you answer, the privacy checks and exports count such rows as one patient. "
+            "A label that few such groups have is then missing from an export, which says so."
+        )

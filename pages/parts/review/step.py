@@ -1,0 +1,248 @@
+"""The review step: upload a table, see how it was read, and correct that before a run."""
+
+from contextlib import suppress
+from functools import partial
+
+import numpy as np
+import streamlit as st
+
+from engine.data.columns import MODELLED, Kind
+from engine.data.dataset import Dataset
+from engine.errors import Refusal
+from engine.ingest.catalogue import with_set_up
+from engine.ingest.choices import Choices, Question, choices_from_toml, choices_to_toml
+from engine.ingest.description import Description, describe
+from engine.ingest.preparation import Prepared, prepare
+from engine.ingest.readers.all_columns import ANSWERS, column_names
+from engine.ingest.readers.files import read_table
+from engine.ingest.readers.raw_table import RawTable, Upload
+from engine.ingest.readers.values import Form
+from engine.ingest.target import needs_threshold
+from pages.parts.review.columns import column_editor, column_table
+from pages.parts.review.patients import patient_picker, patient_question
+from pages.parts.review.state import Review, bound
+from pages.parts.shell.text import literal
+
+STATE = "table_review"
+ENCODINGS = {
+    "utf-8": "UTF-8",
+    "cp1252": "Western European",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp932": "Japanese",
+    "gb18030": "Chinese",
+    "cp949": "Korean",
+}
+SETTINGS: dict[str, tuple[str, dict]] = {
+    "header": ("First row", {True: "Names of the columns", False: "Data"}),
+    "decimal": ("Before decimals", ANSWERS["decimal"]),
+    "date_order": ("Dates start with", ANSWERS["date_order"]),
+    "encoding": ("Text encoding", ENCODINGS),
+}
+
+
+def own_table(seed: int) -> Dataset | None:
+    """Draw the step. Gives the prepared dataset, or None while there is none."""
+    file = st.file_uploader(
+        "Your table: CSV or other text, Excel, Parquet, SPSS, Stata or SAS",
+        key="table_file",
+        on_change=_take_file,
+        help="The file is read in memory. Identifiers and free text found in it are not stored.",
+    )
+    review: Review | None = st.session_state.get(STATE)
+    if review is None:
+        return None
+    if file is None:
+        # Streamlit empties an uploader whenever another page is visited.
+        st.caption(f"Using {literal(review.upload.name)}, which you uploaded earlier.")
+    table = description = prepared = refusal = None
+    try:
+        with st.spinner("Reading the table…"):
+            chosen = review.choices
+            reading = (chosen.sheet, chosen.header, chosen.encoding)
+            table = raw = review.once("read", reading, lambda: read_table(review.upload, chosen))
+            choices = with_set_up(raw, chosen)
+            describing = (
+                reading,
+                choices.decimal,
+                choices.date_order,
+                choices.patient,
+                choices.columns,
+            )
+            description = found = review.once(
+                "describe", describing, lambda: describe(raw, choices)
+            )
+            prepared = review.once(
+                "prepare", (choices, seed), lambda: prepare(found, choices, seed)
+            )
+    except Refusal as error:
+        refusal = error
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if table and len(table.sheets) > 1:
+            _sheet(review, table)
+        if table and description:
+            _target(review, with_set_up(table, review.choices), description, prepared)
+        if table and not isinstance(refusal, Question):
+            patient_picker(review, column_names(table), description)
+        if isinstance(refusal, Question):
+            _ask(review, refusal)
+        st.space("stretch")
+        _file_settings(review)
+        _saved_choices(review)
+    if description:
+        patient_question(review, description)
+    if refusal and not isinstance(refusal, Question):
+        st.error(literal(str(refusal)), icon=":material/error:")
+    if table and not isinstance(refusal, Question):
+        left, right = st.columns([7, 3])
+        with left:
+            if description:
+                column_table(review, description, prepared)
+        with right:
+            column_editor(review, column_names(table), description, prepared)
+    if description:
+        _remarks(description, prepared)
+    return prepared.dataset if prepared else None
+
+
+def _take_file() -> None:
+    file = st.session_state["table_file"]
+    st.session_state[STATE] = file and Review(Upload(file.name, file.getvalue()))
+
+
+def _sheet(review: Review, table: RawTable) -> None:
+    def change(sheet: str) -> None:
+        review.choices = Choices(sheet=sheet)
+
+    st.selectbox(
+        "Sheet", sorted(table.sheets), width=200, **bound("table_sheet", table.sheets[0], change)
+    )
+
+
+def _target(
+    review: Review, choices: Choices, description: Description, prepared: Prepared | None
+) -> None:
+    names = [
+        described.column.name
+        for described in description.columns
+        if described.column.kind in MODELLED - {Kind.DATE} and not described.set_aside
+    ]
+    target = None
+    with suppress(Refusal):
+        target = description.find(choices.target, "The target") if choices.target else None
+    name = target.column.name if target else None
+
+    def change(name: str | None) -> None:
+        review.choose(target=name, positive=None, threshold=None)
+        if name and needs_threshold(chosen := description.find(name, "The target")):
+            middle = np.quantile(chosen.values.given, 0.5, method="higher")
+            review.choose(threshold=float(max(middle, chosen.values.distinct[1])))
+
+    st.selectbox(
+        "Target",
+        names,
+        index=None,
+        placeholder="Choose the outcome to predict",
+        help="Such as a diagnosis. Without one there is no F1, importance or odds ratio.",
+        width=250,
+        **bound("table_target", name if name in names else None, change),
+    )
+    if target and target.values.form is Form.NUMBER and len(target.values.distinct) > 2:
+        st.number_input(
+            "Threshold",
+            value=None,
+            step=1.0,
+            format="%g",
+            placeholder="None",
+            help="Cuts the target in two: the values below this, and the rest.",
+            width=170,
+            **bound(
+                "table_threshold",
+                choices.threshold,
+                lambda at: review.choose(threshold=at, positive=None),
+            ),
+        )
+    schema = prepared.dataset.schema if prepared else None
+    if schema and schema.target and schema.positive:
+        st.selectbox(
+            "Positive class",
+            schema.column(schema.target).levels,
+            help="The class whose detection F1 measures; the rarer one unless you choose.",
+            width=160,
+            **bound("table_positive", schema.positive, lambda level: review.choose(positive=level)),
+        )
+
+
+def _file_settings(review: Review) -> None:
+    with st.popover("File settings", icon=":material/tune:"):
+        for setting, (label, options) in SETTINGS.items():
+            value = getattr(review.choices, setting)
+            st.selectbox(
+                label,
+                list(options),
+                index=None,
+                format_func=options.__getitem__,
+                placeholder="Work it out",
+                **bound(
+                    f"table_{setting}",
+                    value if value in options else None,
+                    partial(_choose, review, setting),
+                ),
+            )
+
+
+def _choose(review: Review, setting: str, value: object) -> None:
+    review.choose(**{setting: value})
+    if setting in ("header", "encoding"):
+        # These change the columns' names, by which the other choices go.
+        review.choose(target=None, positive=None, threshold=None, patient=None, columns={})
+
+
+def _saved_choices(review: Review) -> None:
+    def load() -> None:
+        if file := st.session_state["table_choices_file"]:
+            try:
+                review.choices = choices_from_toml(file.getvalue())
+            except Refusal as refusal:
+                st.session_state["table_choices_fault"] = str(refusal)
+
+    def forget() -> None:
+        review.choices = Choices()
+
+    with st.popover("Choices", icon=":material/save:"):
+        st.download_button(
+            "Save choices",
+            choices_to_toml(review.choices),
+            "columns.toml",
+            key="table_choices_save",
+            on_click="ignore",
+            help="Load the file here another time, or give it to a command as --columns.",
+            width="stretch",
+        )
+        st.file_uploader(
+            "Load saved choices", type="toml", key="table_choices_file", on_change=load
+        )
+        if fault := st.session_state.pop("table_choices_fault", None):
+            st.error(literal(fault))
+        st.button("Forget my choices", key="table_choices_forget", on_click=forget, width="stretch")
+
+
+def _ask(review: Review, question: Question) -> None:
+    st.radio(
+        f"**{literal(question.question)}**",
+        list(question.answers),
+        index=None,
+        format_func=question.answers.__getitem__,
+        horizontal=True,
+        **bound("table_answer", None, partial(_choose, review, question.setting)),
+    )
+
+
+def _remarks(description: Description, prepared: Prepared | None) -> None:
+    remarks = prepared.remarks if prepared else description.remarks
+    if remarks:
+        label = f"What was changed in reading it ({len(remarks)})"
+        with st.expander(label, expanded=len(remarks) <= 5):
+            st.markdown("\n".join(f"- {literal(str(remark))}" for remark in remarks))

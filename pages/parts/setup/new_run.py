@@ -1,0 +1,62 @@
+"""The form that starts a comparison."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from engine.data.dataset import Dataset
+from engine.ingest.choices import choices_from_toml, choices_to_toml
+from engine.study.plan import plan_study
+from engine.study.spec import Source
+from pages.parts.review.step import STATE, own_table
+from pages.parts.setup import data_picker
+from pages.parts.setup.generator_picker import chosen_seed, pick_study
+from pages.parts.shell import show
+from pages.parts.shell.starting import start
+
+
+def new_run(then: Callable[[], object]) -> None:
+    above = st.container()
+    left, right = st.columns([5, 7], gap="large")
+    is_own = st.session_state.get("kind") == data_picker.OWN
+    with above if is_own else left:
+        chosen = _data(data_picker.pick_kind())
+    if chosen is None:
+        return
+    source, dataset = chosen
+    with left:
+        data_picker.preview(dataset)
+    with right:
+        choices, actions = (
+            st.container(),
+            st.container(horizontal=True, vertical_alignment="center"),
+        )
+        button = actions.empty()
+        settings = actions.popover("Settings", icon=":material/settings:")
+        with choices:
+            st.markdown("Generators", help="With the time that each would take on this machine.")
+            study = pick_study(source, dataset, settings)
+        pressed = button.button(
+            "Run",
+            type="primary",
+            icon=":material/play_arrow:",
+            disabled=not study.generators,
+            width=160,
+        )
+        if pressed:
+            with show.refusals():
+                start(study, [plan_study(study, dataset)], then)
+
+
+def _data(kind: str) -> tuple[Source, Dataset] | None:
+    if kind == data_picker.OWN:
+        dataset = own_table(chosen_seed())
+        if dataset is None:
+            return None
+        review = st.session_state[STATE]
+        # Saved as the user would save them, so with no value of an identifier.
+        choices = choices_from_toml(choices_to_toml(review.choices).encode())
+        return Source(data=review.upload.name, columns=choices), dataset
+    is_public = kind == data_picker.PUBLIC
+    source = data_picker.pick_public() if is_public else data_picker.pick_simulation()
+    return None if source is None else (source, data_picker.load(source, chosen_seed()))

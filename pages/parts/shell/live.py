@@ -1,0 +1,100 @@
+"""A run's progress, and the buttons that stop and resume it."""
+
+import time
+
+import streamlit as st
+
+from engine.errors import Refusal
+from engine.figures.curves import losses
+from engine.generators.registry import GENERATORS
+from engine.store import progress, runs
+from engine.store.loading import failures
+from engine.store.progress import Stage, Status
+from engine.study.costs import in_words
+from pages.parts.shell.hosting import is_demo, store, visitor, wake_runner
+from pages.parts.shell.show import chart, refusals
+from pages.parts.shell.text import literal
+
+SECONDS_BETWEEN_REDRAWS = 2
+
+
+def poll_seconds(status: Status) -> float | None:
+    """Often for a run of seconds, and seldom where a class's browsers share one server."""
+    if status.stage is not Stage.RUNNING:
+        return None
+    return 2 if is_demo() else 0.3 if status.seconds_left < 10 else 1
+
+
+def follow(run: str, status: Status) -> None:
+    """Show progress and failures, and redraw the whole page as results arrive."""
+    # Kept once the run has ended, or the widgets below would move up, and lose what is being typed.
+    place = st.container()
+    if status.stage is Stage.FINISHED and not status.notice:
+        return
+    drawn = time.monotonic()
+
+    @st.fragment(run_every=poll_seconds(status))
+    def poll() -> None:
+        now = fresh_status(run, status.stage)
+        if now.revision != status.revision and time.monotonic() - drawn > SECONDS_BETWEEN_REDRAWS:
+            st.rerun()
+        progress_bar(run, now)
+
+    with place:
+        poll()
+        failure_reasons(run, status)
+
+
+def failure_reasons(run: str, status: Status) -> None:
+    for method, reason in failures(store(), run) if status.failed else ():
+        st.caption(f":red[:material/error:] **{method}**: {literal(reason)}")
+
+
+def fresh_status(run: str, drawn: Stage) -> Status:
+    """For a polling fragment. If the run has ended, stopped or gone, the whole page is redrawn."""
+    try:
+        now = progress.status(store(), run)
+    except Refusal:
+        st.rerun()
+    if now.stage is not drawn:
+        st.rerun()
+    if now.stage is Stage.RUNNING:
+        with refusals():
+            wake_runner()
+    return now
+
+
+def progress_bar(run: str, status: Status, *, curves: bool = False) -> None:
+    if status.notice:
+        st.caption(f":material/info: {literal(status.notice)}")
+    if status.stage is Stage.FINISHED:
+        return
+    done = f"{status.done} of {status.total} tables and scores"
+    text, label, action = {
+        Stage.RUNNING: (f"{done} · {status.outlook}", "Cancel", runs.cancel),
+        Stage.CANCELLED: (f"Cancelled after {done}, which are kept", "Resume", runs.resume),
+        Stage.FAILED: (f"{done} are done; the rest failed", "Retry", runs.resume),
+    }[status.stage]
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        share = status.done / status.total if status.stage is Stage.FAILED else status.fraction
+        st.progress(min(max(share, 0.0), 1.0), text)
+        if st.button(
+            label, key=f"{label}-{run}", disabled=not runs.is_owner(store(), run, visitor())
+        ):
+            with refusals():
+                runs.check_owner(store(), run, visitor())
+                action(store(), run)
+                st.rerun()
+    trainings = status.trainings.items()
+    for place, (name, log) in zip(
+        st.columns(max(len(trainings), 2)) if trainings else (), trainings, strict=False
+    ):
+        with place:
+            st.caption(
+                f"**{name}** · epoch {log.epoch:,.0f} of {log.epochs:,} · {log.updates:,} weight "
+                "updates"
+                + f" · about {in_words(log.seconds_to(None))} left"
+                * (log.epoch < log.epochs)
+            )
+            if curves and log.curve:
+                chart(losses(log, GENERATORS[name].colour), f"loss-{name}-{run}")

@@ -1,0 +1,107 @@
+"""Putting things on a page."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import streamlit as st
+
+from engine.errors import Refusal
+from engine.figures.tables import stylesheet
+from engine.verdict.scoreboard import SCORES
+from pages.parts.shell.hosting import is_demo, wake_runner
+from pages.parts.shell.text import literal
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+# The theme has no setting for these: margins and captions that suit a small, dim screen.
+PROJECTOR = """
+[data-testid="stMainBlockContainer"] { padding-inline: min(3rem, 4vw); max-width: 1500px; }
+[data-testid="stCaptionContainer"] { opacity: 0.78; }
+"""
+KEPT: dict[str, Any] = {"persist_state": "session"}
+"""Makes a widget keep its value while it is hidden, or another page is open."""
+UNUSED_TOOLS = ["lasso2d", "select2d", "zoomIn2d", "zoomOut2d", "autoScale2d", "sendChartToCloud"]
+
+
+@contextmanager
+def frame() -> Iterator[None]:
+    """What surrounds every page."""
+    st.html(f"<style>{stylesheet()}{PROJECTOR}</style>")
+    if is_demo():
+        st.sidebar.badge("Demo: public data only", icon=":material/co_present:", color="orange")
+    with refusals():
+        wake_runner()
+    with refusals():
+        yield
+
+
+@contextmanager
+def refusals() -> Iterator[None]:
+    """A Refusal ends the block, and is shown as a message."""
+    try:
+        yield
+    except Refusal as refusal:
+        st.warning(literal(str(refusal)), icon=":material/info:")
+
+
+def scroll_to_top() -> None:
+    """Streamlit has no call for this. The comment differs each time, or it would run only once."""
+    script = f"document.querySelector('[data-testid=stMain]').scrollTo(0, 0) // {time.time()}"
+    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
+
+
+def heading(title: str, question: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        st.title(title, anchor=False, width="content")
+        st.caption(question, width="content")
+
+
+def section(title: str, explanation: str = "") -> None:
+    """Both are Markdown: pass users' text through `literal`."""
+    st.subheader(title, anchor=False)
+    if explanation:
+        st.caption(explanation)
+
+
+def explain(*names: str) -> None:
+    with st.expander("What these scores mean", icon=":material/help:", type="compact"):
+        scores = [SCORES[name] for name in names]
+        st.markdown("\n".join(f"- **{s.title}** ({s.better}). {s.meaning}" for s in scores))
+
+
+def chart(figure: "go.Figure", name: str, **options: Any) -> Any:
+    """`name` is unique on the page, and names the file that the camera button saves."""
+    saving = {
+        "format": st.session_state.get("figures", "PNG").lower(),
+        "filename": name,
+        "scale": 2,
+    }
+    config = {
+        "displaylogo": False,
+        "toImageButtonOptions": saving,
+        "modeBarButtonsToRemove": UNUSED_TOOLS,
+    }
+    return st.plotly_chart(figure, key=name, config=config, **options)
+
+
+def figure_format() -> None:
+    st.sidebar.segmented_control(
+        "Save figures as",
+        ["PNG", "SVG"],
+        default="PNG",
+        required=True,
+        key="figures",
+        help="Point at a figure, and press its camera button.",
+        **KEPT,
+    )
+
+
+def empty(message: str, *, link: bool = False) -> NoReturn:
+    """End the page with why it has nothing to show."""
+    st.info(message, icon=":material/lightbulb:")
+    if link:
+        st.page_link("pages/compare.py", label="Go to Compare", icon=":material/arrow_forward:")
+    st.stop()
