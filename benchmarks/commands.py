@@ -42,7 +42,7 @@ def _time(rows: int, columns: int) -> dict[str, float]:
             times[f"`{name}`"] = seconds(partial(command, store, name, *arguments, timeout=3600))
             if name == "generate":
                 # Or `compare` would find the real rows scored already.
-                runs.delete(store, runs.listed(store)[0].id)
-        page.goto(f"{url}/?run={runs.listed(store)[0].id}")
+                runs.delete(store, runs.rows_of_runs(store)[0]["id"])
+        page.goto(f"{url}/?run={runs.rows_of_runs(store)[0]['id']}")
         finished(page)
         return times | {title: time_visit(page, title) for title in DRAWN}

@@ -72,5 +72,5 @@ def _time_run(store: Store, page: Page, url: str, rows: int, seed: int) -> tuple
     wait_for(page, "document.querySelectorAll('.ss-badge').length == 2")
     whole = time.perf_counter() - began
     wait_for(page, "!document.querySelector('[data-testid=stProgress]')")
-    runs.delete(store, runs.listed(store)[0].id)
+    runs.delete(store, runs.rows_of_runs(store)[0]["id"])
     return first, same, whole

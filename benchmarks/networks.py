@@ -6,6 +6,7 @@ import pandas as pd
 
 from benchmarks.measuring import empty_store, header, numeric, row
 from benchmarks.peers import scripts
+from engine.scores.correlation import CORRELATION, DISTANCE
 from engine.store import runs
 from engine.store.loading import load_run
 from engine.study.plan import plan_cells
@@ -28,16 +29,13 @@ def run() -> None:
         finish(store, start(store, generators=study.generators, epochs=[1]))
         for seed in SEEDS:
             began = time.perf_counter()
-            plan = plan_cells(dataset, study.cells(), ["correlation"], 10, seed)
+            plan = plan_cells(dataset, study.cells(), [CORRELATION], 10, seed)
             ours = runs.add(store, study, [plan])
             finish(store, ours, 3600)
             times["ours"].append(time.perf_counter() - began)
             cells = load_run(store, ours)[0].cells
             distances["ours"].append(
-                {
-                    (r.cell.generator, r.cell.epochs or 0): r.values("correlation_distance").mean()
-                    for r in cells
-                }
+                {(r.cell.generator, r.cell.epochs or 0): r.values(DISTANCE).mean() for r in cells}
             )
     for seed in SEEDS:
         began = time.perf_counter()

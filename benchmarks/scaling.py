@@ -29,8 +29,8 @@ from engine.ingest.sources import load_dataset
 from engine.jobs.launch import ONE_THREAD
 from engine.protection.protect import protect
 from engine.protection.request import ExportRequest
+from engine.scores.family import Scoring
 from engine.scores.registry import FAMILIES
-from engine.tasks.scoring import SCORERS
 
 ROWS, COLUMNS = (500, 10_000, 100_000), (10, 100)
 FIXED_ROWS = 10_000
@@ -126,7 +126,7 @@ def _prepare(step: str, dataset: Dataset, folder: Path) -> Callable[[], object]:
     made = other[rows:].reset_index(drop=True)
     if verb == "conclusions":
         return lambda: conclusions(dataset, [made], default_predictors(dataset))
-    return partial(SCORERS[name], dataset, made, 1)
+    return partial(FAMILIES[name].compute, Scoring(dataset, made, 1))
 
 
 def _generate(name: str, dataset: Dataset) -> None:

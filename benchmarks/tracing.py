@@ -30,7 +30,8 @@ from engine.ingest.sources import load_dataset, load_like
 from engine.keys import derive_seed
 from engine.protection.protect import protect
 from engine.protection.request import ExportRequest
-from engine.scores.privacy import privacy
+from engine.scores.family import Scoring
+from engine.scores.privacy import PRIVACY
 from engine.verdict.privacy_checks import Mark, check_privacy
 
 UNSEEN = 2000
@@ -75,7 +76,7 @@ def measure(
     exact = [column.name for column in schema.used if not column.is_category]
     members = own.merge(members[exact].astype(own[exact].dtypes).drop_duplicates())
     unseen = load_like(_upload(others), schema, tell=lambda _: None)
-    scores = privacy(dataset, table.table, seed).scores
+    scores = PRIVACY.compute(Scoring(dataset, table.table, seed))
     differences = file[numbers].corr().fillna(0) - others[numbers].corr()
     return {
         "outside AUC": trace(file, members, others, reference)["auc"],

@@ -7,3 +7,7 @@ class Refusal(Exception):
     Commands print it and exit with status 2; pages show it. It may be stored, so it never
     quotes a value from a column that could identify a patient.
     """
+
+
+class Failure(Refusal):
+    """The work was started, and a part of it that the answer needs failed. Commands exit with 1."""

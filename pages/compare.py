@@ -2,18 +2,17 @@
 
 import streamlit as st
 
+from engine.api.workspace import Run
 from engine.figures.tables import scoreboard, verdict_card
-from engine.store import progress
-from engine.verdict.decision import decide
 from engine.verdict.scoreboard import headline_scores
 from pages.parts.results.about import about_run
 from pages.parts.results.supplied import supply_table
 from pages.parts.setup.new_run import new_run
 from pages.parts.shell import show
-from pages.parts.shell.hosting import is_demo, store
+from pages.parts.shell.hosting import is_demo
 from pages.parts.shell.live import fresh_status, poll_seconds, progress_bar
 from pages.parts.shell.text import literal
-from pages.parts.shell.view import current_dataset, current_run, view_of
+from pages.parts.shell.view import current_run, pick_dataset, view_of
 
 show.heading("Compare", "Which generator suits this data?")
 run = current_run()
@@ -32,16 +31,16 @@ if form.open:
 if run is None:
     st.stop()
 
-status, dataset = progress.status(store(), run), current_dataset(run)
+status, dataset = run.status(), pick_dataset(run, st.sidebar)
 show.figure_format()
 
 
 @st.fragment(run_every=poll_seconds(status))
-def outcome(run: str) -> None:
+def outcome(run: Run) -> None:
     now = fresh_status(run, status.stage)
     view = view_of(run, dataset, now.revision)
     results = view.results
-    verdict = view.once(decide, results)
+    verdict = view.verdict
     with st.container():
         if verdict:
             st.html(verdict_card(verdict, is_provisional=any(r.awaited for r in results.cells)))
@@ -76,7 +75,7 @@ with st.container(horizontal=True):
         icon=":material/download:",
         query_params={"view": "Export a table"},
     )
-show.explain(*(score.name for score in headline_scores(view.results)))
+show.explain(*headline_scores(view.results))
 with st.container():
     about_run(view)
 if not is_demo():

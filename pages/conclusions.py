@@ -2,12 +2,7 @@
 
 import streamlit as st
 
-from engine.analyses.conclusions import Conclusions, conclusions, default_predictors
-from engine.analyses.group_scores import GroupRow, by_group
-from engine.data.outcome import outcome_of
 from engine.figures.effects import effects_table, forest_plot, subgroup_table
-from engine.study.results import CellResult
-from engine.verdict.findings import listing
 from pages.parts.results.rules import rules_editor
 from pages.parts.shell import show
 from pages.parts.shell.text import literal
@@ -19,8 +14,8 @@ results, schema = view.results, view.results.schema
 with st.container(horizontal=True):
     result = pick_cell([result for result in results.cells if result.replicates])
     outcome = None
-    if schema.target and len(levels := schema.column(schema.target).levels) > 2:
-        usual = levels.index(outcome_of(view.dataset).level)
+    if schema.outcome and len(levels := schema.outcome.classes) > 2:
+        usual = schema.outcome.against_rest(view.dataset.train).positive_code
         outcome = st.selectbox(
             "Outcome, against the rest",
             levels,
@@ -38,44 +33,22 @@ odds, groups, impossible = st.tabs(
 others = [column.name for column in schema.used if column.name != schema.target]
 
 
-def regress(result: CellResult, predictors: tuple[str, ...], outcome: str | None) -> Conclusions:
-    return conclusions(view.dataset, view.tables(result), predictors, outcome)
-
-
-def split(result: CellResult, column: str, outcome: str | None) -> list[GroupRow]:
-    return by_group(results, view.dataset, result, view.tables(result), column, outcome)
-
-
 if odds.open:
     with odds, show.refusals():
-        usual_predictors = view.once(default_predictors, view.dataset, outcome)
         predictors = st.multiselect(
             "Predictors of one logistic regression",
             others,
-            usual_predictors,
+            view.usual_predictors(outcome),
             key="predictors",
             bind="query-params",
         )
         if not predictors:
             show.empty("Choose one or more predictors.")
-        found = view.once(regress, result, tuple(predictors), outcome)
-        fitted = [(effect.label, effect.synthetic) for effect in found.effects if effect.synthetic]
-        changed = [name for name, one in fitted if one.sign_changed or one.significance_changed]
+        found = view.once(view.conclusions, result, tuple(predictors), outcome)
         if found.message:
             st.warning(literal(found.message))
-        if changed:
-            st.markdown(
-                f"With {literal(result.label)}, your conclusion would change for "
-                f"**{literal(listing(changed))}**."
-            )
-        elif fitted:
-            st.markdown(
-                f"With {literal(result.label)}, **every effect keeps its sign and significance**."
-            )
-        if apart := [e.label for e in found.effects if e.is_apart and e.label not in changed]:
-            st.markdown(
-                f"You would report a clearly different size for **{literal(listing(apart))}**."
-            )
+        for sentence in found.sentences(result.label):
+            st.markdown(f"**{literal(sentence)}**")
         show.chart(view.once(forest_plot, found, result), "odds-ratios")
         st.html(effects_table(found))
         st.caption(
@@ -92,10 +65,10 @@ if groups.open:
         column = st.selectbox(
             "Split by", others, others.index(usual_column), key="by", bind="query-params", width=280
         )
-        leading = results.leading if schema.target else None
-        st.html(subgroup_table(view.once(split, result, column, outcome), leading))
+        leading = results.leading if schema.outcome else None
+        st.html(subgroup_table(view.once(view.subgroups, column, result, outcome), leading))
         more = (
-            f"{leading.upper()} is the random forest's, on the group's test rows. A dash stands "
+            f"{leading.heading} is the random forest's, on the group's test rows. A dash stands "
             "where too few patients are."
             if leading
             else "With a target, each group's outcome would be compared too."

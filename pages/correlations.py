@@ -5,26 +5,17 @@ import streamlit as st
 from engine.data.numeric import variables
 from engine.figures import bars, heatmaps, rows
 from engine.figures.tables import score_table
-from engine.verdict.findings import worst_pair
-from engine.verdict.scoreboard import SCORES
+from engine.scores.correlation import CORRELATION
 from pages.parts.shell import captions, show
 from pages.parts.shell.text import literal
 from pages.parts.shell.view import open_view, pick_cell
 
-NAMES = (
-    "correlation_distance",
-    "correlation_distance_test",
-    "correlation_rms",
-    "target_agreement",
-    "target_slope",
-)
-
 show.heading("Correlations", "Which relationships were lost?")
 view = open_view()
 results = view.results
-ready = [result for result in results.cells if result.family("correlation")]
+ready = [result for result in results.cells if result.of(CORRELATION)]
 with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-    result = pick_cell(ready if results.real.family("correlation") else [])
+    result = pick_cell(ready if results.real.of(CORRELATION) else [])
     columns = [variable.column for variable in variables(results.schema.used)]
     most: int | None = heatmaps.MOST_SHOWN
     if len(columns) > heatmaps.MOST_SHOWN and st.toggle(
@@ -57,28 +48,25 @@ if one.open:
             "of the first replicate are drawn, and categories are jittered.",
         )
         names = [column.name for column in results.schema.used]
-        worst = view.once(worst_pair, results, result)
-        first, second = (
-            (columns[0], columns[-1]) if worst is None else (worst[0].column, worst[1].column)
-        )
+        first, second = view.once(view.worst_pair, result)
         with st.container(horizontal=True):
-            x = st.selectbox("Across", names, names.index(first.name), key="x", bind="query-params")
-            y = st.selectbox("Up", names, names.index(second.name), key="y", bind="query-params")
-        show.chart(view.once(view.draw, rows.pair, result, x, y), "pair")
+            x = st.selectbox("Across", names, names.index(first), key="x", bind="query-params")
+            y = st.selectbox("Up", names, names.index(second), key="y", bind="query-params")
+        show.chart(view.once(view.figures.pair, x, y, result), "pair")
 
 if everyone.open:
     with everyone:
         st.caption("Synthetic minus real, on one scale. The fainter, the better.")
         show.chart(view.once(heatmaps.differences, results, most), "differences")
-        st.html(score_table(results, [SCORES[name] for name in NAMES]))
-        show.explain(*NAMES)
+        st.html(score_table(results, CORRELATION.scores))
+        show.explain(*CORRELATION.scores)
 
 if target.open:
     with target:
-        if results.schema.target is None:
+        if results.schema.outcome is None:
             show.empty("This run has no target.")
         st.caption(
-            f"How strongly each column goes with {literal(results.schema.target)}. Bars that "
+            f"How strongly each column goes with {literal(results.schema.outcome.name)}. Bars that "
             "shrink alike cost a model little; bars that change their proportions mislead it."
         )
         show.chart(view.once(bars.target_correlations, results, result), "target-correlations")
@@ -89,5 +77,5 @@ if shapes.open:
         chosen = st.multiselect("Columns", names, names[:6], key="columns", bind="query-params")
         with st.grid(3, min_column_width=260):
             for name in chosen:
-                figure = view.once(view.draw, rows.distribution, result, name)
+                figure = view.once(view.figures.distribution, name, result)
                 show.chart(figure, f"distribution-{names.index(name) + 1}")

@@ -4,9 +4,9 @@ from collections import Counter
 
 import streamlit as st
 
+from engine.api.teaching import Ruling, check_claims, stand_ins
 from engine.figures.paper import claims_table
-from engine.teaching.paper.claims import Ruling, check_claims, stand_ins
-from engine.verdict.findings import listing
+from engine.wording import listed
 from pages.parts.learning.lessons import lessons
 from pages.parts.learning.paper_figures import paper_figures
 from pages.parts.learning.paper_grid import open_paper, paper_grid
@@ -41,7 +41,7 @@ if claims.open:
         show.section("Where our set-up differs")
         replaced = stand_ins(paper.study)
         who = (
-            f"cart stands in for R's synthpop on {listing(replaced)}."
+            f"cart stands in for R's synthpop on {listed(replaced)}."
             if replaced
             else "The claims about synthpop rest on the R package itself, not on our cart."
         )

@@ -2,12 +2,9 @@
 
 import streamlit as st
 
-from engine.data.outsider import Outsider
 from engine.figures.curves import READING_DISTANCES, distances
 from engine.figures.tables import checks_table, privacy_table
-from engine.study.results import CellResult
-from engine.verdict.findings import check_again, checks_of
-from engine.verdict.privacy_checks import Checks
+from engine.scores.privacy import PRIVACY
 from engine.verdict.scoreboard import PRIVACY_SCORES
 from pages.parts.results.downloads import run_downloads
 from pages.parts.results.exporting import export_form, finished_exports
@@ -27,16 +24,9 @@ evidence, export, downloads = st.tabs(
 )
 
 
-def checked(result: CellResult, outsider: Outsider) -> Checks:
-    if outsider == results.schema.outsider:
-        return checks_of(results, result)
-    with st.spinner("Checking…"):
-        return check_again(results, view.dataset, result, view.table(result), outsider)
-
-
 if evidence.open:
     with evidence:
-        scored = tuple(result for result in results.cells if result.family("privacy"))
+        scored = tuple(result for result in results.cells if result.of(PRIVACY))
         if not scored:
             show.empty("No privacy scores yet. They appear here as they are computed.")
         st.caption(
@@ -55,7 +45,8 @@ if evidence.open:
                 "Name what they could know, such as age and sex, and what must stay secret.",
             )
             result, outsider = pick_cell(list(scored)), pick_outsider(results.schema)
-            st.html(checks_table(view.once(checked, result, outsider)))
+            with st.spinner("Checking…"):
+                st.html(checks_table(view.once(view.checks, result, outsider)))
 
 if export.open:
     with export:

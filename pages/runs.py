@@ -5,16 +5,13 @@ from math import ceil
 
 import streamlit as st
 
-from engine.store import progress, runs
-from engine.store.holders import other_holders
-from engine.store.progress import Stage, Status
-from engine.store.runs import Run
+from engine.api.workspace import Run, Stage, Status
 from engine.study.contrast import settings_in_words
 from pages.parts.shell import show
-from pages.parts.shell.hosting import store, visitor
+from pages.parts.shell.hosting import workspace
 from pages.parts.shell.live import failure_reasons, fresh_status, poll_seconds, progress_bar
 from pages.parts.shell.text import literal
-from pages.parts.shell.view import forget, own_first, run_names
+from pages.parts.shell.view import forget, run_names
 
 A_PAGE = 6
 COLOURS = {
@@ -25,7 +22,7 @@ COLOURS = {
 }
 
 show.heading("Runs", "What is running, and what did I run?")
-listed = own_first()
+listed = workspace().runs()
 if not listed:
     show.empty("No runs yet. Runs that you start with a command appear here too.", link=True)
 
@@ -35,7 +32,7 @@ def rename(run: Run) -> None:
     with st.form("rename", border=False):
         name = st.text_input("Name", run.name, max_chars=120)
         if st.form_submit_button("Save", type="primary") and name.strip():
-            runs.rename(store(), run.id, name.strip())
+            run.rename(name.strip())
             st.rerun()
 
 
@@ -46,7 +43,7 @@ def delete(run: Run) -> None:
         "scores, except those that another run uses."
     )
     with show.refusals():
-        others = other_holders(store(), run)
+        others = workspace().other_holders(run)
         if not others:
             if st.button("Delete for good", type="primary"):
                 delete_all([run])
@@ -63,17 +60,16 @@ def delete(run: Run) -> None:
 
 def delete_all(chosen: list[Run]) -> None:
     for run in chosen:
-        runs.delete(store(), run.id)
+        run.delete()
         if st.session_state.get("run") == run.id:
             del st.session_state["run"]
     forget()
-    st.rerun()
 
 
 def show_progress(run: Run, status: Status) -> None:
     @st.fragment(run_every=poll_seconds(status))
     def poll() -> None:
-        progress_bar(run.id, fresh_status(run.id, status.stage), curves=True)
+        progress_bar(run, fresh_status(run, status.stage), curves=True)
 
     poll()
 
@@ -82,12 +78,12 @@ cards = st.container()
 page = st.pagination(ceil(len(listed) / A_PAGE)) if len(listed) > A_PAGE else 1
 for run in listed[(page - 1) * A_PAGE : page * A_PAGE]:
     with cards, st.container(border=True, key=f"run-{run.id}"), show.refusals():
-        status, is_locked = progress.status(store(), run.id), run.owner != visitor()
+        status, is_locked = run.status(), not run.is_mine
         with st.container(horizontal=True, vertical_alignment="center"):
             started = datetime.fromtimestamp(run.opened).strftime("%d %b %Y, %H:%M")
             badge = f":{COLOURS[status.stage]}-badge[{status.stage}]"
             badge += " :gray-badge[another visitor's]" * is_locked
-            settings = settings_in_words(runs.study_of(store(), run.id))
+            settings = settings_in_words(run.study)
             details = " · ".join([started, *(f"{k}: {v}" for k, v in settings.items())])
             with st.container(gap=None):
                 st.markdown(f"**{literal(run.name)}** {badge}")
@@ -101,4 +97,4 @@ for run in listed[(page - 1) * A_PAGE : page * A_PAGE]:
                 delete(run)
         if status.stage is not Stage.FINISHED or status.notice:
             show_progress(run, status)
-        failure_reasons(run.id, status)
+        failure_reasons(run, status)

@@ -2,16 +2,16 @@
 
 import streamlit as st
 
+from engine.api.additions import with_classifier
 from engine.figures.scatter import scatter
 from engine.figures.tables import score_table
-from engine.methods.learning import CLASSIFIERS
-from engine.store import progress
-from engine.study.costs import in_words
-from engine.study.plan import plan_classifier
-from engine.verdict.scoreboard import SCORES
+from engine.scores.correlation import AGREEMENT, DISTANCE
+from engine.scores.pmse import LOGISTIC_PMSE, PMSE, PMSE_RATIO
+from engine.scores.prediction import CLASSIFIERS, FOREST
+from engine.wording import in_words
 from pages.parts.shell import captions, show
-from pages.parts.shell.hosting import store
-from pages.parts.shell.starting import extend
+from pages.parts.shell.hosting import workspace
+from pages.parts.shell.starting import start
 from pages.parts.shell.text import literal
 from pages.parts.shell.view import open_view
 
@@ -20,53 +20,55 @@ view = open_view()
 results = view.results
 if not any(result.replicates for result in results.cells):
     show.empty("No results yet. They appear here as they are computed.")
-names = ["pmse", "pmse_logistic", "pmse_logistic_ratio"]
+scores = [PMSE, LOGISTIC_PMSE, PMSE_RATIO]
+panels = [(PMSE, DISTANCE, "Can it be told from real data?")]
 
-if results.schema.target:
+if outcome := results.schema.outcome:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        classifier = st.segmented_control(
+        name = st.segmented_control(
             "Classifier",
             list(CLASSIFIERS),
-            default="forest",
+            default=FOREST.name,
             required=True,
             format_func=lambda name: CLASSIFIERS[name].title,
             key="classifier",
             bind="query-params",
         )
-        kind = st.segmented_control(
+        measure = st.segmented_control(
             "Score",
-            ["f1", "auc"],
+            outcome.measures,
             default=results.leading,
             required=True,
-            format_func=str.upper,
+            format_func=lambda measure: measure.heading,
             key="score",
             help="AUC leads where a class is rare, since F1 then says little.",
             bind="query-params",
         )
+    classifier = CLASSIFIERS[name]
     if not results.has(classifier):
-        plan = view.once(plan_classifier, results, view.dataset, classifier)
-        title, wait = CLASSIFIERS[classifier].title, in_words(progress.estimate(store(), [plan]))
+        proposal = view.once(with_classifier, view, classifier)
+        title, wait = classifier.title, in_words(workspace().estimate(proposal))
         st.info(
             f"{title} has not been run here. It takes about {wait}, and generates nothing again."
         )
         if st.button(f"Add {title}", type="primary"):
-            classifiers = tuple(dict.fromkeys([*results.study.classifiers, classifier]))
-            extend(view, plan, results.study.model_copy(update={"classifiers": classifiers}))
+            start(proposal)
         st.stop()
-    score = f"{kind}_{classifier}"
-    names = [f"f1_{classifier}", f"auc_{classifier}", *names]
+    scores = [*map(classifier.score, outcome.measures), *scores]
+    panels.insert(
+        0, (classifier.score(measure), DISTANCE, "Does a model trained on it still work?")
+    )
+    panels.append(
+        (classifier.score(measure), AGREEMENT, "Do the target's correlations explain that?")
+    )
 
 st.caption(captions.SCATTER)
-panels = [("pmse", "correlation_distance", "Can it be told from real data?")]
-if results.schema.target:
-    panels.insert(0, (score, "correlation_distance", "Does a model trained on it still work?"))
-    panels.append((score, "target_agreement", "Do the target's correlations explain that?"))
 with st.grid(2, min_column_width=380, gap="medium"):
     for up, across, question in panels:
         with st.container(gap=None):
             st.markdown(f"**{question}**")
-            show.chart(view.once(scatter, results, across, up), f"{up}-by-{across}")
-st.html(score_table(results, [SCORES[name] for name in names]))
-for note in results.notes():
+            show.chart(view.once(scatter, results, across, up), f"{up.name}-by-{across.name}")
+st.html(score_table(results, scores))
+for note in results.notes()[len(results.schema.notes) :]:
     st.caption(literal(note))
-show.explain(*names, "correlation_distance", "target_agreement")
+show.explain(*scores, DISTANCE, AGREEMENT)

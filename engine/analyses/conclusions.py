@@ -18,8 +18,8 @@ from engine.analyses.regression import Fit, Regression, Term, rarer_side
 from engine.data.columns import Column, Kind
 from engine.data.dataset import Dataset
 from engine.data.numeric import Floats, to_design
-from engine.data.outcome import outcome_of
 from engine.errors import Refusal
+from engine.wording import listed
 
 Z = float(ndtri(0.975))
 
@@ -102,6 +102,17 @@ class Conclusions:
     """The replicates that could be fitted."""
     message: str | None
 
+    def sentences(self, label: str) -> list[str]:
+        """Say whether the table called `label` would lead to the same paper."""
+        fitted = [(effect.label, effect.synthetic) for effect in self.effects if effect.synthetic]
+        changed = [name for name, one in fitted if one.sign_changed or one.significance_changed]
+        said = [f"With {label}, every effect keeps its sign and significance."] if fitted else []
+        if changed:
+            said = [f"With {label}, your conclusion would change for {listed(changed, 10)}."]
+        if apart := [e.label for e in self.effects if e.is_apart and e.label not in changed]:
+            said.append(f"You would report a clearly different size for {listed(apart, 10)}.")
+        return said
+
 
 def conclusions(
     dataset: Dataset,
@@ -114,7 +125,7 @@ def conclusions(
     A model that the real rows cannot support is a Refusal. One that only synthetic rows cannot
     support is a finding about the generator, and comes back as `message`.
     """
-    event = outcome_of(dataset, outcome)
+    event = dataset.schema.needed_outcome().against_rest(dataset.train, outcome)
     offered = {c.name: c for c in dataset.schema.used if c.name != event.column.name}
     if not predictors or not offered.keys() >= set(predictors):
         raise Refusal(f"predictors must be one or more of {list(offered)}, not {list(predictors)}.")
@@ -144,9 +155,9 @@ def default_predictors(dataset: Dataset, outcome: str | None = None) -> tuple[st
     Taken in order of their correlation with the outcome, passing over any that repeats an
     earlier one, costs many rows, nearly separates the classes, or leaves under ten events a term.
     """
-    event = outcome_of(dataset, outcome)
+    event = dataset.schema.needed_outcome().against_rest(dataset.train, outcome)
     train = dataset.train
-    events = pd.Series(event.of(train))
+    events = pd.Series(event.events(train))
     designs = {
         column: pd.DataFrame(to_design(train, [column]))
         for column in dataset.schema.predictors

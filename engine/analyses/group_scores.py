@@ -9,7 +9,8 @@ import pandas as pd
 from engine.analyses.subgroups import Subgroup, groups_of_test_rows, subgroups
 from engine.data.dataset import Dataset
 from engine.methods import utility
-from engine.study.results import CellResult, Results
+from engine.scores.prediction import FOREST
+from engine.study.results import CellResult, Results, stacked
 
 
 @dataclass(frozen=True)
@@ -38,20 +39,19 @@ def by_group(
 def _scores(
     results: Results, dataset: Dataset, result: CellResult, column: str, groups: int
 ) -> list[float | None]:
-    predictions = result.arrays("forest", "probabilities")
+    predictions = stacked(one.predicted for one in result.of(FOREST))
     if predictions is None:
         return [None] * groups
-    schema = dataset.schema
-    truth = utility.outcomes(dataset.test, schema)
-    places = groups_of_test_rows(dataset, column)[dataset.test[schema.target].notna()]
-    measure = utility.auc if results.leading == "auc" else utility.f1
+    outcome = dataset.schema.needed_outcome()
+    truth, measure = outcome.truth(dataset.test), utility.MEASURES[results.leading]
+    places = groups_of_test_rows(dataset, column)[outcome.is_known(dataset.test)]
     scores: list[float | None] = []
     for group in range(groups):
         rows = places == group
         if len(np.unique(truth[rows])) < 2:
             scores.append(None)
             continue
-        once, positive = np.ones((1, rows.sum())), utility.positive_code(schema)
+        once, positive = np.ones((1, rows.sum())), outcome.positive_code
         scores.append(
             float(np.mean([measure(truth[rows], p[rows], positive, once) for p in predictions]))
         )

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from statsmodels.discrete.discrete_model import Logit
 
 from engine.data.columns import FEWEST_PATIENTS, Column, Kind
 from engine.data.dataset import Dataset
@@ -52,7 +51,7 @@ class Regression:
     def __init__(self, dataset: Dataset, predictors: Sequence[Column], outcome: Outcome) -> None:
         self._predictors, self._outcome = predictors, outcome
         numbers = to_matrix(dataset.train, predictors)
-        complete = ~np.isnan(numbers).any(axis=1) & ~np.isnan(outcome.of(dataset.train))
+        complete = ~np.isnan(numbers).any(axis=1) & ~np.isnan(outcome.events(dataset.train))
         patients = dataset.train_owners[complete]
         self._levels: dict[str, Integers] = {}
         self.terms: list[Term] = []
@@ -72,7 +71,7 @@ class Regression:
     def fit(self, table: pd.DataFrame, patients: Integers | None = None) -> Fit:
         """On the complete rows. With `patients`, standard errors are clustered by patient."""
         numbers = {c.name: to_numbers(table[c.name], c) for c in self._predictors}
-        events = self._outcome.of(table)
+        events = self._outcome.events(table)
         usable = ~np.isnan(events + sum(numbers.values()))
         for name, levels in self._levels.items():
             usable &= np.isin(numbers[name], levels)
@@ -95,7 +94,7 @@ class Regression:
             raise Refusal("None of these predictors varies in the rows that have them all.")
         labels = np.array([term.label for term in self.terms])[varies]
         results = np.full((3, len(self.terms)), np.nan)
-        results[:, varies] = _logit(design[:, varies], events, groups, labels)
+        results[:, varies] = _solved(self._outcome, design[:, varies], events, groups, labels)
         return Fit(results[0], results[1], len(events), results[2])
 
 
@@ -130,7 +129,9 @@ def _number_term(column: Column, values: Floats) -> Term:
     return Term(column, column.name, f"per real standard deviation ({size})", unit=spread)
 
 
-def _logit(design: Floats, events: Floats, groups: Integers | None, labels: np.ndarray) -> Floats:
+def _solved(
+    outcome: Outcome, design: Floats, events: Floats, groups: Integers | None, labels: np.ndarray
+) -> Floats:
     """Coefficients, standard errors and design effects. Standardising keeps the solve stable."""
     spread = design.std(axis=0)
     design = (design - design.mean(axis=0)) / spread
@@ -141,7 +142,7 @@ def _logit(design: Floats, events: Floats, groups: Integers | None, labels: np.n
             f"These predictors repeat one another (collinearity), so their effects cannot be told "
             f"apart: {names}. Leave one of them out."
         )
-    model = Logit(events, np.column_stack([design, np.ones(len(design))]), check_rank=False)
+    model = outcome.regression(events, design)
     with warnings.catch_warnings(action="ignore"):
         try:
             result = model.fit(disp=False)

@@ -12,7 +12,6 @@ from engine.data.dataset import Dataset
 from engine.data.encoder import GAP_LABEL
 from engine.data.neighbours import count_patients
 from engine.data.numeric import Floats, Integers, from_numbers, to_numbers
-from engine.data.outcome import outcome_of
 from engine.errors import Refusal
 
 QUANTILES = (0.25, 0.5, 0.75)
@@ -48,11 +47,11 @@ def subgroups(
     synthetic = pd.concat(replicates) if len(replicates) else dataset.train.iloc[:0]
     real, made = grouping.of(dataset.train), grouping.of(synthetic)
     real_rates = made_rates = np.full(size, np.nan)
-    event = outcome_of(dataset, outcome) if dataset.schema.target or outcome else None
+    event = dataset.schema.outcome and dataset.schema.outcome.against_rest(dataset.train, outcome)
     if event:
-        events = event.of(dataset.train)
+        events = event.events(dataset.train)
         real_rates = _means(real, events, size)
-        made_rates = _means(made, event.of(synthetic), size)
+        made_rates = _means(made, event.events(synthetic), size)
         for side in (0, 1):
             holders = count_patients(np.where(events == side, real, -1), patients, size)
             real_rates[(holders > 0) & (holders < FEWEST_PATIENTS)] = np.nan

@@ -6,8 +6,8 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from engine.api.warming import open_store
 from engine.errors import Refusal
-from engine.store.database import Store, demo_home
 
 
 def run(arguments: Namespace) -> int:
@@ -15,7 +15,7 @@ def run(arguments: Namespace) -> int:
     if arguments.host and not arguments.demo:
         raise Refusal("--host needs --demo: other machines are never served your own tables.")
     # An unusable store is refused here, in one line.
-    Store(demo_home() if arguments.demo else None)
+    open_store(demo=arguments.demo)
     package = Path(__file__).resolve().parents[1]
     folder = package / "_dashboard" if (package / "_dashboard").is_dir() else package.parent
     command = [sys.executable, "-P", "-m", "streamlit", "run", str(folder / "app.py")]

@@ -2,63 +2,46 @@
 
 import json
 from argparse import Namespace
+from typing import cast
 
-from engine.cli.arguments import choices_of
-from engine.cli.terminal import printable
+from engine.api.options import Reading, choices_of
+from engine.api.review import Review, patients_of
+from engine.cli.arguments import options_of
+from engine.cli.printing import print_table
 from engine.errors import Refusal
-from engine.ingest.choices import Choices
-from engine.ingest.overview import Overview, overview, patients_of
-from engine.ingest.preparation import prepare
-from engine.ingest.sources import describe_source
+from engine.terminal import printable
 
 BLOCKS = " ▁▂▃▄▅▆▇█"
 WIDEST = 32
 
 
 def run(arguments: Namespace) -> int:
-    inspect(arguments.data, choices_of(arguments), as_json=arguments.json)
-    return 0
-
-
-def inspect(data: str, choices: Choices, *, as_json: bool, seed: int = 0) -> None:
     """Describe the table, even one that could not be run."""
-    description, choices = describe_source(data, choices, seed)
-    if choices.target is not None:
-        description.find(choices.target, "The target")
-    try:
-        prepared = prepare(description, choices, seed)
-        notes = list(map(str, prepared.remarks))
-    except Refusal as refusal:
-        prepared = None
-        notes = [*map(str, description.remarks), f"It cannot be run as it is. {refusal}"]
-    columns = overview(description, prepared)
-    if as_json:
-        listed = [
+    options = options_of(arguments)
+    found = Review(options.pop("data"), choices_of(cast(Reading, options))).read()
+    if (description := found.description) is None:
+        raise cast(Refusal, found.refusal)
+    if found.choices.target is not None:
+        description.find(found.choices.target, "The target")
+    notes = found.remarks + [f"It cannot be run as it is. {found.refusal}"] * bool(found.refusal)
+    if arguments.json:
+        columns = [
             {"name": c.name, "kind": c.kind, "missing": c.missing, "used": c.used, "role": c.role}
-            for c in columns
+            for c in found.columns
         ]
         counts = {"rows": description.rows, "patients": description.patient_count}
-        print(json.dumps({**counts, "columns": listed, "notes": notes}, indent=1))
-        return
-    size = f"{description.rows:,} rows, {len(columns)} columns, {patients_of(description)}"
-    title = f"{description.name}: {size}"
-    lines = [title, "", *_table(columns), *([""] if notes else []), *(f"- {n}" for n in notes)]
-    print("\n".join(map(printable, lines)))
-
-
-def _table(columns: list[Overview]) -> list[str]:
-    rows = [("Column", "Kind", "Gaps", "Shape", "Values", "")]
-    rows += [
+        print(json.dumps({**counts, "columns": columns, "notes": notes}, indent=1))
+        return 0
+    size = f"{description.rows:,} rows, {len(found.columns)} columns, {patients_of(description)}"
+    print(printable(f"{description.name}: {size}"))
+    rows = (
         (_short(c.name), c.kind, f"{c.missing:,}", _histogram(c.bars), _short(c.values), c.role)
-        for c in columns
-    ]
-    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    return [
-        "  ".join(
-            f"{cell:{side}{width}}" for cell, side, width in zip(row, "<<><<<", widths, strict=True)
-        ).rstrip()
-        for row in rows
-    ]
+        for c in found.columns
+    )
+    print_table(("Column", "Kind", "Gaps", "Shape", "Values", ""), rows)
+    for note in notes:
+        print(printable(f"- {note}"))
+    return 0
 
 
 def _histogram(bars: tuple[int, ...]) -> str:

@@ -2,63 +2,57 @@
 
 import json
 import textwrap
-from collections.abc import Sequence
+from argparse import Namespace
+from collections.abc import Iterable, Sequence
 
-from engine.cli.terminal import printable, say
+from rich.console import Console
+from rich.table import Table
+
+from engine.api.comparison import Comparison
 from engine.study.results import CellResult, Results
-from engine.verdict.decision import decide
+from engine.terminal import note, printable, say
 from engine.verdict.scoreboard import headline_scores, reference, summary
 
 WIDTH = 100
 
 
-def print_results(everything: Sequence[Results], *, as_json: bool) -> int:
-    """Gives the exit status: 1 if any cell failed."""
-    if as_json:
-        print(json.dumps([record for r in everything for record in r.records()], indent=1))
-    for results in everything:
-        if not as_json:
-            _print_verdict(results)
-        print_notes(results)
-    return int(sum(print_failures(results) for results in everything) > 0)
+def print_results(comparisons: Sequence[Comparison], arguments: Namespace) -> int:
+    """Print each one, and give the exit status: 1 if any cell failed."""
+    if arguments.json:
+        print(
+            json.dumps(
+                [record for one in comparisons for record in one.results.records()], indent=1
+            )
+        )
+    for comparison in comparisons:
+        if not arguments.json:
+            _print_verdict(comparison)
+        print_remarks(comparison, arguments)
+    return int(any(comparison.failures for comparison in comparisons))
 
 
-def print_notes(results: Results) -> None:
-    for text in (*results.schema.notes, *results.notes()):
+def print_remarks(comparison: Comparison, arguments: Namespace) -> None:
+    for text in comparison.notes:
         note(text)
-
-
-def note(text: str) -> None:
-    say(printable(f"Note: {text}"))
-
-
-def print_failures(results: Results) -> int:
-    failures = [
-        f"{result.label} failed: {reason}"
-        if method == result.cell.generator
-        else f"{method} on {result.label} failed: {reason}"
-        for result in (results.real, *results.others)
-        for method, reason in result.errors.items()
-    ]
-    for failure in failures:
+    for failure in comparison.failures:
         say(printable(failure))
-    return len(failures)
+    if getattr(arguments, "report", None):
+        say(f"Wrote the report to {arguments.report}.")
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Print a table between empty lines. However wide it is, no cell is cut or wrapped."""
+    table = Table(*headings, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*map(printable, row))
+    Console(width=10_000, markup=False, emoji=False, highlight=False).print("", table, "")
 
 
 def print_scoreboard(results: Results, rows: Sequence[tuple[str, CellResult]]) -> None:
     scores = headline_scores(results)
-    table = [
-        ["", *(score.title for score in scores)],
-        *([printable(name), *(summary(result, s) for s in scores)] for name, result in rows),
-        ["real data", *(reference(results, score) for score in scores)],
-    ]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    print()
-    for row in table:
-        print(
-            "  ".join(text.ljust(width) for text, width in zip(row, widths, strict=True)).rstrip()
-        )
-    print()
+    lines = [[name, *(summary(result, score) for score in scores)] for name, result in rows]
+    real = ["real data", *(reference(results, score) for score in scores)]
+    print_table(["", *(score.title for score in scores)], [*lines, real])
 
 
 def paragraph(text: str, indent: str = "") -> None:
@@ -66,8 +60,8 @@ def paragraph(text: str, indent: str = "") -> None:
     print(textwrap.fill(printable(text), WIDTH, initial_indent=indent, subsequent_indent=hanging))
 
 
-def _print_verdict(results: Results) -> None:
-    verdict = decide(results)
+def _print_verdict(comparison: Comparison) -> None:
+    results, verdict = comparison.results, comparison.verdict
     ranking = verdict.ranking if verdict else ()
     if verdict:
         paragraph(f"{verdict.headline}.")

@@ -1,5 +1,7 @@
 """Column kinds, and what is known about one column."""
 
+import unicodedata
+from collections.abc import Sequence
 from enum import StrEnum
 
 from pydantic import BaseModel, ConfigDict
@@ -82,3 +84,15 @@ class Column(BaseModel):
     def precision(self) -> int | None:
         """Decimal places of the column's numeric form; dates count whole days or seconds."""
         return self.decimals if self.kind is Kind.CONTINUOUS else 0
+
+
+def find_name(wanted: str, names: Sequence[str]) -> str | None:
+    """As typed or else, where that leaves one, regardless of letter case and spaces."""
+    if wanted in names:
+        return wanted
+    found = [name for name in names if plain_name(name) == plain_name(wanted)]
+    return found[0] if len(found) == 1 else None
+
+
+def plain_name(name: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split())

@@ -1,16 +1,18 @@
 """A real table, split and described, ready for generators and scores."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
-from engine.data.columns import Column
+from engine.data.columns import Column, Kind
 from engine.data.numeric import Integers
+from engine.data.outcome import Outcome
 from engine.data.outsider import Outsider
+from engine.errors import Refusal
 from engine.keys import derive_key
 
 
@@ -23,7 +25,7 @@ class Schema(BaseModel):
     columns: tuple[Column, ...]
     """Every column in the user's order, those set aside included."""
     target: str | None = None
-    """A used category column."""
+    """The name of the outcome's column."""
     positive: str | None = None
     """The positive class of a binary target."""
     true_predictors: tuple[str, ...] = ()
@@ -40,8 +42,29 @@ class Schema(BaseModel):
         return tuple(column for column in self.columns if column.used)
 
     @property
+    def written(self) -> tuple[Column, ...]:
+        """List an export's columns: the used ones, and the constant and empty ones put back."""
+        back = (Kind.CONSTANT, Kind.EMPTY)
+        return tuple(c for c in self.columns if c.used or (c.kind in back and not c.left_out))
+
+    @property
     def predictors(self) -> tuple[Column, ...]:
         return tuple(c for c in self.used if c.predictor and c.name != self.target)
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return Outcome(self.column(self.target), self.positive) if self.target else None
+
+    def needed_outcome(self) -> Outcome:
+        if self.outcome is None:
+            raise Refusal("This needs a target. Choose the column that holds the outcome.")
+        return self.outcome
+
+    def bare(self) -> "Schema":
+        """Keep only what tasks compute from. The rest describes the user's file."""
+        unread = {"header": None, "missing_codes": ()}
+        columns = tuple(column.model_copy(update=unread) for column in self.used)
+        return Schema(name="", columns=columns, target=self.target, positive=self.positive)
 
     def column(self, name: str) -> Column:
         return {column.name: column for column in self.columns}[name]
@@ -71,15 +94,22 @@ class Dataset:
     def test_owners(self) -> Integers:
         return np.arange(len(self.test)) if self.test_patients is None else self.test_patients
 
+    def described_as(self, schema: Schema) -> "Dataset":
+        """Put a run's own names and notes on a stored dataset, which keeps its key."""
+        described = replace(self, schema=schema)
+        vars(described)["key"] = self.key
+        return described
+
     def without_test_rows(self) -> "Dataset":
         return Dataset(self.schema, self.train, self.test.iloc[:0], self.patients)
 
     @cached_property
     def key(self) -> str:
+        """Hash what tasks compute from, so that a new name or note recomputes nothing."""
         is_linked = self.patients is not None or self.test_patients is not None
         patients = [*self.train_owners.tolist(), *self.test_owners.tolist()] if is_linked else None
         return derive_key(
-            self.schema.model_dump(exclude_defaults=True),
+            self.schema.bare().model_dump(exclude_defaults=True),
             digest(self.train),
             digest(self.test),
             patients,

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.data.dataset import Dataset
-from engine.methods.utility import class_patients
 
 
 @dataclass(frozen=True)
@@ -18,6 +17,6 @@ class Headcount:
 
 
 def headcount(dataset: Dataset) -> Headcount:
-    schema, owners = dataset.schema, dataset.train_owners
-    classes = class_patients(dataset.train, owners, schema).tolist() if schema.target else []
+    outcome, owners = dataset.schema.outcome, dataset.train_owners
+    classes = outcome.holders(dataset.train, owners).tolist() if outcome else []
     return Headcount(len(np.unique(owners)), len(np.unique(dataset.test_owners)), classes)

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, ConfigDict
 
+from engine.data.columns import find_name
 from engine.errors import Refusal
-from engine.ingest.choices import Choices
-from engine.ingest.readers.all_columns import find_name
 
 
 class Outsider(BaseModel):
@@ -16,10 +15,6 @@ class Outsider(BaseModel):
 
     known: tuple[str, ...] = ()
     sensitive: tuple[str, ...] = ()
-
-    @classmethod
-    def chosen(cls, choices: Choices, names: Sequence[str]) -> "Outsider":
-        return cls(known=choices.known, sensitive=choices.sensitive).among(names)
 
     def among(self, names: Sequence[str]) -> "Outsider":
         """Spell the columns as the modelled `names` do, and refuse any that is not one of them."""

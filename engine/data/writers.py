@@ -40,24 +40,16 @@ def format_of(path: Path) -> Format:
 
 
 def table_bytes(table: pd.DataFrame, schema: Schema, format: Format) -> bytes:
-    """The same table always gives the same bytes.
-
-    Constant and empty columns are put back. Identifiers, text and left-out columns are absent.
-    """
-    columns = [
-        column
-        for column in schema.columns
-        if column.used or (column.kind in (Kind.CONSTANT, Kind.EMPTY) and not column.left_out)
-    ]
+    """The same table always gives the same bytes."""
     write = {Format.CSV: _csv, Format.XLSX: _xlsx, Format.PARQUET: _parquet}[format]
-    return write(table, columns)
+    return write(table, list(schema.written))
 
 
 def _csv(table: pd.DataFrame, columns: list[Column]) -> bytes:
     cells = [
         pa.array(_labels(column, _csv_cell), pa.string()).take(_codes(table, column))
         if column.levels
-        else _typed(table, column).cast(pa.string())
+        else typed_cells(table, column).cast(pa.string())
         for column in columns
     ]
     marked = _marked(columns)
@@ -88,7 +80,7 @@ def _xlsx(table: pd.DataFrame, columns: list[Column]) -> bytes:
         # Left to itself, `write` turns some text into formulas and links.
         sheet.add_write_handler(str, type(sheet).write_string)
         bold = book.add_format({"bold": True})
-        cells = [_typed(table, column) for column in columns]
+        cells = [typed_cells(table, column) for column in columns]
         for index, (column, values) in enumerate(zip(columns, cells, strict=True)):
             style = None
             if column.kind is Kind.DATE:
@@ -110,7 +102,7 @@ def _parquet(table: pd.DataFrame, columns: list[Column]) -> bytes:
 
     file = io.BytesIO()
     # Parquet's readers reject a name that is used twice, so these are the unique names.
-    pq.write_table(pa.table({column.name: _typed(table, column) for column in columns}), file)
+    pq.write_table(pa.table({column.name: typed_cells(table, column) for column in columns}), file)
     return file.getvalue()
 
 
@@ -123,7 +115,7 @@ def _marked(columns: list[Column]) -> int:
     return next((index for index, column in enumerate(columns) if NO_VALUE not in column.levels), 0)
 
 
-def _typed(table: pd.DataFrame, column: Column) -> pa.Array:
+def typed_cells(table: pd.DataFrame, column: Column) -> pa.Array:
     if column.levels:
         return _typed_labels(column).take(_codes(table, column))
     if column.kind is Kind.EMPTY:

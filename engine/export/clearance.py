@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from scipy.special import ndtri
 
+from engine.scores.privacy import MEMBERSHIP
 from engine.study.results import CellResult, Results
 from engine.verdict.findings import Findings
 from engine.verdict.privacy_checks import Checks, Mark
@@ -59,12 +60,12 @@ def _remedy(results: Results, result: CellResult, checks: Checks) -> str:
     ways = []
     if result.cell.generator != "matched":
         ways.append("the generator matched, which keeps less of each patient")
-    release = result.cell.release
-    if release and (release.rows or 0) > results.train_rows:
+    request = result.cell.export
+    if request and (request.rows or 0) > results.train_rows:
         ways.append(f"no more than the {results.train_rows:,} rows that it learnt from")
     columns = len(results.schema.used)
     if checks.membership.mark is Mark.FAIL:
-        excess = ndtri(min(result.mean("membership_auc") or 0, 0.99)) / ndtri(COMFORTABLE_AUC)
+        excess = ndtri(min(result.mean(MEMBERSHIP) or 0, 0.99)) / ndtri(COMFORTABLE_AUC)
         if columns / excess >= 2:
             ways.append(f"about {columns / excess:.0f} of the {columns} columns")
         ways.append(f"a real table with about {excess**2:.0f} times the patients")

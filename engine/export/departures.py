@@ -7,15 +7,15 @@ from engine.data.columns import FEWEST_PATIENTS, Column
 from engine.data.dataset import Dataset
 from engine.data.neighbours import count_patients
 from engine.data.numeric import Integers
-from engine.ingest.readers.raw_table import listed
 from engine.protection.request import ExportRequest
 from engine.rules.discovery import find_rules
+from engine.wording import listed
 
 SHARE_THAT_MATTERS = 0.05
 ERRORS = 3.0
 
 
-def departures(dataset: Dataset, table: pd.DataFrame, release: ExportRequest) -> list[str]:
+def departures(dataset: Dataset, table: pd.DataFrame, request: ExportRequest) -> list[str]:
     """Name each pooled column, waived rule and changed share, but no real share or rare label."""
     schema, said = dataset.schema, []
     pooled: dict[str, list[str]] = {}
@@ -33,20 +33,21 @@ def departures(dataset: Dataset, table: pd.DataFrame, release: ExportRequest) ->
             f"In {listed(removed)}, levels that fewer than {FEWEST_PATIENTS} patients may hold "
             "were replaced by others."
         )
-    if release.waived_rules:
-        waived = (rule for rule in find_rules(dataset) if rule.key in release.waived_rules)
+    if request.waived_rules:
+        waived = (rule for rule in find_rules(dataset) if rule.key in request.waived_rules)
         said += [f"This rule was waived, so rows may break it: {rule.sentence}" for rule in waived]
-    if release.class_shares is not None:
-        shares = table[schema.target].value_counts(normalize=True, sort=False)
-        chosen = ", ".join(f"{label} {share:.1%}" for label, share in shares.items() if share)
+    if request.class_shares is not None:
+        outcome = schema.needed_outcome()
+        shares = zip(outcome.classes, outcome.shares(table), strict=True)
+        chosen = ", ".join(f"{label} {share:.1%}" for label, share in shares if share)
         said.append(
-            f"The shares of {schema.target} were chosen, not observed: {chosen}. Prevalences, "
+            f"The shares of {outcome.name} were chosen, not observed: {chosen}. Prevalences, "
             "predicted risks and averages over all rows do not reflect the real data."
         )
     categories = [
         column
         for column in schema.used
-        if column.is_category and not (release.class_shares and column.name == schema.target)
+        if column.is_category and not (request.class_shares and column.name == schema.target)
     ]
     if changes := [text for c in categories for text in _changed_shares(dataset, table, c)]:
         said.append(f"Shares differ clearly from the real rows': {listed(changes)}.")

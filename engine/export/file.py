@@ -1,64 +1,63 @@
 """The file of a protected table, and what is said about it."""
 
 import hashlib
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
 
 from engine.data.dataset import Dataset
-from engine.data.writers import FORMULA, Format, table_bytes
+from engine.data.writers import Format, table_bytes
 from engine.errors import Refusal
 from engine.export.clearance import Clearance, clear
 from engine.export.departures import departures
 from engine.export.labels import birth_date_warning
 from engine.export.note import noise_warning, recipient_note
-from engine.protection.protect import Changes
-from engine.protection.request import ExportRequest
-from engine.study.results import CellResult, Results
+from engine.study.results import CellResult, ExportResult, Results
 from engine.verdict.disclosure import disclosable
 from engine.verdict.findings import examine
 from engine.verdict.privacy_checks import Mark
 
 
 @dataclass(frozen=True, eq=False)
-class Export:
-    """`table` is the one that `protected` scored, so the scores are those of the very file."""
+class ExportedFile:
+    """`table` is the one that was scored, so the scores are those of the very file."""
 
     results: Results
     dataset: Dataset
     table: pd.DataFrame
-    protected: CellResult
-    untouched: CellResult
+    made: ExportResult
     name: str
     format: Format
+
+    @property
+    def protected(self) -> CellResult:
+        return self.made.protected
 
     @cached_property
     def clearance(self) -> Clearance:
         """Judge the file, in words that may go to its recipient."""
         results = disclosable(self.results, self.dataset)
-        more = departures(self.dataset, self.table, self.protected.cell.release or ExportRequest())
+        more = departures(self.dataset, self.table, self.made.request)
         if noise := self.protected.facts.get("margin_noise"):
             more.append(noise_warning(self.dataset, len(self.table), float(noise)))
         more += filter(None, [birth_date_warning(self.dataset.schema)])
         return clear(results, self.protected, examine(results, self.protected), more)
 
-    @cached_property
-    def content(self) -> bytes:
-        """Give the file's bytes. This is the gate: nothing else turns an export into a file."""
+    def refuse_failure(self) -> None:
+        """Stop a table that fails a privacy check. This is the gate."""
         if not self.clearance.passes:
             failed = (check.sentence for check in self.clearance.checks.marked(Mark.FAIL))
             raise Refusal(" ".join(["The table was not written.", *failed, self.clearance.remedy]))
+
+    @cached_property
+    def content(self) -> bytes:
+        self.refuse_failure()
         return table_bytes(self.table, self.dataset.schema, self.format)
 
     @cached_property
     def sha256(self) -> str:
         return hashlib.sha256(self.content).hexdigest()
-
-    @property
-    def changes(self) -> Changes:
-        facts = self.protected.facts
-        return Changes(**{field.name: facts[field.name] for field in fields(Changes)})  # type: ignore[arg-type]
 
     @property
     def note(self) -> str:
@@ -71,7 +70,8 @@ class Export:
 
     def what_was_done(self) -> list[str]:
         """In shares, since a report holds no small counts."""
-        changes = self.changes
+        if (changes := self.protected.replicates[0].making.changes) is None:
+            return []
         done = ["No value needed smoothing or capping."]
         if changes.values_smoothed:
             share = _share(changes.values_smoothed, self.table.size)
@@ -93,13 +93,6 @@ class Export:
                 "since the gaps would show which rows are real."
             )
         return done
-
-
-def scores_csv(results: Results) -> bytes:
-    """A row for each replicate. A file's name, like any of the user's text, is no formula."""
-    scores = pd.DataFrame(results.records())
-    inert = scores.map(lambda v: f"'{v}" if isinstance(v, str) and FORMULA.match(v) else v)
-    return inert.to_csv(index=False).encode("utf-8-sig")
 
 
 def _share(count: int, total: int) -> str:

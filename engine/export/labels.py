@@ -1,8 +1,8 @@
 """What an export takes from the real table word for word, for its owner to read first."""
 
-from engine.data.columns import BLANK, Kind
+from engine.data.columns import BLANK
 from engine.data.dataset import Schema
-from engine.ingest.readers.raw_table import listed
+from engine.wording import listed
 
 LOOK_THROUGH = (
     "These column names and labels leave exactly as they are in your table. If one names a person "
@@ -14,8 +14,7 @@ def verbatim_labels(schema: Schema) -> dict[str, tuple[str, ...]]:
     """List each exported column's labels. A number or a date has none, but its name leaves too."""
     return {
         column.name: tuple(level for level in column.levels if level != BLANK)
-        for column in schema.columns
-        if column.used or (column.kind in (Kind.CONSTANT, Kind.EMPTY) and not column.left_out)
+        for column in schema.written
     }
 
 

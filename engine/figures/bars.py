@@ -11,37 +11,15 @@ from engine.figures.heatmaps import labels_of
 from engine.figures.style import colour, figure, names_axis, text
 from engine.methods.correlation import target_pairs
 from engine.study.results import CellResult, Results
-from engine.verdict.findings import Gap
+from engine.verdict.predictors import ImportanceKind, importances
 
 MOST_BARS = 15
 WHISKERS = "#4F5E6B"
 TRUE_MARK = "★ "
-KINDS = {"gini": "Gini importance", "permutation": "Permutation importance"}
-
-
-def importances(result: CellResult, kind: str) -> tuple[Floats, Floats] | None:
-    """Means and spreads: over the replicates or, for one table, the standard error over trees."""
-    values, errors = result.arrays("forest", kind), result.arrays("forest", f"{kind}_error")
-    if values is None or errors is None:
-        return None
-    return values.mean(axis=0), values.std(axis=0, ddof=1) if len(values) > 1 else errors[0]
-
-
-def ranked_predictors(results: Results, result: CellResult) -> list[str]:
-    """By permutation importance, the greatest first."""
-    found = importances(result, "permutation")
-    order = () if found is None else np.argsort(-found[0], kind="stable")
-    return [results.schema.predictors[index].name for index in order]
-
-
-def is_tied(results: Results, one: str, other: str) -> bool:
-    """Whether two predictors' permutation importances on the real rows differ only by noise."""
-    found = importances(results.real, "permutation")
-    if found is None:
-        return False
-    names = [column.name for column in results.schema.predictors]
-    means, errors = (values[[names.index(one), names.index(other)]] for values in found)
-    return not Gap(np.ptp(means), np.hypot(*errors)).is_clear
+KINDS: dict[ImportanceKind, str] = {
+    "gini": "Gini importance",
+    "permutation": "Permutation importance",
+}
 
 
 def importance(
@@ -83,15 +61,13 @@ def importance(
 
 def target_correlations(results: Results, result: CellResult, most: int = MOST_BARS) -> go.Figure:
     """The strongest of the real feature–target correlations."""
-    real, made = results.real_matrix, result.arrays("correlation", "matrix")
+    real, made = results.real_matrix, result.matrices()
     if real is None or made is None:
         raise ValueError("both matrices must have been computed")
     rows, columns = np.nonzero(target_pairs(results.schema) & ~np.isnan(real))
     shown = np.argsort(-np.abs(real[rows, columns]), kind="stable")[:most]
     rows, columns, names = rows[shown], columns[shown], labels_of(results)
-    several = (
-        len(results.schema.column(str(results.schema.target)).levels) > 2 and len(set(columns)) > 1
-    )
+    outcome, several = results.schema.needed_outcome(), len(set(columns)) > 1
     labels = [
         names[r] + (f" · {names[c]}" if several else "") for r, c in zip(rows, columns, strict=True)
     ]
@@ -100,7 +76,7 @@ def target_correlations(results: Results, result: CellResult, most: int = MOST_B
         _bars(results.real, labels, real[rows, columns], None),
         _bars(result, labels, values.mean(axis=0), values.std(axis=0)),
     ]
-    title = f"Correlation with {text(str(results.schema.target), 40)}"
+    title = f"Correlation with {text(outcome.name, 40)}"
     return figure(
         traces,
         _height(len(labels), 2),

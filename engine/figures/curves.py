@@ -9,10 +9,13 @@ import plotly.graph_objects as go
 from engine.data.numeric import Floats
 from engine.figures.scatter import LOGARITHMIC, score_axis
 from engine.figures.style import REAL_COLOUR, colour, faint, figure, text
+from engine.scores.correlation import CORRELATION
+from engine.scores.family import Score
+from engine.scores.privacy import PRIVACY
 from engine.study.cells import REAL
+from engine.study.making import TrainingLog
 from engine.study.results import CellResult, Results
 from engine.study.sweep import TITLES, Sweep, Vary
-from engine.tasks.events import TrainingLog
 
 Curve = list[tuple[float, CellResult]]
 
@@ -25,8 +28,10 @@ READING_DISTANCES = (
 def sweep_curves(sweep: Sweep, series: Sequence[Results]) -> dict[str, Curve]:
     """For each line, its cells along the sweep. What has no epochs lies flat across them."""
     curves: dict[str, Curve] = {}
-    for index, value in enumerate(sweep.values):
-        results = series[0 if sweep.vary is Vary.EPOCHS else index]
+    at = {results.point.value: results for results in series}
+    for value in sweep.values:
+        if (results := at.get(value) or at.get(None)) is None:
+            continue
         for result in (*results.cells, results.real):
             if sweep.vary is not Vary.EPOCHS or result.cell.epochs is None:
                 curves.setdefault(result.label, []).append((value, result))
@@ -35,7 +40,7 @@ def sweep_curves(sweep: Sweep, series: Sequence[Results]) -> dict[str, Curve]:
     return curves
 
 
-def sweep_figure(sweep: Sweep, series: Sequence[Results], score: str) -> go.Figure:
+def sweep_figure(sweep: Sweep, series: Sequence[Results], score: Score) -> go.Figure:
     """Means, in a band of one standard deviation over the replicates."""
     traces: list[dict[str, Any]] = []
     for name, curve in sweep_curves(sweep, series).items():
@@ -44,7 +49,7 @@ def sweep_figure(sweep: Sweep, series: Sequence[Results], score: str) -> go.Figu
             (x, r.mean(score), r.spread(score) or 0) for x, r in curve if r.mean(score) is not None
         ]
         # The training rows lie at no distance from themselves.
-        if not known or (cell.generator == REAL and score.startswith("correlation")):
+        if not known or (cell.generator == REAL and score in CORRELATION.scores):
             continue
         x, mean, spread = np.array(known, dtype=float).T
         low = np.maximum(mean - spread, mean / 4) if score in LOGARITHMIC else mean - spread
@@ -94,19 +99,19 @@ def distances(cells: Sequence[CellResult], least: float = 0) -> go.Figure:
     """
     traces: list[dict[str, Any]] = []
     for result in cells:
-        found = [scores.details["distances"] for scores in result.family("privacy")]
+        found = [scores.distances for scores in result.of(PRIVACY) if scores.distances]
         if not found:
             continue
-        edges = np.array(found[0]["edges"])
+        edges = np.array(found[0].edges)
         shared = {"x": (edges[1:] + edges[:-1]) / 2, "hovertemplate": "%{y:.1%}"}
-        if not traces and found[0]["test"]:
+        if not traces and found[0].test:
             bars = {
                 "type": "bar",
-                "y": _at_least(np.array(found[0]["test"]), least),
+                "y": _at_least(np.array(found[0].test), least),
                 "marker": {"color": faint(REAL_COLOUR, 0.4)},
             }
             traces.append(shared | bars | {"name": "unseen real rows"})
-        shares = np.mean([one["synthetic"] for one in found], axis=0)
+        shares = np.mean([one.synthetic for one in found], axis=0)
         line = {
             "type": "scatter",
             "mode": "lines",

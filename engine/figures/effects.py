@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from engine.analyses.conclusions import Conclusions, Effect, OddsRatio
 from engine.analyses.group_scores import GroupRow
+from engine.data.outcome import Measure
 from engine.figures.style import REAL_COLOUR, colour, figure, text
 from engine.figures.tables import Heading, Row, table
 from engine.study.results import CellResult
@@ -55,9 +56,9 @@ def effects_table(found: Conclusions) -> Markup:
     return table("Predictor", headings, [_effect_row(effect) for effect in found.effects])
 
 
-def subgroup_table(rows: Sequence[GroupRow], leading: str | None) -> Markup:
+def subgroup_table(rows: Sequence[GroupRow], leading: Measure | None) -> Markup:
     """Without a target nothing leads, and only the shares are shown."""
-    headings = ["Share of rows", *(["Rate of the outcome", leading.upper()] if leading else [])]
+    headings = ["Share of rows", *(["Rate of the outcome", leading.heading] if leading else [])]
     return table(
         "Group",
         [Heading(title) for title in headings],

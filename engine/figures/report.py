@@ -11,15 +11,18 @@ from plotly.offline import get_plotlyjs
 
 from engine.data.columns import FEWEST_PATIENTS
 from engine.data.dataset import Dataset
-from engine.export.file import Export
+from engine.export.file import ExportedFile
 from engine.figures import bars, curves, heatmaps, tables
 from engine.figures.scatter import scatter
+from engine.scores.correlation import DISTANCE
+from engine.scores.pmse import PMSE
+from engine.scores.privacy import UNIQUE_MATCHES
 from engine.study.results import Results
 from engine.tasks.machine import machine
 from engine.verdict.decision import Verdict, decide
 from engine.verdict.disclosure import disclosable
-from engine.verdict.findings import rules_of
-from engine.verdict.scoreboard import PRIVACY_SCORES, SCORES, headline_scores
+from engine.verdict.predictors import picks
+from engine.verdict.scoreboard import PRIVACY_SCORES, headline_scores
 
 WIDTH = 700
 """Of a figure, in pixels: it fits A4 and Letter paper as it is."""
@@ -27,11 +30,12 @@ CORRELATIONS = ("z", "cmin", "cmax")
 """Plotly's names for a heatmap's values and the ends of its scale."""
 
 
-def report(results: Results, dataset: Dataset, export: Export | None = None) -> str:
+def report(results: Results, dataset: Dataset, export: ExportedFile | None = None) -> str:
     """`dataset` serves only to find what rests on fewer than 5 patients, which is left out."""
     results = disclosable(results, dataset)
     verdict, scores = decide(results), headline_scores(results)
     made = [r.making.machine for result in results.others for r in result.replicates]
+    waived = export.made.request.waived_rules if export else ()
     # The user's choices about columns may quote rare values, so the study file is not included.
     return tables.TEMPLATES.get_template("report.html").render(
         results=results,
@@ -50,49 +54,42 @@ def report(results: Results, dataset: Dataset, export: Export | None = None) -> 
             (*words, _embedded(figure, n))
             for n, (*words, figure) in enumerate(_figures(results, verdict, export))
         ],
-        rules=[rule for rule in rules_of(results) if not _is_waived(rule.key, export)],
-        scores=[
-            SCORES[name] for name in dict.fromkeys([*(s.name for s in scores), *PRIVACY_SCORES])
-        ],
+        rules=[rule for rule in results.rules if rule.key not in waived],
+        scores=dict.fromkeys([*scores, *PRIVACY_SCORES]),
         machines=list({str(one): one for one in made if one}.values()) or [machine()],
     )
 
 
-def _is_waived(key: str, export: Export | None) -> bool:
-    release = export.protected.cell.release if export else None
-    return release is not None and key in release.waived_rules
-
-
 def _figures(
-    results: Results, verdict: Verdict | None, export: Export | None
+    results: Results, verdict: Verdict | None, export: ExportedFile | None
 ) -> list[tuple[str, str, go.Figure]]:
     subject = export.protected if export else verdict.ranking[0].result if verdict else None
     if subject is None or (withheld := results.withheld) is None:
         return []
     name = "the exported file" if export else subject.label
     figures = []
-    if results.shows("correlation_distance"):
+    if results.shows(DISTANCE):
         caption = (
             "The paler the difference, the better. A wide table shows the columns that changed "
             "most. A cross stands where too few patients are behind a number."
         )
         figures.append((f"Correlations in {name}", caption, heatmaps.triptych(results, subject)))
-    if len(results.cells) > 1 and results.shows("correlation_distance"):
-        ups = ["pmse", f"{results.leading}_forest"] if results.schema.target else ["pmse"]
+    if len(results.cells) > 1 and results.shows(DISTANCE):
+        ups = [PMSE, results.utility] if results.schema.outcome else [PMSE]
         figures += [
             (
-                f"{SCORES[up].title} against correlation distance",
+                f"{up.title} against correlation distance",
                 "Small points are replicates, and large ones their mean.",
-                scatter(results, "correlation_distance", up, height=340),
+                scatter(results, DISTANCE, up, height=340),
             )
             for up in reversed(ups)
             if results.shows(up)
         ]
     has_predictors = len(withheld.predictors) < len(results.schema.predictors)
-    if has_predictors and all(bars.importances(one, "gini") for one in (subject, results.real)):
-        caption = "What a random forest relies on. Good synthetic bars equal the real ones."
+    if has_predictors and (picked := picks(results, subject)):
+        caption = f"What a random forest relies on. {picked.sentence}"
         figures.append((f"Predictors in {name}", caption, bars.importance(results, (subject,), 12)))
-    if results.shows("unique_matches"):
+    if results.shows(UNIQUE_MATCHES):
         least = withheld.fewest_test_rows / max(results.test_rows, 1)
         distances = curves.distances([subject] if export else results.cells, least)
         figures.append(("Distance to real patients", curves.READING_DISTANCES, distances))

@@ -7,15 +7,16 @@ import numpy as np
 import plotly.graph_objects as go
 
 from engine.figures.style import REAL_COLOUR, colour, faint, figure, marker, text
+from engine.scores.correlation import DISTANCE, TEST_DISTANCE
+from engine.scores.family import Score
 from engine.study.results import CellResult, Results
-from engine.verdict.scoreboard import SCORES
 
-LOGARITHMIC = {"correlation_distance", "correlation_distance_test"}
+LOGARITHMIC = {DISTANCE, TEST_DISTANCE}
 LEAST_DISTANCE = 1e-6
 """Where a logarithmic axis shows a distance of 0."""
 
 
-def points(result: CellResult, x: str, y: str) -> np.ndarray:
+def points(result: CellResult, x: Score, y: Score) -> np.ndarray:
     """A row for each replicate that has both scores."""
     pairs = [(r.values.get(x), r.values.get(y)) for r in result.replicates]
     return np.array([pair for pair in pairs if None not in pair], dtype=float).reshape(-1, 2)
@@ -23,8 +24,8 @@ def points(result: CellResult, x: str, y: str) -> np.ndarray:
 
 def scatter(
     results: Results,
-    x: str,
-    y: str,
+    x: Score,
+    y: Score,
     *,
     legend: bool = True,
     height: int = 400,
@@ -34,7 +35,7 @@ def scatter(
     """`beside` are the results in neighbouring panels, whose markers and axes this one shares."""
     panels = (*beside, results)
     traces: list[dict[str, Any]] = []
-    hover = f"{SCORES[x].title} %{{x:.4~g}}<br>{SCORES[y].title} %{{y:.3f}}"
+    hover = f"{x.title} %{{x:.4~g}}<br>{y.title} %{{y:.3f}}"
     for result in results.cells:
         found = points(result, x, y)
         if not len(found):
@@ -88,7 +89,7 @@ def scatter(
     return figure(traces, height, shapes=shapes, showlegend=legend, xaxis=across, yaxis=up)
 
 
-def _range(panels: Sequence[Results], score: str, marks: list[float]) -> list[float] | None:
+def _range(panels: Sequence[Results], score: Score, marks: list[float]) -> list[float] | None:
     """Of every replicate's score and the real data's marks, with a margin."""
     values = np.concatenate([marks, *(r.values(score) for one in panels for r in one.cells)])
     if not len(values):
@@ -99,6 +100,5 @@ def _range(panels: Sequence[Results], score: str, marks: list[float]) -> list[fl
     return [float(values.min() - margin), float(values.max() + margin)]
 
 
-def score_axis(name: str) -> dict[str, Any]:
-    score = SCORES[name]
+def score_axis(score: Score) -> dict[str, Any]:
     return {"title": {"text": f"{score.title} ({score.better})"}, "zeroline": False}

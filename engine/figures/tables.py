@@ -1,27 +1,24 @@
 """The verdict and tables of scores as HTML, for pages and the report. Jinja escapes the text."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from engine.export.clearance import Clearance
-from engine.export.file import Export
+from engine.export.file import ExportedFile
 from engine.figures.style import MARKERS, colour, marker
-from engine.protection.protect import Changes
+from engine.scores.correlation import DISTANCE
+from engine.scores.family import Score
+from engine.scores.pmse import PMSE
+from engine.scores.privacy import COPYING, MEMBERSHIP, PRIVACY, UNIQUE_MATCHES
+from engine.scores.rules import IMPOSSIBLE_ROWS
 from engine.study.results import CellResult, Results
 from engine.verdict.decision import Assessment, Standing, Verdict
 from engine.verdict.findings import checks_of
 from engine.verdict.privacy_checks import Checks, Mark
-from engine.verdict.scoreboard import (
-    PRIVACY_SCORES,
-    Score,
-    reference,
-    shown_scores,
-    summary,
-    under_five,
-)
+from engine.verdict.scoreboard import PRIVACY_SCORES, reference, shown_scores, summary, under_five
 
 TEMPLATES = Environment(
     loader=PackageLoader("engine.figures"),
@@ -153,7 +150,7 @@ def privacy_table(results: Results) -> Markup:
     scores = shown_scores(results, PRIVACY_SCORES)
     rows = []
     for result in results.cells:
-        if result.family("privacy"):
+        if result.of(PRIVACY):
             checks = checks_of(results, result)
             said = [*checks.marked(Mark.FAIL, Mark.WARNING), *checks.doubts]
             worst = max((check.mark for check in said), key=list(Mark).index, default=Mark.PASS)
@@ -166,41 +163,34 @@ def privacy_table(results: Results) -> Markup:
 
 def _bound(results: Results, result: CellResult, score: Score) -> str | None:
     """A report does not count the few patients whom a table matches."""
-    if results.withheld is None or score.name != "unique_matches":
+    if results.withheld is None or score is not UNIQUE_MATCHES:
         return None
-    return under_five(score, result.mean(score.name), results.patients.train)
+    return under_five(score, result.mean(score), results.patients.train)
 
 
-def export_table(results: Results, export: Export) -> Markup:
+def export_table(results: Results, export: ExportedFile) -> Markup:
     """The file's own scores, above those of the draw that it started from."""
-    names = [f"{results.leading}_forest"] if results.schema.target else []
-    names += ["correlation_distance", "pmse", "copying", "membership_auc", "impossible_rows"]
-    scores = shown_scores(results, names)
-    pairs = ((export.protected, "This file"), (export.untouched, "Before protection"))
+    scores = [results.utility] if results.schema.outcome else []
+    scores = shown_scores(results, [*scores, DISTANCE, PMSE, COPYING, MEMBERSHIP, IMPOSSIBLE_ROWS])
+    pairs = ((export.protected, "This file"), (export.made.untouched, "Before protection"))
     return score_table(results, scores, [score_row(r, scores, name) for r, name in pairs], "Table")
 
 
 def making_table(results: Results) -> Markup:
     """Each generator's settings, timings, and what it said of its fit."""
     rows = []
-    # What protection did is told elsewhere in shares, since a report holds no small counts.
-    counts = {field.name for field in fields(Changes)}
-    for result in (*results.cells, *(protected for protected, _ in results.exports)):
+    for result in (*results.cells, *(one.protected for one in results.exports)):
         if not (result.cell.is_generated and result.replicates):
             continue
         making = [replicate.making for replicate in result.replicates]
         sampling = sum(one.sample_seconds or 0 for one in making) / len(making)
-        said = {
-            k: v
-            for k, v in (result.cell.settings | result.facts).items()
-            if v is not None and k not in counts
-        }
+        said = {k: v for k, v in (result.cell.settings | result.facts).items() if v is not None}
         remark = "; ".join(
             f"{name.replace('_', ' ')}: {f'{value:.3g}' if isinstance(value, float) else value}"
             for name, value in said.items()
         )
         values = [str(len(making)), f"{making[0].fit_seconds:.2f} s", f"{sampling:.2f} s"]
-        badge = "export" if result.cell.release else None
+        badge = "export" if result.cell.export else None
         rows.append(Row(result.label, values, colour(result.cell), badge, remark=remark))
     return table("Generator", [Heading("Replicates"), Heading("Fit"), Heading("Each table")], rows)
 

@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from engine.data.columns import BLANK, FEWEST_PATIENTS, Column, Kind
+from engine.data.columns import BLANK, FEWEST_PATIENTS, Column, Kind, find_name
 from engine.data.dataset import Schema
 from engine.data.numeric import Floats, Integers, from_numbers
 from engine.errors import Refusal
 from engine.ingest.choices import Choices, ColumnChoice
 from engine.ingest.rare_levels import OTHER, nearest
-from engine.ingest.readers.all_columns import column_names, find_name, read_columns
+from engine.ingest.readers.all_columns import column_names, read_columns
 from engine.ingest.readers.column_reader import ColumnReader
 from engine.ingest.readers.raw_table import RawTable, counted, on_lines
 from engine.ingest.readers.spelling import fold

@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from engine.data.columns import Kind
+from engine.data.columns import Kind, find_name
 from engine.errors import Refusal
 from engine.ingest.choices import Choices, ColumnChoice
-from engine.ingest.readers.all_columns import column_names, find_name
+from engine.ingest.readers.all_columns import column_names
 from engine.ingest.readers.files import read_table
 from engine.ingest.readers.raw_table import RawColumn, RawTable
 

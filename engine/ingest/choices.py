@@ -9,6 +9,7 @@ import tomli_w
 from pydantic import BaseModel, ConfigDict, FiniteFloat, ValidationError
 
 from engine.data.columns import PRIVATE, Kind
+from engine.data.outsider import Outsider
 from engine.errors import Refusal
 
 _STRICT = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
@@ -58,6 +59,10 @@ class Choices(BaseModel):
     """Settles dates such as 01/02/2024."""
     columns: dict[str, ColumnChoice] = {}
 
+    @property
+    def outsider(self) -> Outsider:
+        return Outsider(known=self.known, sensitive=self.sensitive)
+
 
 class Question(Refusal):
     """A file can be read in two ways. One of `answers`, as the choice `setting`, settles it."""
@@ -77,12 +82,19 @@ def read_choices(path: Path) -> Choices:
 
 def choices_from_toml(content: bytes) -> Choices:
     try:
-        return Choices.model_validate(tomllib.loads(content.decode("utf-8-sig")))
-    except ValidationError as error:
-        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
-        raise Refusal(f"The choices file has a fault. {'; '.join(faults)}.") from None
+        return parse_choices(
+            tomllib.loads(content.decode("utf-8-sig")), "The choices file has a fault."
+        )
     except ValueError as error:
         raise Refusal(f"The choices file is not TOML in UTF-8: {error}.") from None
+
+
+def parse_choices(fields: Mapping[str, object], fault: str) -> Choices:
+    try:
+        return Choices.model_validate(fields)
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors())
+        raise Refusal(f"{fault} {'; '.join(faults)}.") from None
 
 
 def choices_to_toml(choices: Choices) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from engine.data.columns import PRIVATE, Column, Kind
+from engine.data.columns import PRIVATE, Column, Kind, find_name
 from engine.data.numeric import SECONDS_A_DAY
 from engine.errors import Refusal
 from engine.ingest.choices import NO_PATIENT, Choices, ColumnChoice
@@ -18,10 +18,10 @@ from engine.ingest.identifiers.private_columns import (
 )
 from engine.ingest.patients.finder import Finder, Patients
 from engine.ingest.patients.traits import Trait, find_traits
-from engine.ingest.readers.all_columns import column_names, find_name, read_columns
+from engine.ingest.readers.all_columns import column_names, read_columns
 from engine.ingest.readers.column_reader import ColumnReader
 from engine.ingest.readers.raw_table import RawTable, Remark
-from engine.ingest.readers.values import Values
+from engine.ingest.readers.values import Form, Values
 
 CODES = re.compile(r"(?i)(\b|_)(code$|icd)")
 WHY = {Kind.EMPTY: "empty, or nearly so", Kind.CONSTANT: "only one value"}
@@ -35,6 +35,10 @@ class Described:
     choice: ColumnChoice
     set_aside: str = ""
     """Why it is not modelled."""
+
+    @property
+    def can_be_cut(self) -> bool:
+        return self.values.form is Form.NUMBER and len(self.values.distinct) > 2
 
     @property
     def gaps(self) -> int:

@@ -9,16 +9,17 @@ import pandas as pd
 from engine.data.columns import FEWEST_PATIENTS, Column, Kind
 from engine.data.dataset import Dataset, Schema
 from engine.data.numeric import SECONDS_A_DAY, Floats, Integers, from_numbers
-from engine.data.outsider import Outsider
+from engine.data.outcome import Outcome
 from engine.data.split import held_out, sparing_levels
 from engine.errors import Refusal
 from engine.ingest.choices import Choices
 from engine.ingest.description import Described, Description
 from engine.ingest.leakage import gives_away
 from engine.ingest.rare_levels import categorise
-from engine.ingest.readers.raw_table import Remark, counted, listed, merged
+from engine.ingest.readers.raw_table import Remark, counted, merged
 from engine.ingest.readers.spelling import Flags
 from engine.ingest.target import find_classes, find_positive, find_target
+from engine.wording import listed
 
 FEWEST_ROWS = 20
 MOST_SCORED_LEVELS = 50
@@ -78,7 +79,7 @@ def prepare(
         target=target.column.name if target else None,
         positive=find_positive(target.column, target.numbers, choices.positive) if target else None,
         linked_by=linked.columns if linked else (),
-        outsider=Outsider.chosen(choices, [p.column.name for p in ready if p.column.used]),
+        outsider=choices.outsider.among([p.column.name for p in ready if p.column.used]),
         notes=(*_reasons(set_aside), *merged(remarks)),
     )
     used = [part for part in ready if part.column.used]
@@ -95,8 +96,10 @@ def prepare(
 def _training_rows(
     description: Description, target: Described | None, patients: Integers, seed: int
 ) -> Flags:
-    classes = target.values.numbers if target else np.zeros(description.rows)
-    test = held_out(classes, patients, seed)
+    strata = np.zeros(description.rows)
+    if target:
+        strata = Outcome(target.column).strata(target.values.numbers)
+    test = held_out(strata, patients, seed)
     if description.patients and not description.patients.is_sure:
         levels = [c.values.numbers for c in description.columns if c.column.is_category]
         test = sparing_levels(test, patients, levels)

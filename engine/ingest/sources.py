@@ -20,20 +20,20 @@ from engine.ingest.choices import NO_PATIENT, Choices
 from engine.ingest.description import Description, describe
 from engine.ingest.preparation import prepare
 from engine.ingest.readers.files import File, read_table
-from engine.ingest.readers.raw_table import RawColumn, RawTable, Upload
+from engine.ingest.readers.raw_table import RawColumn, RawTable
 from engine.ingest.unseen_rows import with_unseen_rows
 
 _log = logging.getLogger(__name__)
 
 
-def load_dataset(data: str | Upload, choices: Choices, seed: int, *, split: bool = True) -> Dataset:
+def load_dataset(data: str | File, choices: Choices, seed: int, *, split: bool = True) -> Dataset:
     """`data` is a file, a name in the catalogue, or a structure with a row count (`strong:500`).
 
     Without `split`, all rows are training rows.
     """
     if isinstance(data, str) and (simulation := simulation_named(data)):
         dataset = simulate(simulation, seed)
-        outsider = Outsider.chosen(choices, list(dataset.train))
+        outsider = choices.outsider.among(list(dataset.train))
         dataset = replace(dataset, schema=dataset.schema.model_copy(update={"outsider": outsider}))
         own = {"target": dataset.schema.target, "patient": NO_PATIENT}
         given = choices.model_dump(exclude_defaults=True, exclude=set(Outsider.model_fields))
@@ -47,17 +47,17 @@ def load_dataset(data: str | Upload, choices: Choices, seed: int, *, split: bool
 
 
 def load_with_unseen_rows(
-    data: str, unseen: File, choices: Choices, seed: int, tell: Callable[[str], None]
+    data: str | File, unseen: File, choices: Choices, seed: int, tell: Callable[[str], None]
 ) -> Dataset:
     """All of `data` as training rows, and the file `unseen` as test rows."""
-    if simulation_named(data):
+    if isinstance(data, str) and simulation_named(data):
         return with_unseen_rows(load_dataset(data, choices, seed), unseen, choices, tell)
     real, choices = describe_source(data, choices, seed)
     dataset = prepare(real, choices, seed, split=False).dataset
     return with_unseen_rows(dataset, unseen, choices, tell, real)
 
 
-def describe_source(data: str | Upload, choices: Choices, seed: int) -> tuple[Description, Choices]:
+def describe_source(data: str | File, choices: Choices, seed: int) -> tuple[Description, Choices]:
     """The table as it was read, and the choices with those of a built-in table added."""
     table = read_source(data, choices, seed)
     choices = with_set_up(table, choices)
@@ -81,8 +81,8 @@ def load_like(
     return conform(table, schema, choices, tell)
 
 
-def read_source(data: str | Upload, choices: Choices, seed: int) -> RawTable:
-    if isinstance(data, Upload):
+def read_source(data: str | File, choices: Choices, seed: int) -> RawTable:
+    if not isinstance(data, str):
         return read_table(data, choices)
     if simulation := simulation_named(data):
         train = simulate(simulation, seed).train.astype(float)

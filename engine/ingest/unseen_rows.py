@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from engine.data.columns import Kind
+from engine.data.columns import Kind, find_name
 from engine.data.dataset import Dataset
 from engine.data.numeric import to_matrix
 from engine.errors import Refusal
@@ -15,9 +15,10 @@ from engine.ingest.choices import NO_PATIENT, Choices
 from engine.ingest.description import Described, Description, describe
 from engine.ingest.identifiers.headers import Hint, hint
 from engine.ingest.overlap import fixed_columns, repeats_patients, repeats_rows
-from engine.ingest.readers.all_columns import column_names, find_name
+from engine.ingest.readers.all_columns import column_names
 from engine.ingest.readers.files import File, read_table
-from engine.ingest.readers.raw_table import RawTable, counted, listed
+from engine.ingest.readers.raw_table import RawTable, counted
+from engine.wording import listed
 
 FEWEST_TEST_PATIENTS = 20
 REMEDY = (

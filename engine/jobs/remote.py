@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from engine.data.dataset import Dataset
 from engine.errors import Refusal
 from engine.tasks import events
+from engine.tasks.perform import perform
 
 # Libraries that we wrap seed themselves through global state, so a process does one task at a time.
 _one_at_a_time = threading.Lock()
@@ -19,9 +20,6 @@ def same(dataset: Dataset) -> Dataset:
 
 
 def perform_remotely(channel: str, name: str, dataset: Dataset, packed: bytes) -> None:
-    # Imported here so that the submitting machine never loads the scores' libraries.
-    from engine.tasks.perform import perform
-
     client = get_client()
     outbox, unwanted = Queue(channel, client=client), Event(name, client=client)
 

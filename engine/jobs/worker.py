@@ -1,13 +1,20 @@
 """What a local worker does with a task: load it, perform it, record its events."""
 
 from functools import cache, partial
+from importlib import import_module
 from pathlib import Path
 
+from engine.scores.pmse import BOOSTED
+from engine.scores.prediction import FOREST
 from engine.store.database import Store
 from engine.store.recording import load_task, record
 from engine.tasks.perform import perform
 
 _store = cache(Store)
+
+# Every run needs these, and what the forking server imports is warm in each worker.
+for _module in (*FOREST.imports, *BOOSTED.imports):
+    import_module(_module)
 
 
 def work(home: Path, keys: list[str]) -> None:

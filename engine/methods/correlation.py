@@ -15,16 +15,16 @@ CELLS_A_BLOCK = 4_000_000
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Difference:
     """A synthetic correlation matrix against the real one."""
 
-    distance: float
+    correlation_distance: float
     """The sum of squared differences over both triangles; 0 is a perfect match."""
-    rms: float | None
+    correlation_rms: float | None
     """The root mean square difference per pair, which compares across tables."""
-    agreement: float | None
+    target_agreement: float | None
     """The cosine between the two vectors of feature–target correlations, from -1 to 1."""
-    slope: float | None
+    target_slope: float | None
     """Of the synthetic vector on the real one, through the origin; below 1 is shrinkage."""
 
 
@@ -44,7 +44,7 @@ def correlation_matrix(table: pd.DataFrame, columns: Sequence[Column]) -> Floats
     return _pearson(sums)
 
 
-def compare(real: Floats, synthetic: Floats, schema: Schema) -> Comparison:
+def compare(real: Floats, synthetic: Floats, schema: Schema) -> Difference:
     """Pairs that `real` lacks are left out; those that only `synthetic` lacks count as 0."""
     known = ~np.isnan(real)
     synthetic = np.nan_to_num(synthetic)
@@ -54,10 +54,10 @@ def compare(real: Floats, synthetic: Floats, schema: Schema) -> Comparison:
     links = known & target_pairs(schema)
     truth, copy = real[links], synthetic[links]
     if not truth.any():
-        return Comparison(float(squares.sum()), rms, None, None)
+        return Difference(float(squares.sum()), rms, None, None)
     lengths = np.linalg.norm(truth) * np.linalg.norm(copy)
     agreement = float(truth @ copy / lengths) if lengths else 0.0
-    return Comparison(float(squares.sum()), rms, agreement, float(truth @ copy / (truth @ truth)))
+    return Difference(float(squares.sum()), rms, agreement, float(truth @ copy / (truth @ truth)))
 
 
 def target_pairs(schema: Schema) -> np.ndarray:
@@ -72,7 +72,7 @@ def column_pairs(schema: Schema) -> np.ndarray:
     return owners[:, None] != owners
 
 
-def resampled(dataset: Dataset, real: Floats, seed: int) -> list[Comparison]:
+def resampled(dataset: Dataset, real: Floats, seed: int) -> list[Difference]:
     """What noise alone does: bootstrap resamples of the training patients, compared with them.
 
     From 200 resamples of a small table down to 20 of a large one.

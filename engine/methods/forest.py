@@ -34,10 +34,6 @@ class Forest:
     """The tree's loss of accuracy on its own out-of-bag rows when the predictor is shuffled."""
 
 
-def predict(task: Classification, seed: int) -> Floats:
-    return grow(task, (), seed).probabilities
-
-
 def grow(task: Classification, groups: Sequence[slice], seed: int) -> Forest:
     """`groups` gives each predictor's columns, which count, and are shuffled, together.
 

@@ -1,15 +1,17 @@
-"""The classifiers that are trained on a synthetic table and tested on real rows.
+"""What a classifier is given.
 
 A classifier is a function `predict(task: Classification, seed: int) -> Floats`, which returns a
-row of class probabilities for each test row. Reading this list loads none of them.
+row of class probabilities for each test row.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from engine.data.numeric import Floats, Integers
+
+MOST_PMSE_ROWS = 20_000
+"""Of each table. Beyond it a random subsample is scored."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,42 +31,3 @@ class Classification:
     @property
     def owners(self) -> Integers:
         return np.arange(len(self.train)) if self.patients is None else self.patients
-
-
-@dataclass(frozen=True)
-class Classifier:
-    name: str
-    title: str
-    function: str
-    """Its `predict`, as `module:name`, imported only in a worker."""
-    seconds: Callable[[int, int], float]
-    """A rough cost on one core, from rows and columns."""
-    version: int = 1
-    trains: bool = False
-    """Whether it runs on the trainings' workers, away from quick tasks."""
-
-
-CLASSIFIERS = {
-    classifier.name: classifier
-    for classifier in (
-        Classifier(
-            "forest",
-            "Random forest",
-            "engine.methods.forest:predict",
-            lambda rows, columns: 0.1 + rows * columns**0.5 * 5e-5,
-        ),
-        Classifier(
-            "xgboost",
-            "XGBoost",
-            "engine.methods.boosting:predict",
-            lambda rows, columns: 0.02 + rows * columns * 1e-6,
-        ),
-        Classifier(
-            "gate",
-            "GATE",
-            "engine.methods.gate:predict",
-            lambda rows, columns: 1.5 + min(rows, 5000) * 6e-4,
-            trains=True,
-        ),
-    )
-}

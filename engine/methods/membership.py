@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtri
-from scipy.stats import rankdata
 
 from engine.data.dataset import Dataset
 from engine.data.neighbours import Index, Space, distinct, subsample
@@ -98,7 +98,7 @@ class Candidates:
 def guess_of(higher: Floats, lower: Floats) -> Guess:
     """Compute the Mann–Whitney AUC, and its standard error where the true value is 0.5."""
     # Rounded so that float noise does not order equal scores.
-    ranks = rankdata(np.r_[higher, lower].round(12))[: len(higher)]
+    ranks = pd.Series(np.r_[higher, lower].round(12)).rank().to_numpy()[: len(higher)]
     auc = (ranks.mean() - (len(higher) + 1) / 2) / len(lower)
     variance = (len(higher) + len(lower) + 1) / (12 * len(higher) * len(lower))
     return Guess(float(auc), float(np.sqrt(variance)))

@@ -14,10 +14,9 @@ from engine.data.columns import Column, Kind
 from engine.data.dataset import Dataset
 from engine.data.numeric import Floats, Integers, to_design, to_matrix, variables
 from engine.errors import Refusal
+from engine.methods.learning import MOST_PMSE_ROWS
 from engine.methods.visits import likely_owners
 
-MOST_ROWS = 20_000
-"""Of each table. Beyond it a random subsample is scored."""
 MOST_PARAMETERS = 400
 FOLDS = 3
 BOOSTING = {
@@ -116,7 +115,7 @@ def _pool(
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """Both tables' rows, indexed by their places in their own table, and which table that is."""
     tables = [
-        table.sample(MOST_ROWS, random_state=rng) if len(table) > MOST_ROWS else table
+        table.sample(MOST_PMSE_ROWS, random_state=rng) if len(table) > MOST_PMSE_ROWS else table
         for table in (real.reset_index(drop=True), synthetic.reset_index(drop=True))
     ]
     return pd.concat(tables), np.repeat([0, 1], [len(t) for t in tables])

@@ -9,13 +9,11 @@ import pandas as pd
 
 from engine.data.columns import Kind
 from engine.data.dataset import Dataset, Schema
-from engine.data.neighbours import count_patients
 from engine.data.numeric import Floats, Integers, to_design, to_numbers, variables
+from engine.data.outcome import Measure
 from engine.methods.learning import Classification
 
 RESAMPLES = 200
-RARE_OUTCOME = 0.1
-"""With a class rarer than this, F1 at a cut of 0.5 says little, and AUC leads."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +34,9 @@ class Problem:
 
 def pose(dataset: Dataset, table: pd.DataFrame) -> Problem:
     """Rows without an outcome can neither train nor test a classifier, and are passed over."""
-    schema = dataset.schema
-    train, test = (rows[rows[schema.target].notna()] for rows in (table, dataset.test))
-    present, labels = np.unique(outcomes(train, schema), return_inverse=True)
+    schema, outcome = dataset.schema, dataset.schema.needed_outcome()
+    train, test = (rows[outcome.is_known(rows)] for rows in (table, dataset.test))
+    present, labels = np.unique(outcome.truth(train), return_inverse=True)
     seen, unseen = (to_design(rows, schema.predictors) for rows in (train, test))
     # Classifiers work in float32, which is too coarse for a time of day until its origin is moved.
     for index, variable in enumerate(variables(schema.predictors)):
@@ -46,26 +44,10 @@ def pose(dataset: Dataset, table: pd.DataFrame) -> Problem:
             origin = np.nanmin(to_numbers(dataset.train[variable.column.name], variable.column))
             seen[:, index] -= origin
             unseen[:, index] -= origin
-    levels = len(train[schema.target].cat.categories)
     is_linked = table is dataset.train and dataset.patients is not None
-    patients = outcome_owners(table, dataset.train_owners, schema) if is_linked else None
-    return Problem(Classification(seen, labels, unseen, len(present), patients), present, levels)
-
-
-def outcomes(table: pd.DataFrame, schema: Schema) -> Integers:
-    """The target's codes, in the rows that have one."""
-    return table[schema.target].dropna().cat.codes.to_numpy(np.intp)
-
-
-def outcome_owners(table: pd.DataFrame, owners: Integers, schema: Schema) -> Integers:
-    """The patient of each row that has an outcome, counted from 0 anew."""
-    return pd.factorize(owners[table[schema.target].notna()])[0]
-
-
-def class_patients(table: pd.DataFrame, owners: Integers, schema: Schema) -> Integers:
-    """How many patients hold each level of the target."""
-    target = table[schema.target].cat
-    return count_patients(target.codes.to_numpy(np.intp), owners, len(target.categories))
+    patients = pd.factorize(dataset.train_owners[outcome.is_known(table)])[0] if is_linked else None
+    task = Classification(seen, labels, unseen, len(present), patients)
+    return Problem(task, present, len(outcome.classes))
 
 
 def predictor_groups(schema: Schema) -> list[slice]:
@@ -74,19 +56,14 @@ def predictor_groups(schema: Schema) -> list[slice]:
     return [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
 
 
-def positive_code(schema: Schema) -> int | None:
-    """None for more than two classes, where scores are macro averages."""
-    levels = schema.column(str(schema.target)).levels
-    return levels.index(schema.positive) if len(levels) == 2 and schema.positive else None
-
-
 @lru_cache(maxsize=1)
 def resampling_weights(dataset: Dataset) -> np.ndarray:
     """How often each test row with an outcome counts: once, then in each bootstrap resample.
 
     Patients are drawn whole, and alike for every table scored, so the resamples are paired.
     """
-    owners = outcome_owners(dataset.test, dataset.test_owners, dataset.schema)
+    known = dataset.schema.needed_outcome().is_known(dataset.test)
+    owners = pd.factorize(dataset.test_owners[known])[0]
     rng, patients = np.random.default_rng(0), owners.max() + 1
     weights = np.ones((RESAMPLES + 1, len(owners)), dtype=np.float32)
     for resample in weights[1:]:
@@ -132,3 +109,6 @@ def _mean_of_defined(numerators: Floats, denominators: Floats) -> Floats:
     defined = denominators > 0
     ratios = numerators.astype(float) / np.where(defined, denominators, 1)
     return ratios.sum(axis=1) / np.where(defined.any(axis=1), defined.sum(axis=1), np.nan)
+
+
+MEASURES = {Measure.F1: f1, Measure.AUC: auc}

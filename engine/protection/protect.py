@@ -12,13 +12,12 @@ from engine.data.numeric import Floats, Integers, from_matrix, to_matrix
 from engine.errors import Refusal
 from engine.keys import derive_seed
 from engine.protection.quotas import Classes, apportion, within
-from engine.protection.request import ExportRequest
+from engine.protection.request import Changes, ExportRequest, check_rows
 from engine.protection.restoring import restore
 from engine.protection.screening import Fate, Screen, Screened
 
 Draw = Callable[[int, int], pd.DataFrame]
 
-MOST_CELLS = 50_000_000
 MOST_DRAWS = 20
 MOST_DRAWN_A_ROW = 100
 FEWEST_JUDGED = 1000
@@ -30,26 +29,6 @@ OVERSAMPLING = 2
 """Where rows are capped, a class may get this many times its rows under the cap."""
 
 
-@dataclass(frozen=True)
-class Changes:
-    """What protection did, flat for storing. Rows are counted in `Protected.first_draw`."""
-
-    rows: int
-    rows_drawn: int
-    """In all, with replacements and spares."""
-    rules_kept: int
-    matches_are_common: bool
-    """If so, no row was replaced for matching a patient."""
-    rows_of_rare_classes: int
-    rows_breaking_rules: int
-    rows_matching_patients: int
-    rows_swapped: int
-    """Safe rows traded for other safe rows, to restore the correlations."""
-    values_smoothed: int
-    """Cells of `Protected.table` that changed, the capped ones included."""
-    values_capped: int
-
-
 @dataclass(frozen=True, eq=False)
 class Protected:
     table: pd.DataFrame
@@ -58,19 +37,18 @@ class Protected:
     changes: Changes
 
 
-def protect(dataset: Dataset, draw: Draw, release: ExportRequest, seed: int) -> Protected:
+def protect(dataset: Dataset, draw: Draw, request: ExportRequest, seed: int) -> Protected:
     """Rows of `draw(rows, seed)` that are fit to leave, or a Refusal that says what to do."""
     columns, trained = dataset.schema.used, len(dataset.train)
-    rows = release.rows or trained
+    rows = request.rows or trained
     classes = Classes(dataset)
-    shares = None if release.class_shares is None else classes.shares(release.class_shares)
-    if rows * len(columns) > MOST_CELLS:
-        raise Refusal(f"rows can be at most {MOST_CELLS // len(columns):,} here, not {rows:,}.")
+    shares = None if request.class_shares is None else classes.shares(request.class_shares)
+    check_rows(rows, len(columns))
     if not classes.allowed.any():
         raise Refusal(f"No class has {FEWEST_PATIENTS} patients, so no row can be protected.")
     # The seed is printed in reports. Mixed with the real rows, it cannot be used to undo the noise.
     secret = derive_seed(seed, digest(dataset.train))
-    screen = Screen(dataset, classes, release.waived_rules, rows, secret)
+    screen = Screen(dataset, classes, request.waived_rules, rows, secret)
     _check_size(rows, screen.matcher.most_rows, shares, classes)
 
     def sample(count: int, number: int) -> Floats:

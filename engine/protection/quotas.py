@@ -7,7 +7,7 @@ import numpy as np
 from engine.data.columns import FEWEST_PATIENTS
 from engine.data.dataset import Dataset
 from engine.data.neighbours import count_patients
-from engine.data.numeric import Floats, Integers, to_numbers
+from engine.data.numeric import Floats, Integers, to_matrix
 from engine.errors import Refusal
 
 
@@ -15,15 +15,9 @@ class Classes:
     """The target's levels by code. One more code stands for a gap, or for having no target."""
 
     def __init__(self, dataset: Dataset) -> None:
-        schema = dataset.schema
-        target = schema.column(schema.target) if schema.target else None
-        self.labels = target.levels if target else ()
-        self._position = schema.used.index(target) if target else None
-        real = self._coded(
-            to_numbers(dataset.train[target.name], target)
-            if target
-            else np.full(len(dataset.train), np.nan)
-        )
+        self._outcome, self._columns = dataset.schema.outcome, dataset.schema.used
+        self.labels = self._outcome.classes if self._outcome else ()
+        real = self.of(to_matrix(dataset.train, self._columns))
         self.real_shares = self.count(real) / len(real)
         holders = count_patients(real, dataset.train_owners, len(self.labels) + 1)
         self.allowed = holders >= FEWEST_PATIENTS
@@ -31,9 +25,10 @@ class Classes:
 
     def of(self, rows: Floats) -> Integers:
         """The class of each row of `to_matrix`."""
-        if self._position is None:
+        if self._outcome is None:
             return np.zeros(len(rows), dtype=int)
-        return self._coded(rows[:, self._position])
+        strata = self._outcome.strata(rows[:, self._columns.index(self._outcome.column)])
+        return np.nan_to_num(strata, nan=len(self.labels)).astype(int)
 
     def count(self, classes: Integers) -> Integers:
         return np.bincount(classes, minlength=len(self.labels) + 1)
@@ -53,9 +48,6 @@ class Classes:
                 "its rows would describe them. Give it a share of 0."
             )
         return shares / shares.sum()
-
-    def _coded(self, codes: Floats) -> Integers:
-        return np.nan_to_num(codes, nan=len(self.labels)).astype(int)
 
 
 def apportion(weights: Floats | Integers, rows: int) -> Integers:

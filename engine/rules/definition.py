@@ -12,6 +12,7 @@ from engine.data.dataset import Schema
 from engine.data.neighbours import Booleans
 from engine.data.numeric import SECONDS_A_DAY, Floats, to_numbers
 from engine.keys import derive_key
+from engine.wording import listed
 
 
 class CellState(StrEnum):
@@ -76,8 +77,8 @@ class Rule(BaseModel):
             return f"{first.column} is never later than {last.column}."
         if self.form is RuleForm.TOGETHER:
             if all(part.state is first.state is not CellState.LEVEL for part in self.parts):
-                return f"{_listed(self.columns)} are {first.state} together or not at all."
-            return f"All or none of these hold: {_listed([part.words for part in self.parts])}."
+                return f"{listed(self.columns)} are {first.state} together or not at all."
+            return f"All or none of these hold: {listed([part.words for part in self.parts])}."
         if first.state is CellState.FILLED:
             return f"{first.words} only when {last.words}."
         return f"Whenever {first.words}, {last.words}."
@@ -90,10 +91,6 @@ class Rule(BaseModel):
             return self.parts[0].judge(table)[0] & self.parts[1].judge(table)[1]
         lesser, greater = (schema.column(name) for name in self.columns)
         return magnitudes(table, lesser, greater) > magnitudes(table, greater, lesser)
-
-
-def _listed(words: Sequence[str]) -> str:
-    return f"{', '.join(words[:-1])} and {words[-1]}"
 
 
 def magnitudes(table: pd.DataFrame, column: Column, other: Column) -> Floats:

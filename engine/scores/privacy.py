@@ -1,33 +1,69 @@
 """How closely a synthetic table follows the very rows that it was made from.
 
-Evidence, never a guarantee of anonymity. `engine.verdict.privacy_checks` judges the scores.
+Evidence, never a guarantee of anonymity. The verdict judges the scores.
 """
 
-from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
-import pandas as pd
 
-from engine.data.columns import FEWEST_PATIENTS
 from engine.data.dataset import Dataset
-from engine.data.neighbours import Index, count_patients, row_keys, subsample, unique_keys
-from engine.data.numeric import Floats, Integers, to_matrix
-from engine.data.outsider import Outsider
+from engine.data.neighbours import row_keys, subsample, unique_keys
+from engine.data.numeric import Floats, to_matrix
 from engine.data.training_lean import Sides
 from engine.errors import Refusal
+from engine.methods.distances import MOST_QUERIES, Distances, distances_of
 from engine.methods.inference import Inference, infer
 from engine.methods.membership import Attack, Candidates
+from engine.scores.family import LOWER, NO_TEST_ROWS, Family, Score, Scores, Scoring
 
 MOST_SYNTHETIC_QUERIES = 2000
-MOST_QUERIES = 1000
-QUERIES_FOR_BINS = 200
-MOST_BINS = 20
 
 
-@dataclass(frozen=True)
-class PrivacyScores:
-    """One table's scores. None where test rows are needed.
+COPYING = Score(
+    "copying",
+    "Copying",
+    "How much nearer the rows sit to training patients than to unseen ones: fresh real data "
+    "scores 0, and a copy 1.",
+    "0 is best",
+    ".2f",
+    0,
+    is_headline=True,
+)
+MEMBERSHIP = Score(
+    "membership_auc",
+    "Membership",
+    "How well an outsider could guess who was in the training rows, by the strongest of three "
+    "methods: 0.5 is a coin toss, and the limit is 0.6.",
+    "0.5 is best",
+    ".2f",
+    0.5,
+    is_headline=True,
+)
+INFERENCE = Score(
+    "inference_gain",
+    "Inference",
+    "How much better, in AUC, the table helps to guess a column for its own patients than for "
+    "others. It is the worst of many columns, so chance alone gives some.",
+    "near 0 is best",
+    ".2f",
+    0,
+)
+UNIQUE_MATCHES = Score(
+    "unique_matches",
+    "Unique matches",
+    "The share of rows that equal a training row which one patient alone has.",
+    "no higher than real data is best",
+    ".1%",
+)
+CHANCE_MATCHES, *_PRINTED_ONLY = (
+    Score(name, name, "", LOWER, ".1%")
+    for name in ("test_unique_matches", "near_copies", "known_matches", "test_known_matches")
+)
+
+
+class Privacy(Scores):
+    """None where test rows are needed.
 
     An `_error` is a standard error for one table. Its `_split_error` is the part that comes from
     which real rows fell into the test set, which more replicates do not shrink.
@@ -59,43 +95,31 @@ class PrivacyScores:
     known_matches: float | None = None
     """`unique_matches` on those columns alone."""
     test_known_matches: float | None = None
+    distances: Distances | None = None
+
+    @property
+    def inference_gain(self) -> float | None:
+        return self.inference.gain if self.inference else None
 
 
-@dataclass(frozen=True)
-class Distances:
-    """Shares of rows by distance to the nearest training row. The last bin has no upper end."""
-
-    edges: tuple[float, ...]
-    """Round numbers that depend on the dataset alone, so replicates can be averaged."""
-    synthetic: tuple[float, ...]
-    test: tuple[float, ...] | None
-    """A bin with fewer than 5 test patients shows 0."""
-
-
-@dataclass(frozen=True)
-class Privacy:
-    scores: PrivacyScores
-    distances: Distances
-    subsampled: bool
-    """Whether distances were taken from a sample of rows. The rows searched are always all."""
-
-
-def privacy(
-    dataset: Dataset, synthetic: pd.DataFrame, seed: int, outsider: Outsider | None = None
-) -> Privacy:
-    """Score copying, membership, inference, unique matches and distances; see `PrivacyScores`."""
+def _compute(scoring: Scoring) -> Privacy:
+    dataset, synthetic, outsider = scoring.dataset, scoring.table, scoring.outsider
     if not len(synthetic):
         raise Refusal("The synthetic table has no rows, so its privacy cannot be scored.")
-    columns, outsider = dataset.schema.used, outsider or dataset.schema.outsider
-    sides, made, rng = Sides(dataset), to_matrix(synthetic, columns), np.random.default_rng(seed)
+    columns, rng = dataset.schema.used, np.random.default_rng(scoring.seed)
+    sides, made = Sides(dataset), to_matrix(synthetic, columns)
     train, test = np.split(sides.rows, [len(dataset.train)])
     queries = sides.space.place(made[subsample(len(made), MOST_SYNTHETIC_QUERIES, rng)])
     # A table may be sorted, so even the histogram's share of the queries is drawn at random.
-    distances = _distances(dataset, sides, queries[subsample(len(queries), MOST_QUERIES, rng)])
+    distances = distances_of(dataset, sides, queries[subsample(len(queries), MOST_QUERIES, rng)])
     matches = _unique_matches(dataset, train, made, test)
     known = [index for index, column in enumerate(columns) if column.name in outsider.known]
     on_known = _unique_matches(dataset, *(rows[:, known] for rows in (train, made, test)))
-    scores = PrivacyScores(
+    largest = max(len(made), len(train), len(test)) if len(test) else len(made)
+    notes = ("Privacy distances are measured from a random sample of rows.",)
+    untested = Privacy(
+        notes=notes * (largest > MOST_QUERIES) + (NO_TEST_ROWS,) * (not len(test)),
+        distances=distances,
         unique_matches=matches[0],
         test_unique_matches=matches[1],
         known=outsider.known,
@@ -103,13 +127,12 @@ def privacy(
         test_known_matches=on_known[1] if known else None,
     )
     if not len(test):
-        return Privacy(scores, distances, len(made) > MOST_QUERIES)
+        return untested
 
     candidates = _candidates(dataset)
     attack, strongest = max(candidates.guesses(made, rng).items(), key=lambda one: one[1].auc)
     copying, near_copies = sides.leans(queries)
-    scores = replace(
-        scores,
+    tested = dict(  # noqa: C408
         copying=copying.value,
         copying_error=copying.error,
         copying_split_error=copying.split_error,
@@ -122,7 +145,7 @@ def privacy(
         membership_attack=attack,
         inference=infer(candidates, columns, made, outsider, rng),
     )
-    return Privacy(scores, distances, max(len(made), len(train), len(test)) > MOST_QUERIES)
+    return Privacy(**dict(untested) | tested)
 
 
 _candidates = lru_cache(maxsize=2)(Candidates)
@@ -140,25 +163,13 @@ def _unique_matches(
     return share(made), share(test) if len(test) else None
 
 
-def _distances(dataset: Dataset, sides: Sides, queries: Floats) -> Distances:
-    points, train, test = sides.points, sides.train, sides.test
-    index = Index(points[np.unique(train)])
-    rng = np.random.default_rng(0)
-    spacing = index.nearest(points[train[subsample(len(train), QUERIES_FOR_BINS, rng)]]).runner_up
-    reach = 1.25 * np.quantile(spacing, 0.9) if np.isfinite(spacing).all() else 1.0
-    bins = int(np.clip((len(test) or len(train)) // 10, 5, MOST_BINS))
-    edges = np.arange(bins + 1) * float(f"{reach / bins or 1:.2g}")
-
-    def bins_of(rows: Floats) -> Integers:
-        return np.searchsorted(edges[:-1], index.nearest(rows).distance, side="right") - 1
-
-    def shares(found: Integers) -> Floats:
-        return np.bincount(found, minlength=bins) / len(found)
-
-    made = tuple(shares(bins_of(queries)).tolist())
-    if not len(test):
-        return Distances(tuple(edges.tolist()), made, None)
-    some = subsample(len(test), MOST_QUERIES, rng)
-    unseen = bins_of(points[test[some]])
-    shown = count_patients(unseen, dataset.test_owners[some], bins) >= FEWEST_PATIENTS
-    return Distances(tuple(edges.tolist()), made, tuple((shares(unseen) * shown).tolist()))
+PRIVACY = Family(
+    name="privacy",
+    result=Privacy,
+    compute=_compute,
+    scores=(COPYING, MEMBERSHIP, INFERENCE, UNIQUE_MATCHES, CHANCE_MATCHES, *_PRINTED_ONLY),
+    seconds=lambda rows, columns: 0.03 + rows * columns * 3e-6,
+    version=2,
+    of_real=False,
+    reads_outsider=True,
+)

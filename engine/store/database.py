@@ -1,6 +1,7 @@
 """The store's folder and its SQLite database. Light to import: the runner needs nothing else."""
 
 import os
+import pkgutil
 import shutil
 import sqlite3
 import threading
@@ -14,7 +15,7 @@ from filelock import FileLock
 
 from engine.errors import Refusal
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LEAST_FREE_BYTES = 1_000_000
 DISK_FULL = "The disk that holds Synthscope's results is full. Free some space and try again."
 
@@ -30,10 +31,14 @@ CREATE TABLE items (
     key TEXT PRIMARY KEY, dataset TEXT NOT NULL REFERENCES datasets, state TEXT NOT NULL,
     batch TEXT NOT NULL, needs TEXT, asked REAL NOT NULL, rank REAL NOT NULL, slow INTEGER NOT NULL,
     method TEXT NOT NULL, seconds REAL NOT NULL, place TEXT, spec TEXT NOT NULL, error TEXT,
-    log TEXT, result TEXT, arrays BLOB);
+    log TEXT, result TEXT);
+CREATE TABLE points (
+    run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE, number INTEGER NOT NULL,
+    dataset TEXT NOT NULL REFERENCES datasets, schema TEXT NOT NULL, spec TEXT NOT NULL,
+    PRIMARY KEY (run, number));
 CREATE TABLE claims (
-    run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE, item TEXT NOT NULL REFERENCES items,
-    UNIQUE (run, item));
+    run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE, point INTEGER NOT NULL,
+    cell TEXT NOT NULL, item TEXT NOT NULL REFERENCES items, UNIQUE (run, point, cell, item));
 CREATE TABLE paces (method TEXT PRIMARY KEY, predicted REAL NOT NULL, measured REAL NOT NULL);
 CREATE INDEX runs_by_signature ON runs (signature);
 CREATE INDEX items_in_turn ON items (state, slow, asked DESC, rank);
@@ -41,12 +46,12 @@ CREATE INDEX items_by_batch ON items (batch);
 CREATE INDEX items_by_need ON items (needs);
 CREATE INDEX items_by_dataset ON items (dataset);
 CREATE INDEX claims_by_item ON claims (item);
-CREATE VIEW wanted AS
+CREATE VIEW live_claims AS
     SELECT item, place FROM claims JOIN runs ON id = run WHERE NOT cancelled
 """
 
 
-class State(StrEnum):
+class ItemState(StrEnum):
     """Of an item. A done one changes only if its file is found damaged; a failed one, on retry."""
 
     PENDING = "pending"
@@ -131,6 +136,9 @@ class Store:
             folder.mkdir(0o700, exist_ok=True)
         if version == 0:
             self._create()
+        if self._version() < FORMAT_VERSION:
+            # By name, so that an up-to-date store needs neither pandas nor the rest.
+            pkgutil.resolve_name("engine.store.migration:migrate")(self)
 
     def _create(self) -> None:
         with FileLock(self.locks / "create"):

@@ -71,13 +71,15 @@ def write_dataset(store: Store, dataset: Dataset) -> None:
             ("patients", patients),
         ):
             write(store, f"{dataset.key}.{part}", to_parquet(table))
+        bare = dataset.schema.bare()
         store.query(
             "INSERT OR IGNORE INTO datasets VALUES (?, ?, ?, ?)",
-            *(dataset.key, dataset.schema.model_dump_json(), len(dataset.train), len(dataset.test)),
+            *(dataset.key, bare.model_dump_json(), len(dataset.train), len(dataset.test)),
         )
 
 
 def read_dataset(store: Store, key: str) -> Dataset:
+    """Read a dataset with its bare schema."""
     rows = store.query("SELECT schema FROM datasets WHERE key = ?", key)
     if not rows:
         raise Damaged("This run's data has been deleted.")

@@ -4,9 +4,6 @@ Names cannot tell: a sweep or an export has its own, a file may be renamed, and 
 share one. Nor can keys, which change with the seed, the target and every choice about a column.
 """
 
-from collections.abc import Iterator
-from functools import cache
-
 import numpy as np
 import pandas as pd
 
@@ -15,36 +12,31 @@ from engine.data.neighbours import Keys, count_patients
 from engine.ingest.catalogue import CATALOGUE
 from engine.store import files, runs
 from engine.store.database import Store
-from engine.store.loading import datasets_of
-from engine.store.runs import Run
 
 ERRORS = 4
 FEWEST_SHARED = 3
 """Distinct rows beyond chance."""
 
 
-def other_holders(store: Store, run: Run) -> list[Run]:
-    """Among its owner's runs, newest first. None for simulated and public tables."""
-    sources = runs.study_of(store, run.id).datasets
+def other_holders(store: Store, run: str) -> set[str]:
+    """Find them among its owner's runs. Simulated and public tables have none."""
+    sources = runs.study_of(store, run).datasets
     if all(source.simulation or source.data in CATALOGUE for source in sources):
-        return []
-    schemas = {
-        key: Schema.model_validate_json(schema)
-        for key, schema in store.query("SELECT key, schema FROM datasets")
+        return set()
+    rows = store.query(
+        """SELECT run, dataset, schema FROM points JOIN runs ON id = run
+        WHERE owner IS (SELECT owner FROM runs WHERE id = ?)""",
+        run,
+    )
+    held = [(id_, key, Schema.model_validate_json(schema)) for id_, key, schema in rows]
+    schemas = {key: schema for _, key, schema in held if not schema.true_predictors}
+    ours = {key for id_, key, _ in held if id_ == run} & schemas.keys()
+    shared = {
+        key
+        for key in schemas
+        if key in ours or any(_overlap(store, schemas, one, key) for one in ours)
     }
-
-    def real_tables(run: Run) -> Iterator[str]:
-        keys = datasets_of(store, run.id)
-        return (key for key in keys if key in schemas and not schemas[key].true_predictors)
-
-    ours = list(real_tables(run))
-
-    @cache
-    def is_held_in(key: str) -> bool:
-        return key in ours or any(_overlap(store, schemas, one, key) for one in ours)
-
-    others = (one for one in runs.listed(store) if one.id != run.id and one.owner == run.owner)
-    return [other for other in others if any(map(is_held_in, real_tables(other)))]
+    return {id_ for id_, key, _ in held if key in shared} - {run}
 
 
 def _overlap(store: Store, schemas: dict[str, Schema], *keys: str) -> bool:

@@ -1,76 +1,82 @@
 """A run's results, out of the store."""
 
-import json
+from collections import Counter
 
 from engine.data.dataset import Schema
 from engine.errors import Refusal
-from engine.store.database import State, Store
-from engine.store.runs import GONE, study_of
-from engine.study.cells import Item
+from engine.scores.registry import FAMILIES
+from engine.store.database import ItemState, Store
+from engine.store.runs import CLAIMED, GONE, study_of
+from engine.study.cells import Cell, Point
+from engine.study.making import Making, TrainingLog
 from engine.study.results import CellResult, Replicate, Results
-from engine.tasks.events import Making, Scores, TrainingLog
 
 
-def datasets_of(store: Store, run: str) -> dict[str, str]:
-    """The run's datasets in order: their names, by key."""
+def points_of(store: Store, run: str) -> list[tuple[Point, str]]:
+    """List the run's datasets in order, each with its name."""
     rows = store.query(
-        """SELECT dataset, json_extract(schema, '$.name') FROM claims JOIN items ON items.key = item
-        JOIN datasets ON datasets.key = dataset WHERE run = ? AND method = 'real'
-        ORDER BY claims.rowid""",
-        run,
+        "SELECT spec, json_extract(schema, '$.name') FROM points WHERE run = ? ORDER BY number", run
     )
-    return dict(map(tuple, rows))
+    return [(Point.model_validate_json(spec), name) for spec, name in rows]
 
 
 def load_run(store: Store, run: str) -> list[Results]:
-    return [load_results(store, run, dataset) for dataset in datasets_of(store, run)]
+    return [load_results(store, run, point) for point in range(len(points_of(store, run)))]
 
 
-def load_results(store: Store, run: str, dataset: str) -> Results:
-    """All that is known so far of one run on one dataset."""
-    study, names = study_of(store, run), list(datasets_of(store, run))
-    found = store.query("SELECT * FROM datasets WHERE key = ?", dataset)
-    rows = store.query(
-        """SELECT key, needs, state, method, spec, error, log, result, arrays FROM claims
-        JOIN items ON key = item WHERE run = ? AND +dataset = ? ORDER BY claims.rowid""",
-        *(run, dataset),
+def load_results(store: Store, run: str, point: int) -> Results:
+    """Load all that is known so far of one run on one of its datasets."""
+    found = store.query(
+        """SELECT dataset, points.schema, spec, train_rows, test_rows FROM points
+        JOIN datasets ON key = dataset WHERE run = ? AND number = ?""",
+        *(run, point),
     )
-    if not (found and rows and dataset in names):
+    if not (found and (cells := _cells(store, run, point))):
         raise Refusal(GONE)
-    cells: dict[str, CellResult] = {}
-    tables: dict[str, tuple[CellResult, Replicate]] = {}
-    for key, needs, state, method, spec, error, log, result, arrays in rows:
-        if needs is None:
-            item = Item.model_validate_json(spec)
-            cell = cells.setdefault(item.cell.model_dump_json(), CellResult(item.cell))
-            making = Making.model_validate_json(result or "{}")
-            tables[key] = cell, Replicate(key, item.replicate, making)
-            cell.tables[key] = item.replicate
-            if state == State.DONE:
-                cell.replicates.append(tables[key][1])
-            if log and not cell.log:
-                cell.log = TrainingLog.model_validate_json(log)
-        else:
-            cell, replicate = tables[needs]
-            if state == State.DONE:
-                fields = json.loads(result)
-                fields["notes"] = tuple(fields["notes"])
-                replicate.scores[method] = Scores(**fields, packed=arrays)
-        if state in (State.PENDING, State.RUNNING):
-            cell.awaited.add(method)
-        if error:
-            cell.errors.setdefault(method, error)
-    real, *others = cells.values()
-    schema = Schema.model_validate_json(found[0]["schema"])
-    sizes = found[0]["train_rows"], found[0]["test_rows"]
-    return Results(study, dataset, schema, *sizes, real, others, names.index(dataset))
+    dataset, schema, spec, train, test = found[0]
+    described, place = Schema.model_validate_json(schema), Point.model_validate_json(spec)
+    return Results(
+        study_of(store, run), dataset, described, train, test, cells[0], cells[1:], place
+    )
 
 
 def failures(store: Store, run: str) -> list[tuple[str, str]]:
-    """Each generator or family of scores that failed, with the reason."""
+    """List each generator or family of scores that failed, with the reason."""
     rows = store.query(
-        """SELECT DISTINCT method, error FROM claims JOIN items ON key = item
-        WHERE run = ? AND error IS NOT NULL""",
-        run,
+        f"SELECT DISTINCT method, error FROM items WHERE key IN ({CLAIMED}) AND error NOT NULL", run
     )
     return [(row["method"], row["error"]) for row in rows]
+
+
+def _cells(store: Store, run: str, point: int) -> list[CellResult]:
+    rows = store.query(
+        """SELECT cell, key, needs, state, method, json_extract(spec, '$.replicate'), error, log,
+        result FROM claims JOIN items ON key = item WHERE run = ? AND point = ?
+        ORDER BY claims.rowid""",
+        *(run, point),
+    )
+    cells: dict[str, CellResult] = {}
+    tables: dict[tuple[str, str], Replicate] = {}
+    for spec, key, needs, state, method, number, error, log, result in rows:
+        if spec not in cells:
+            cells[spec] = CellResult(Cell.model_validate_json(spec))
+        cell = cells[spec]
+        if needs is None:
+            tables[spec, key] = Replicate(key, number, Making.model_validate_json(result or "{}"))
+            cell.tables[key] = number
+            if state == ItemState.DONE:
+                cell.replicates.append(tables[spec, key])
+            if log and not cell.log:
+                cell.log = TrainingLog.model_validate_json(log)
+        elif state == ItemState.DONE:
+            family = FAMILIES[method]
+            tables[spec, needs].scores[family] = family.result.model_validate_json(result)
+        if state in (ItemState.PENDING, ItemState.RUNNING):
+            cell.awaited.add(method)
+        if error:
+            cell.errors.setdefault(method, error)
+    seen: Counter[str] = Counter()
+    for cell in (one for one in cells.values() if not one.cell.export):
+        cell.namesakes = seen[cell.cell.label]
+        seen[cell.cell.label] += 1
+    return list(cells.values())

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from engine.errors import Refusal
-from engine.store.database import State, Store
-from engine.store.runs import GONE
+from engine.store.database import ItemState, Store
+from engine.store.runs import CLAIMED, GONE
 from engine.study.cells import Item
-from engine.study.costs import Cost, in_words, waiting_time
+from engine.study.costs import Cost, waiting_time
+from engine.study.making import TrainingLog
 from engine.study.plan import Plan
-from engine.tasks.events import TrainingLog
+from engine.wording import in_words
 
 ANY_RUNNING = "SELECT 1 FROM items WHERE state = 'running' LIMIT 1"
 
@@ -55,9 +56,9 @@ def status(store: Store, run: str) -> Status:
     if not runs:
         raise Refusal(GONE)
     rows = store.query(
-        """SELECT state, batch, method, seconds,
+        f"""SELECT state, batch, method, seconds,
             iif(state = 'running', log, NULL) AS log, iif(state = 'running', spec, NULL) AS spec
-        FROM claims JOIN items ON key = item WHERE run = ? ORDER BY seconds""",
+        FROM items WHERE key IN ({CLAIMED}) ORDER BY seconds""",
         run,
     )
     pace = paces(store)
@@ -68,24 +69,24 @@ def status(store: Store, run: str) -> Status:
             training = trainings[method] = TrainingLog.model_validate_json(log)
             left[batch] = training.seconds_to(Item.model_validate_json(spec).cell.epochs)
             whole[batch] = left[batch] + training.seconds
-        elif state in (State.PENDING, State.RUNNING):
+        elif state in (ItemState.PENDING, ItemState.RUNNING):
             left[batch] = whole[batch]
     states = Counter(row["state"] for row in rows)
     if left:
         stage = Stage.CANCELLED if runs[0]["cancelled"] else Stage.RUNNING
     else:
-        stage = Stage.FAILED if states[State.FAILED] else Stage.FINISHED
+        stage = Stage.FAILED if states[ItemState.FAILED] else Stage.FINISHED
     return Status(
         stage,
-        states[State.DONE],
-        states[State.FAILED],
+        states[ItemState.DONE],
+        states[ItemState.FAILED],
         len(rows),
         1 - sum(left.values()) / (sum(whole.values()) or 1),
         waiting_time([Cost("", seconds) for seconds in left.values()], {}),
-        not states[State.RUNNING] and bool(store.query(ANY_RUNNING)),
+        not states[ItemState.RUNNING] and bool(store.query(ANY_RUNNING)),
         trainings if stage is Stage.RUNNING else {},
         runs[0]["notice"],
-        f"{runs[0]['signature']}-{states[State.DONE]}-{states[State.FAILED]}",
+        f"{runs[0]['signature']}-{states[ItemState.DONE]}-{states[ItemState.FAILED]}",
     )
 
 

@@ -6,7 +6,7 @@ from engine.store.database import Store, marks
 
 LOCAL = "local"
 
-IS_WANTED = "EXISTS (SELECT 1 FROM wanted WHERE item = items.key AND wanted.place = ?)"
+IS_WANTED = "EXISTS (SELECT 1 FROM live_claims AS live WHERE item = items.key AND live.place = ?)"
 NEXT = f"""
     SELECT batch FROM items WHERE state = 'pending' AND slow = ? AND {IS_WANTED}
     AND (needs IS NULL OR (SELECT state FROM items AS t WHERE t.key = items.needs) = 'done')
@@ -29,7 +29,7 @@ def take(store: Store, place: str, *, slow: bool) -> list[str]:
 def is_abandoned(store: Store, keys: Sequence[str]) -> bool:
     """Whether a task has items left to make, and no run wants any of them."""
     rows = store.query(
-        f"""SELECT state, EXISTS (SELECT 1 FROM wanted WHERE item = key) AS wanted
+        f"""SELECT state, EXISTS (SELECT 1 FROM live_claims AS live WHERE item = key) AS wanted
         FROM items WHERE key IN ({marks(keys)})""",
         *keys,
     )

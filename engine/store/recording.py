@@ -1,6 +1,5 @@
 """The two ends of a task: its inputs out of the store, and its events into it."""
 
-import json
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -10,7 +9,8 @@ from engine.data.dataset import Dataset
 from engine.store import files, queue
 from engine.store.database import Store, marks
 from engine.study.cells import REAL, Cell, Item
-from engine.tasks.events import Delivered, Event, Failed, Finished, Scored, Task, TrainingLog
+from engine.study.making import TrainingLog
+from engine.tasks.events import Delivered, Event, Failed, Finished, Scored, Task
 
 MEMORY = 0.8
 """The weight that earlier timings of a method keep when a new one arrives."""
@@ -69,12 +69,12 @@ def record(store: Store, keys: Sequence[str], event: Event) -> None:
         case Delivered(key, table, making):
             parquet = files.to_parquet(table)
             with store.writing():
-                if _finish(store, key, making.model_dump_json(), None):
+                if _finish(store, key, making.model_dump_json()):
                     files.write(store, key, parquet)
         case Scored(key, scores):
-            result = {"values": scores.values, "notes": scores.notes, "details": scores.details}
+            result = scores.model_dump_json()
             with store.writing():
-                _finish(store, key, json.dumps(result), scores.packed)
+                _finish(store, key, result)
         case Finished(seconds):
             with store.writing():
                 store.query(
@@ -88,11 +88,11 @@ def record(store: Store, keys: Sequence[str], event: Event) -> None:
             queue.fail(store, keys, reason)
 
 
-def _finish(store: Store, key: str, result: str, arrays: bytes | None) -> bool:
+def _finish(store: Store, key: str, result: str) -> bool:
     return bool(
         store.query(
-            """UPDATE items SET state = 'done', error = NULL, result = ?, arrays = ?
+            """UPDATE items SET state = 'done', error = NULL, result = ?
             WHERE key = ? AND state != 'done' RETURNING key""",
-            *(result, arrays, key),
+            *(result, key),
         )
     )

@@ -1,15 +1,16 @@
 """Adding, changing and deleting runs. A run is a name and its claims on shared work."""
 
 import secrets
+import sqlite3
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from engine.errors import Refusal
 from engine.keys import derive_key
 from engine.store import files
-from engine.store.database import State, Store, marks
+from engine.store.database import ItemState, Store, marks
 from engine.store.queue import LOCAL
+from engine.study.cells import Cell
 from engine.study.plan import Plan, work_seconds
 from engine.study.spec import Study
 
@@ -17,27 +18,20 @@ CLAIMED = "SELECT item FROM claims WHERE run = ?"
 GONE = "This run has been deleted."
 
 
-@dataclass(frozen=True)
-class Run:
-    id: str
-    name: str
-    opened: float
-    """When it was last started, in seconds since 1970."""
-    owner: str | None
-    """In demo mode, the visitor who started it."""
-
-
 def add(
     store: Store, study: Study, plans: Sequence[Plan], place: str = LOCAL, owner: str | None = None
 ) -> str:
     """Start a run and give its id. Asking again for the very same thing resumes that run."""
-    signature = derive_key(sorted({work.key for plan in plans for work in plan.work}))
+    signature = _signature(
+        {work.key for plan in plans for work in plan.work},
+        study,
+        [p.dataset.schema.name for p in plans],
+    )
     with store.writing():
         alike = store.query(
             "SELECT id FROM runs WHERE signature = ? AND owner IS ?", signature, owner
         )
-        same = (id_ for (id_,) in alike if _purpose(study_of(store, id_)) == _purpose(study))
-        run = next(same, secrets.token_hex(4))
+        run = alike[0]["id"] if alike else secrets.token_hex(4)
         store.query(
             """INSERT INTO runs (id, name, study, signature, opened, place, owner)
             VALUES (?, ?, ?, ?, ?, ?, ?)
@@ -53,13 +47,18 @@ def add(
             ),
         )
         turn = _turn(store, run, plans)
-        for plan in plans:
-            _claim(store, run, plan, turn)
+        for number, plan in enumerate(plans):
+            _claim(store, run, number, plan, turn)
+            store.query(
+                "INSERT OR REPLACE INTO points VALUES (?, ?, ?, ?, ?)",
+                *(run, number, plan.dataset.key),
+                *(plan.dataset.schema.model_dump_json(), plan.point.model_dump_json()),
+            )
         _resume(store, run)
     return run
 
 
-def extend(store: Store, run: str, study: Study, plan: Plan) -> None:
+def extend(store: Store, run: str, study: Study, plan: Plan, point: int = 0) -> None:
     """Add work to a run: a classifier, a supplied table, an export. `study` replaces its own."""
     with store.writing():
         if not store.query("SELECT 1 FROM runs WHERE id = ?", run):
@@ -71,7 +70,7 @@ def extend(store: Store, run: str, study: Study, plan: Plan) -> None:
                  WHERE i.key = item) != 'done'""",
             run,
         )
-        _claim(store, run, plan, _turn(store, run, [plan]))
+        _claim(store, run, point, plan, _turn(store, run, [plan]))
         store.query(
             f"""DELETE FROM claims WHERE run = ?
             AND (SELECT coalesce(needs, key) FROM items WHERE key = item) NOT IN ({CLAIMED})""",
@@ -81,7 +80,7 @@ def extend(store: Store, run: str, study: Study, plan: Plan) -> None:
             "UPDATE runs SET study = ?, cancelled = 0, place = ? WHERE id = ?",
             *(study.model_dump_json(), LOCAL, run),
         )
-        _sign(store, run)
+        sign(store, run)
 
 
 def cancel(store: Store, run: str, notice: str | None = None) -> None:
@@ -109,32 +108,29 @@ def delete(store: Store, run: str) -> None:
     _collect(store)
 
 
-def drop_tables(store: Store, run: str, keys: Sequence[str]) -> None:
-    """Delete some of a run's tables, with their scores."""
+def drop_cells(store: Store, run: str, point: int, cells: Sequence[Cell]) -> None:
+    """Delete some of a run's cells, with their tables and scores."""
     with store.writing():
         store.query(
-            f"""DELETE FROM claims WHERE run = ?
-            AND (SELECT coalesce(needs, key) FROM items WHERE key = item) IN ({marks(keys)})""",
-            *(run, *keys),
+            f"DELETE FROM claims WHERE run = ? AND point = ? AND cell IN ({marks(cells)})",
+            *(run, point, *map(claimant, cells)),
         )
-        _sign(store, run)
+        sign(store, run)
     _collect(store)
 
 
-def listed(store: Store) -> list[Run]:
-    """Newest first."""
-    return [
-        Run(*row) for row in store.query("SELECT id, name, opened, owner FROM runs ORDER BY 3 DESC")
-    ]
+def claimant(cell: Cell) -> str:
+    """Spell a cell as its claims hold it, the same whatever fields a later version adds."""
+    return cell.model_dump_json(exclude_defaults=True)
+
+
+def rows_of_runs(store: Store) -> list[sqlite3.Row]:
+    """List each run's id, name, time of opening and owner, the newest first."""
+    return store.query("SELECT id, name, opened, owner FROM runs ORDER BY opened DESC")
 
 
 def is_owner(store: Store, run: str, visitor: str | None) -> bool:
     return bool(store.query("SELECT 1 FROM runs WHERE id = ? AND owner IS ?", run, visitor))
-
-
-def check_owner(store: Store, run: str, visitor: str | None) -> None:
-    if not is_owner(store, run, visitor):
-        raise Refusal(GONE if visitor is None else "Only whoever started a run can change it.")
 
 
 def of_study(store: Store, name: str | None) -> list[str]:
@@ -152,9 +148,9 @@ def study_of(store: Store, run: str) -> Study:
     return Study.model_validate_json(rows[0]["study"])
 
 
-def _purpose(study: Study) -> tuple[object, ...]:
-    """What makes equal work another run: pages know a sweep, or the paper's study, by these."""
-    return study.name, study.sweep
+def _signature(keys: set[str], study: Study, names: Sequence[str]) -> str:
+    """Equal work is another run if it has another name or sweep: pages know it by those."""
+    return derive_key(sorted(keys), study.name, study.sweep and study.sweep.model_dump(), names)
 
 
 def _name(study: Study, plans: Sequence[Plan]) -> str:
@@ -173,7 +169,7 @@ def _turn(store: Store, run: str, plans: Sequence[Plan]) -> float:
     return now if is_owner(store, run, None) else -(now + work_seconds(plans))
 
 
-def _claim(store: Store, run: str, plan: Plan, turn: float) -> None:
+def _claim(store: Store, run: str, point: int, plan: Plan, turn: float) -> None:
     files.write_dataset(store, plan.dataset)
     for key, table in plan.supplied.items():
         files.write(store, key, files.to_parquet(table))
@@ -185,7 +181,7 @@ def _claim(store: Store, run: str, plan: Plan, turn: float) -> None:
         [
             (
                 *(w.key, plan.dataset.key),
-                State.PENDING if w.needs or w.item.cell.is_generated else State.DONE,
+                ItemState.PENDING if w.needs or w.item.cell.is_generated else ItemState.DONE,
                 *(w.batch, w.needs, turn, w.rank, w.cost.slow, w.cost.method, w.cost.seconds),
                 w.item.model_dump_json(),
             )
@@ -193,7 +189,8 @@ def _claim(store: Store, run: str, plan: Plan, turn: float) -> None:
         ],
     )
     store.connection.executemany(
-        "INSERT OR IGNORE INTO claims VALUES (?, ?)", [(run, work.key) for work in plan.work]
+        "INSERT OR IGNORE INTO claims VALUES (?, ?, ?, ?)",
+        [(run, point, claimant(work.cell), work.key) for work in plan.work],
     )
 
 
@@ -206,8 +203,12 @@ def _resume(store: Store, run: str) -> None:
     )
 
 
-def _sign(store: Store, run: str) -> None:
-    signature = derive_key(sorted(row[0] for row in store.query(CLAIMED, run)))
+def sign(store: Store, run: str) -> None:
+    names = store.query(
+        "SELECT json_extract(schema, '$.name') FROM points WHERE run = ? ORDER BY number", run
+    )
+    keys = {key for (key,) in store.query(CLAIMED, run)}
+    signature = _signature(keys, study_of(store, run), [name for (name,) in names])
     store.query("UPDATE runs SET signature = ? WHERE id = ?", signature, run)
 
 

@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict
 
+from engine.data.outsider import Outsider
 from engine.generators.protocol import Value
 from engine.generators.registry import GENERATORS
 from engine.protection.request import ExportRequest
@@ -17,7 +18,7 @@ class Frozen(BaseModel):
 class Supplied(Frozen):
     """A synthetic table that another tool made."""
 
-    name: str
+    name: str = ""
     digest: str
     saw_test: bool
     """Whether its maker saw the dataset's test rows, which then cannot judge it."""
@@ -32,7 +33,7 @@ class Cell(Frozen):
     settings: dict[str, Value] = {}
     rows: int | None = None
     """None draws as many rows as there are training rows."""
-    release: ExportRequest | None = None
+    export: ExportRequest | None = None
     """Set in an export's two cells: the protected table, and the draw that it started from."""
     protected: bool = False
     supplied: Supplied | None = None
@@ -56,9 +57,15 @@ class Cell(Frozen):
                 parts.append(f"{value:,} epochs" if is_epochs else f"{setting.name} {value}")
         return ", ".join(parts)
 
-    def exported(self, release: ExportRequest) -> tuple["Cell", "Cell"]:
+    def bare(self) -> "Cell":
+        """Keep only what its tables depend on: no file's name, and no outsider."""
+        supplied = self.supplied and self.supplied.model_copy(update={"name": ""})
+        export = self.export and self.export.model_copy(update={"outsider": None})
+        return self.model_copy(update={"supplied": supplied, "export": export})
+
+    def exported(self, request: ExportRequest) -> tuple["Cell", "Cell"]:
         """The cells of an export from this one: protected, then untouched."""
-        untouched = self.model_copy(update={"release": release})
+        untouched = self.model_copy(update={"export": request})
         return untouched.model_copy(update={"protected": True}), untouched
 
 
@@ -66,8 +73,22 @@ class Item(Frozen):
     """One table of a cell or, where `family` is set, that table's scores of one family."""
 
     cell: Cell
+    """Bare."""
     replicate: int
     """From 1."""
     seed: int
     """The study's; every seed that is used derives from it by name."""
     family: str | None = None
+    outsider: Outsider = Outsider()
+    """For a family that reads one."""
+
+
+class Point(Frozen):
+    """Where one of a run's datasets comes from."""
+
+    source: int = 0
+    """Its place among the study's datasets."""
+    value: float | None = None
+    """In a sweep that varies the dataset."""
+    is_source: bool = True
+    """Whether it is that source's table, unchanged."""

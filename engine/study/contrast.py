@@ -1,6 +1,6 @@
 """A run's settings in words, and how those of two runs differ."""
 
-from engine.methods.learning import CLASSIFIERS
+from engine.scores.prediction import CLASSIFIERS
 from engine.study.results import Results
 from engine.study.spec import Study
 

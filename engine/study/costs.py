@@ -1,12 +1,9 @@
 """How long work takes: a rough cost for each method, scaled by what this machine has shown."""
 
-import math
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-LONG_SECONDS = 600
-"""Work that is expected to take longer asks first."""
 QUICK_SECONDS = 60
 """A task that is expected to take longer runs on the trainings' workers."""
 MOST_WORKERS = 8
@@ -34,11 +31,3 @@ def waiting_time(costs: Iterable[Cost], paces: Mapping[str, float]) -> float:
     """Seconds until these tasks are done, where `paces` are measured over predicted seconds."""
     seconds = [cost.seconds * paces.get(cost.method, 1) for cost in costs]
     return max(sum(seconds) / workers(), *seconds, 0.0)
-
-
-def in_words(seconds: float) -> str:
-    if seconds < 90:
-        return f"{max(math.ceil(seconds), 1)} s"
-    if seconds < 90 * 60:
-        return f"{seconds / 60:.0f} min"
-    return f"{seconds / 3600:.1f} h" if seconds < 48 * 3600 else f"{seconds / 86400:,.0f} days"

@@ -19,13 +19,13 @@ def check_caps(plans: Sequence[Plan]) -> None:
     for plan in plans:
         check_size(*plan.dataset.train.shape)
     for one in (one for plan in plans for one in plan.work):
-        cell = one.item.cell
+        cell = one.cell
         defaults = GENERATORS[cell.generator].resolve({}) if cell.is_generated else {}
         if cell.supplied or cell.generator in UNAVAILABLE or cell.settings != defaults:
             raise Refusal("The demo runs its quicker generators only, with their default settings.")
         _cap("epochs", cell.epochs or 0, MOST_EPOCHS)
         _cap("replicates", one.item.replicate, MOST_REPLICATES)
-        _cap("rows", (cell.release and cell.release.rows) or 0, MOST_ROWS)
+        _cap("rows", (cell.export and cell.export.rows) or 0, MOST_ROWS)
     if work_seconds(plans) > MOST_SECONDS:
         raise Refusal("That is too much work for the demo. Use fewer rows, epochs or generators.")
 

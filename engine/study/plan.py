@@ -1,18 +1,20 @@
 """From cells to keyed work: every table and score that they need, with its rough cost."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
 from engine.data.dataset import Dataset, digest
+from engine.data.outsider import Outsider
 from engine.errors import Refusal
 from engine.generators.declaration import Size
 from engine.generators.registry import GENERATORS
 from engine.keys import derive_key
-from engine.protection.request import ExportRequest
+from engine.protection.request import ExportRequest, check_rows
+from engine.scores.family import Family
 from engine.scores.registry import FAMILIES, families_for
-from engine.study.cells import REAL, SUPPLIED, Cell, Item, Supplied
+from engine.study.cells import REAL, SUPPLIED, Cell, Item, Point, Supplied
 from engine.study.costs import Cost
 from engine.study.results import Results
 from engine.study.spec import Study
@@ -26,6 +28,8 @@ class Work:
     key: str
     """A hash of all that decides the result, so equal work is shared between runs."""
     item: Item
+    cell: Cell
+    """As this run knows it."""
     batch: str
     """Work with one batch is done by one task: the tables of one fit share theirs."""
     needs: str | None
@@ -44,11 +48,21 @@ class Plan:
     work: list[Work]
     supplied: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     """By key, the tables among the work that already exist."""
+    point: Point = field(default_factory=Point)
 
 
 def plan_study(study: Study, dataset: Dataset) -> Plan:
     families = families_for(dataset.schema, study.classifiers)
     return plan_cells(dataset, study.cells(), families, study.replicates, study.seed)
+
+
+def plan_variants(study: Study, datasets: Sequence[Dataset]) -> list[Plan]:
+    """Plan a study on its datasets, each with its sweep."""
+    return [
+        replace(plan_study(study, variant), point=point)
+        for source, dataset in enumerate(datasets)
+        for point, variant in study.variants(source, dataset).items()
+    ]
 
 
 def plan_supplied(
@@ -58,48 +72,57 @@ def plan_supplied(
     cell = Cell(generator=SUPPLIED, supplied=supplied)
     families = families_for(dataset.schema, study.classifiers)
     work = plan_cells(dataset, [cell], families, 1, study.seed).work
-    return Plan(dataset, work, {w.key: table for w in work if w.item.cell == cell and not w.needs})
+    return Plan(dataset, work, {w.key: table for w in work if w.cell == cell and not w.needs})
 
 
-def plan_export(study: Study, dataset: Dataset, cell: Cell, release: ExportRequest) -> Plan:
+def plan_export(study: Study, dataset: Dataset, cell: Cell, request: ExportRequest) -> Plan:
     if not cell.is_generated:
         raise Refusal("Only a generator's tables can be protected, since rows must be replaced.")
     families = families_for(dataset.schema, ())
-    return plan_cells(dataset, cell.exported(release), families, 1, study.seed)
+    return plan_cells(dataset, cell.exported(request), families, 1, study.seed)
 
 
-def plan_classifier(results: Results, dataset: Dataset, classifier: str) -> Plan:
-    """One more classifier on the tables that a run has. Nothing is generated again."""
-    work = []
-    for result in (results.real, *results.cells):
-        for key, replicate in result.tables.items():
-            if result.cell.generator not in result.errors:
-                item = Item(cell=result.cell, replicate=replicate, seed=results.study.seed)
-                work.append(_scores(dataset, key, item, classifier))
+def plan_raw(study: Study, dataset: Dataset, rows: int | None) -> Plan:
+    """Plan one table of the study's first cell, unprotected and unscored."""
+    check_rows(rows or 0, len(dataset.schema.used))
+    return plan_cells(
+        dataset, [study.cells()[0].model_copy(update={"rows": rows})], (), 1, study.seed
+    )
+
+
+def plan_classifier(results: Results, dataset: Dataset, classifier: Family) -> Plan:
+    """Plan one more classifier on the tables that a run has. Nothing is generated again."""
+    work = [
+        _scores(dataset, key, result.cell, replicate, results.study.seed, classifier)
+        for result in (results.real, *results.cells)
+        for key, replicate in result.tables.items()
+        if result.cell.generator not in result.errors
+    ]
     return Plan(dataset, work)
 
 
 def plan_cells(
-    dataset: Dataset, cells: Sequence[Cell], families: Sequence[str], replicates: int, seed: int
+    dataset: Dataset, cells: Sequence[Cell], families: Sequence[Family], replicates: int, seed: int
 ) -> Plan:
-    """The training rows come with every plan: their scores are the reference for the rest."""
+    """Plan these cells, and the training rows: their scores are the reference for the rest."""
     for name in dict.fromkeys(cell.generator for cell in cells if cell.is_generated):
         if remedy := GENERATORS[name].remedy():
             raise Refusal(f"{name} cannot run here. {remedy}")
     work = []
     for cell in (Cell(generator=REAL), *cells):
-        count = replicates if cell.is_generated and not cell.release else 1
+        count = replicates if cell.is_generated and not cell.export else 1
         for replicate in range(1, count + 1):
-            table = _table(dataset, Item(cell=cell, replicate=replicate, seed=seed), count)
+            work.append(table := _table(dataset, cell, replicate, seed, count))
             work += [
-                table,
-                *(_scores(dataset, table.key, table.item, family) for family in families),
+                _scores(dataset, table.key, cell, replicate, seed, family)
+                for family in families
+                if family.of_real or cell.generator != REAL
             ]
     return Plan(dataset, work)
 
 
 def work_seconds(plans: Sequence[Plan]) -> float:
-    """Of one core, by the rough costs."""
+    """Add up the rough costs, in seconds of one core."""
     return sum({work.batch: work.cost.seconds for plan in plans for work in plan.work}.values())
 
 
@@ -112,29 +135,48 @@ def synthesis_cost(dataset: Dataset, cell: Cell, replicates: int) -> Cost:
     return Cost(generator.name, generator.seconds(size), generator.trains)
 
 
-def scoring_cost(dataset: Dataset, family: str) -> Cost:
-    return Cost(family, FAMILIES[family].seconds(*dataset.train.shape), FAMILIES[family].trains)
+def scoring_cost(dataset: Dataset, family: Family) -> Cost:
+    return Cost(family.name, family.seconds(*dataset.train.shape), family.trains)
 
 
-def _table(dataset: Dataset, item: Item, replicates: int) -> Work:
+def table_keys(dataset: str, item: Item) -> tuple[str, str]:
+    """Derive a table's key, and that of the fit which it comes from."""
     cell = item.cell
     versions = (
         (GENERATORS[cell.generator].version, ENCODING_VERSION) if cell.is_generated else None,
-        PROTECTION_VERSION if cell.release else None,
+        PROTECTION_VERSION if cell.export else None,
     )
     shared = cell.model_dump(mode="json", exclude={"epochs", "protected"}, exclude_defaults=True)
-    batch = derive_key(dataset.key, shared, item.seed, versions)
-    key = derive_key(batch, cell.epochs, cell.protected, item.replicate)
+    batch = derive_key(dataset, shared, item.seed, versions)
+    return derive_key(batch, cell.epochs, cell.protected, item.replicate), batch
+
+
+def scores_key(table: str, item: Item) -> str:
+    family = FAMILIES[str(item.family)]
+    read = item.outsider.model_dump(exclude_defaults=True)
+    return derive_key(table, family.name, family.version, *read.items())
+
+
+def _table(dataset: Dataset, cell: Cell, replicate: int, seed: int, replicates: int) -> Work:
+    item = Item(cell=cell.bare(), replicate=replicate, seed=seed)
+    key, batch = table_keys(dataset.key, item)
     cost = synthesis_cost(dataset, cell, replicates)
     # Quick fits go cheapest first, for an early result. Trainings go dearest first, so that the
     # workers finish together. Either way the rank stays within ±1, ahead of every score.
     rank = cost.seconds / (1 + cost.seconds) * (-1 if cost.trains else 1)
-    return Work(key, item, batch, None, rank, cost)
+    return Work(key, item, cell, batch, None, rank, cost)
 
 
-def _scores(dataset: Dataset, table: str, of_table: Item, name: str) -> Work:
-    family = FAMILIES[name]
-    key = derive_key(table, name, family.version)
-    item = of_table.model_copy(update={"family": name})
-    rank = family.tier + item.replicate / (1 + item.replicate)
-    return Work(key, item, key, table, rank, scoring_cost(dataset, name))
+def _scores(
+    dataset: Dataset, table: str, cell: Cell, replicate: int, seed: int, family: Family
+) -> Work:
+    outsider = (cell.export and cell.export.outsider) or dataset.schema.outsider
+    item = Item(
+        cell=cell.bare(),
+        replicate=replicate,
+        seed=seed,
+        family=family.name,
+        outsider=outsider if family.reads_outsider else Outsider(),
+    )
+    key, rank = scores_key(table, item), family.tier + replicate / (1 + replicate)
+    return Work(key, item, cell, key, table, rank, scoring_cost(dataset, family))

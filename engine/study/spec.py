@@ -22,8 +22,8 @@ from engine.generators.protocol import Value
 from engine.generators.registry import GENERATORS, generator_named
 from engine.ingest.choices import Choices
 from engine.ingest.sources import load_dataset
-from engine.methods.learning import CLASSIFIERS
-from engine.study.cells import Cell
+from engine.scores.prediction import CLASSIFIERS, FOREST
+from engine.study.cells import Cell, Point
 from engine.study.sweep import Sweep, Vary
 
 DEFAULT_GENERATORS = ("matched", "cart", "copula", "independent")
@@ -60,7 +60,7 @@ class Study(Spec):
     datasets: tuple[Source, ...] = Field(min_length=1)
     generators: tuple[str, ...] = DEFAULT_GENERATORS
     epochs: tuple[PositiveInt, ...] = Field(default=(300,), min_length=1)
-    classifiers: tuple[str, ...] = ("forest",)
+    classifiers: tuple[str, ...] = (FOREST.name,)
     replicates: int = Field(default=10, ge=1, le=MOST_REPLICATES)
     seed: int = 0
     settings: dict[str, dict[str, Value]] = {}
@@ -99,15 +99,11 @@ class Study(Spec):
             for epochs in (rungs if GENERATORS[name].takes_rungs else [None])
         ]
 
-    @property
-    def variant_count(self) -> int:
-        return len(self.sweep.values) if self.sweep and self.sweep.vary is not Vary.EPOCHS else 1
-
-    def variants(self, source: Source, dataset: Dataset) -> list[Dataset]:
-        """What is run for one of the study's datasets: itself, or its sweep."""
+    def variants(self, source: int, dataset: Dataset) -> dict[Point, Dataset]:
+        """List what is run for one of the study's datasets: itself, or its sweep."""
         if self.sweep is None:
-            return [dataset]
-        return self.sweep.datasets(dataset, source.simulation, self.seed)
+            return {Point(source=source): dataset}
+        return self.sweep.datasets(source, dataset, self.datasets[source].simulation, self.seed)
 
     def to_toml(self) -> str:
         """Every choice of the study itself is written out, so that new defaults cannot alter it."""

@@ -1,6 +1,5 @@
 """What if: one dataset turned into a series that differs in one thing."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from enum import StrEnum
 
@@ -12,6 +11,7 @@ from engine.data.dataset import Dataset
 from engine.data.simulation import FEWEST_ROWS, MOST_FEATURES, MOST_ROWS, Simulation, simulate
 from engine.errors import Refusal
 from engine.keys import derive_seed
+from engine.study.cells import Point
 
 
 class Vary(StrEnum):
@@ -61,7 +61,9 @@ class Sweep(BaseModel):
             raise ValueError("a sweep needs two different values")
         return tuple(sorted(set(values)))
 
-    def datasets(self, base: Dataset, simulation: Simulation | None, seed: int) -> list[Dataset]:
+    def datasets(
+        self, source: int, base: Dataset, simulation: Simulation | None, seed: int
+    ) -> dict[Point, Dataset]:
         """One for each value; but epochs are rungs of one training, on the one dataset."""
         low, high = limits(self.vary, base, simulation)
         counts = self.vary.is_count
@@ -72,31 +74,26 @@ class Sweep(BaseModel):
                     f"{TITLES[self.vary]} takes {kind} from {low:,} to {high:,}, not {value:g}."
                 )
         if self.vary is Vary.EPOCHS:
-            return [base]
-        varied = []
+            return {Point(source=source): base}
+        varied: dict[Point, Dataset] = {}
         for value in self.values:
             dataset = self._varied(base, simulation, value, seed)
-            # What another run could also make keeps its own name, and so shares that run's work.
-            is_plain = simulation is not None and counts
-            if not (is_plain or dataset.key == base.key):
+            is_source = dataset.key == base.key and not any(point.is_source for point in varied)
+            # A simulation's own name tells its size.
+            if not (is_source or (simulation and counts)):
                 name = base.schema.name + SUFFIXES[self.vary].format(value)
                 dataset = replace(dataset, schema=dataset.schema.model_copy(update={"name": name}))
-            varied.append(dataset)
+            varied[Point(source=source, value=value, is_source=is_source)] = dataset
         return varied
-
-    def unchanged(self, names: Sequence[str]) -> int | None:
-        """Among a real table's datasets, by their names, the place of the table itself."""
-        suffixes = (SUFFIXES[self.vary].format(value) for value in self.values)
-        pairs = enumerate(zip(names, suffixes, strict=True))
-        return next((place for place, (name, end) in pairs if not name.endswith(end)), None)
 
     def _varied(
         self, base: Dataset, simulation: Simulation | None, value: float, seed: int
     ) -> Dataset:
         rng = np.random.default_rng(derive_seed(seed, "sweep"))
         if self.vary is Vary.NOISE:
+            outcome = base.schema.needed_outcome()
             train, test = (
-                _noisy(t, str(base.schema.target), value, rng) for t in (base.train, base.test)
+                _noisy(rows, outcome.name, value, rng) for rows in (base.train, base.test)
             )
             return replace(base, train=train, test=test)
         if simulation is None:
@@ -115,9 +112,9 @@ def limits(vary: Vary, base: Dataset, simulation: Simulation | None) -> tuple[fl
         raise Refusal("Correlation strength can be varied in simulated data only.")
     if vary in (Vary.STRENGTH, Vary.FEATURES) and simulation and simulation.matrix:
         raise Refusal(f"{TITLES[vary]} cannot vary without losing this run's edited correlations.")
-    if vary is Vary.NOISE and base.schema.target is None:
+    if vary is Vary.NOISE and base.schema.outcome is None:
         raise Refusal("Label noise needs a target.")
-    features = len(base.schema.used) - (base.schema.target is not None)
+    features = len(base.schema.used) - (base.schema.outcome is not None)
     return {
         Vary.ROWS: (FEWEST_ROWS, MOST_ROWS if simulation else len(base.train)),
         Vary.STRENGTH: (0.01, 0.99),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from engine.data.headcount import Headcount
 from engine.data.neighbours import Booleans
+from engine.scores.family import Score
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +18,6 @@ class Withheld:
     """Levels of the target."""
     predictors: frozenset[str]
     """Their importances."""
-    scores: frozenset[str]
-    """By name."""
+    scores: frozenset[Score]
     fewest_test_rows: int
     """So many rows are surely of at least 5 test patients."""

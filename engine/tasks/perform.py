@@ -5,7 +5,7 @@ import time
 
 from engine.errors import Refusal
 from engine.generators.registry import GENERATORS
-from engine.methods.learning import CLASSIFIERS
+from engine.scores.registry import FAMILIES
 from engine.tasks.events import Emit, Failed, Finished, Scored, Task
 from engine.tasks.scoring import score
 from engine.tasks.synthesis import synthesise
@@ -15,9 +15,10 @@ def perform(task: Task, emit: Emit) -> None:
     key, item = next(iter(task.items.items()))
     try:
         # Loaded before the clock starts, so that no timing includes an import.
-        entry = CLASSIFIERS.get(item.family) if item.family else GENERATORS[item.cell.generator]
-        if entry:
-            pkgutil.resolve_name(entry.function)
+        for name in FAMILIES[item.family].imports if item.family else ():
+            pkgutil.resolve_name(name)
+        if not item.family:
+            pkgutil.resolve_name(GENERATORS[item.cell.generator].function)
         start = time.perf_counter()
         if task.table is None:
             synthesise(task, emit)

@@ -1,7 +1,6 @@
 """A synthesis: fit one generator once, and deliver its tables at each epoch count asked for."""
 
 import time
-from dataclasses import asdict
 
 import pandas as pd
 
@@ -10,7 +9,8 @@ from engine.generators.protocol import Model, Progress, Training
 from engine.generators.registry import GENERATORS
 from engine.keys import derive_seed
 from engine.protection.protect import protect
-from engine.tasks.events import Delivered, Emit, Making, Task, TrainingLog
+from engine.study.making import Making, TrainingLog
+from engine.tasks.events import Delivered, Emit, Task
 from engine.tasks.machine import machine
 
 SECONDS_BETWEEN_LOGS = 0.5
@@ -62,18 +62,18 @@ class _Synthesis:
             (key, item) for key, item in self._task.items.items() if item.cell.epochs == epochs
         ]
         for key, item in sorted(items, key=lambda pair: pair[1].replicate):
-            start, facts = time.perf_counter(), {}
+            start = time.perf_counter()
             seed = derive_seed(self._seed, self._generator.name, item.replicate)
-            if item.cell.release is None:
+            if item.cell.export is None:
                 table = draw(item.cell.rows or len(self._task.dataset.train), seed)
             else:
-                protected = protected or protect(self._task.dataset, draw, item.cell.release, seed)
+                protected = protected or protect(self._task.dataset, draw, item.cell.export, seed)
                 table = protected.table if item.cell.protected else protected.first_draw
-                facts = asdict(protected.changes)
             making = Making(
                 fit_seconds=fit_seconds,
                 sample_seconds=time.perf_counter() - start,
-                facts={**model.facts, **facts},
+                facts=model.facts,
+                changes=protected and protected.changes,
                 machine=machine(),
             )
             self._emit(Delivered(key, table, making))

@@ -8,10 +8,13 @@ import pandas as pd
 from engine.data.dataset import Dataset
 from engine.data.numeric import from_numbers, to_matrix
 from engine.data.simulation import TARGET, Simulation, Structure, simulate
+from engine.scores.correlation import CORRELATION
+from engine.scores.family import Family
+from engine.scores.prediction import FOREST
 from engine.study.cells import REAL, SUPPLIED, Cell, Item, Supplied
+from engine.study.making import Making
 from engine.study.results import CellResult, Replicate, Results
 from engine.study.spec import Source, Study
-from engine.tasks.events import Making
 from engine.tasks.scoring import score
 
 ROWS = 1000
@@ -62,8 +65,9 @@ def _original(structure: Structure) -> tuple[Simulation, Dataset, CellResult]:
 
 
 def _scored(dataset: Dataset, cell: Cell, table: pd.DataFrame) -> CellResult:
+    families: tuple[Family, ...] = CORRELATION, FOREST
     scores = {
-        family: score(dataset, table, Item(cell=cell, replicate=1, seed=0, family=family))
-        for family in ("correlation", "forest")
+        family: score(dataset, table, Item(cell=cell, replicate=1, seed=0, family=family.name))
+        for family in families
     }
     return CellResult(cell, [Replicate("", 1, Making(), scores)])

@@ -7,7 +7,7 @@ from enum import StrEnum
 import numpy as np
 
 from engine.data.training_lean import ALARM_ERRORS, Lean
-from engine.scores.privacy import PrivacyScores
+from engine.scores.privacy import Privacy
 
 BOUND_ERRORS = 2.0
 # Both are shares of what a plain copy of the training rows would score.
@@ -29,7 +29,7 @@ class Judgement:
     sentence: str
 
 
-def judge_copying(replicates: Sequence[PrivacyScores]) -> Judgement:
+def judge_copying(replicates: Sequence[Privacy]) -> Judgement:
     """Weigh two signals, each as a share of what a plain copy would score on this table.
 
     Near-copies catch rows handed back, with or without a little noise. The copying score catches
@@ -74,7 +74,7 @@ def judge_copying(replicates: Sequence[PrivacyScores]) -> Judgement:
     )
 
 
-def _without_test_rows(replicates: Sequence[PrivacyScores]) -> Judgement:
+def _without_test_rows(replicates: Sequence[Privacy]) -> Judgement:
     matches = float(np.mean([scores.unique_matches for scores in replicates] or [0]))
     share = f"{matches:.0%} of its rows equal a training row that one patient alone has"
     if matches > MOST_CHANCE_MATCHES:

@@ -6,11 +6,19 @@ from enum import StrEnum
 
 import numpy as np
 
+from engine.data.outcome import Measure
+from engine.scores.correlation import CORRELATION, DISTANCE
+from engine.scores.family import Score
+from engine.scores.pmse import BOOSTED, PMSE
+from engine.scores.prediction import FOREST
+from engine.scores.privacy import COPYING, MEMBERSHIP, PRIVACY
+from engine.scores.rules import RULES
 from engine.study.results import CellResult, Results
-from engine.verdict.findings import ERRORS, Findings, examine, listing, utility_gap, worst_pair
+from engine.verdict.findings import ERRORS, Findings, examine, utility_gap, worst_pair
 from engine.verdict.privacy_checks import MEMBERSHIP_LIMIT, Mark
+from engine.wording import listed
 
-NEEDED = {"correlation", "pmse", "forest", "privacy", "rules"}
+NEEDED = {family.name for family in (CORRELATION, BOOSTED, FOREST, PRIVACY, RULES)}
 PMSE_NOISE = 0.01
 """The least standard error assumed for a difference in pMSE, at 500 test patients."""
 FEW_TEST_PATIENTS = 20
@@ -60,6 +68,9 @@ class Verdict:
         chosen = (Standing.RECOMMENDED, Standing.TIED)
         return [one.result for one in self.ranking if one.standing in chosen]
 
+    def __repr__(self) -> str:
+        return " ".join([f"{self.headline}.", *self.reasons, *self.cautions])
+
 
 def decide(results: Results) -> Verdict | None:
     """On the cells that are fully scored; None while there is none."""
@@ -76,7 +87,7 @@ def decide(results: Results) -> Verdict | None:
     first = ranking[0]
     cautions = _evidence(results, first.result)
     if waiting := [r.label for r in results.cells if r not in findings]:
-        cautions.append(f"Not fully scored, so left out: {listing(waiting, most=4)}.")
+        cautions.append(f"Not fully scored, so left out: {listed(waiting, most=4)}.")
     if first.standing is Standing.UNCHECKED:
         headline = f"Do not share {first.result.label} yet: its privacy was not checked"
         reasons = tuple(filter(None, [UNCHECKED, _damage(results, first.result, "it")]))
@@ -88,10 +99,10 @@ def decide(results: Results) -> Verdict | None:
         nearest = (f"{first.result.label} comes nearest.",) if len(ready) > 1 else ()
         return Verdict(headline, (*nearest, *first.remarks), tuple(cautions), ranking)
     names = [result.label for result in best]
-    headline = f"Use {names[0]}" if len(best) == 1 else f"{listing(names)} tie: use any of them"
+    headline = f"Use {names[0]}" if len(best) == 1 else f"{listed(names)} tie: use any of them"
     if any(one.findings.checks.doubts for one in ranking[: len(best)]):
         verb = "comes" if len(best) == 1 else "come"
-        headline = f"{listing(names)} {verb} out best, but privacy could not be fully checked"
+        headline = f"{listed(names)} {verb} out best, but privacy could not be fully checked"
     subject = "it" if len(best) == 1 else names[0]
     said = [_cost(results, best[0], subject), _damage(results, best[0], subject)]
     checks = first.findings.checks
@@ -110,7 +121,7 @@ def _standing(result: CellResult, found: Findings) -> Standing:
         return Standing.TRACEABLE
     if found.faults:
         return Standing.NOT_GOOD_ENOUGH
-    return Standing.UNCHECKED if result.mean("copying") is None else Standing.USABLE
+    return Standing.UNCHECKED if result.mean(COPYING) is None else Standing.USABLE
 
 
 def _is_ready(result: CellResult) -> bool:
@@ -119,8 +130,8 @@ def _is_ready(result: CellResult) -> bool:
 
 
 def _merit(results: Results, result: CellResult) -> tuple[float, float]:
-    utility = result.mean(f"{results.leading}_forest")
-    return -(utility or 0), result.mean("pmse") or 0
+    utility = result.mean(results.utility)
+    return -(utility or 0), result.mean(PMSE) or 0
 
 
 def _unbeaten(results: Results, cells: list[CellResult]) -> list[CellResult]:
@@ -134,9 +145,9 @@ def _unbeaten(results: Results, cells: list[CellResult]) -> list[CellResult]:
 
 def _is_safer(results: Results, one: CellResult, other: CellResult) -> bool:
     """Within the limit nothing is safer. The test rows' noise is shared, so it counts by half."""
-    is_over = (other.mean("membership_auc") or 0) > MEMBERSHIP_LIMIT
+    is_over = (other.mean(MEMBERSHIP) or 0) > MEMBERSHIP_LIMIT
     noise = np.sqrt((1 / results.patients.train + 1 / max(results.patients.test, 1)) / 12)
-    return is_over and _is_lower(one, other, "membership_auc", noise / 2)
+    return is_over and _is_lower(one, other, MEMBERSHIP, noise / 2)
 
 
 def _predicts_better(results: Results, one: CellResult, other: CellResult) -> bool:
@@ -146,17 +157,17 @@ def _predicts_better(results: Results, one: CellResult, other: CellResult) -> bo
 
 def _is_harder_to_detect(results: Results, one: CellResult, other: CellResult) -> bool:
     floor = PMSE_NOISE * np.sqrt(500 / (results.patients.test or results.patients.train))
-    return _is_lower(one, other, "pmse", floor / (1 if one.spread("pmse") is None else 2))
+    return _is_lower(one, other, PMSE, floor / (1 if one.spread(PMSE) is None else 2))
 
 
 def _correlates_better(results: Results, one: CellResult, other: CellResult) -> bool:
     """Inside the real data's own band nothing is better, however well it was calibrated."""
-    low, high = results.band("correlation_distance") or (0, 0)
-    outside = (other.mean("correlation_distance") or 0) > high
-    return outside and _is_lower(one, other, "correlation_distance", (high - low) / 4)
+    low, high = results.band(DISTANCE) or (0, 0)
+    outside = (other.mean(DISTANCE) or 0) > high
+    return outside and _is_lower(one, other, DISTANCE, (high - low) / 4)
 
 
-def _is_lower(one: CellResult, other: CellResult, score: str, real_noise: float) -> bool:
+def _is_lower(one: CellResult, other: CellResult, score: Score, real_noise: float) -> bool:
     ours, theirs = one.values(score), other.values(score)
     if not (len(ours) and len(theirs)):
         return False
@@ -165,7 +176,7 @@ def _is_lower(one: CellResult, other: CellResult, score: str, real_noise: float)
 
 
 def _cost(results: Results, result: CellResult, subject: str) -> str | None:
-    gap, score = utility_gap(results, results.real, result), f"{results.leading}_forest"
+    gap, score = utility_gap(results, results.real, result), results.utility
     if gap is None or not results.shows(score):
         return None
     if gap.is_clear:
@@ -174,7 +185,7 @@ def _cost(results: Results, result: CellResult, subject: str) -> str | None:
         loss = "no loss" if gap.value <= 0 else "a gap that these test rows cannot tell from noise"
     return (
         f"Trained on {subject}, a model predicts {results.schema.target} in real patients with "
-        f"{results.leading.upper()} {result.mean(score):.3f}, against "
+        f"{results.leading.heading} {result.mean(score):.3f}, against "
         f"{results.real.mean(score):.3f} from the real rows: {loss}."
     )
 
@@ -193,22 +204,25 @@ def _damage(results: Results, result: CellResult, subject: str) -> str | None:
 
 def _evidence(results: Results, result: CellResult) -> list[str]:
     """What limits the comparison itself."""
-    forests = results.real.family("forest")
-    if not forests or "test_classes" not in forests[0].details:
-        reason = "no test rows" if results.schema.target else "no target"
+    forests = results.real.of(FOREST)
+    if not forests or not forests[0].test_classes:
+        reason = "no test rows" if results.schema.outcome else "no target"
         return [f"With {reason}, nothing here shows how well a model trained on it would predict."]
     cautions = []
     gap = utility_gap(results, results.real, result)
     is_vague = gap is not None and ERRORS * gap.error > VAGUE_UTILITY
-    if is_vague or min(forests[0].details["test_classes"]) < FEW_TEST_PATIENTS:
+    if is_vague or min(forests[0].test_classes) < FEW_TEST_PATIENTS:
         cause = "" if is_vague else " of the rarest class"
         cautions.append(
             f"There are too few test rows{cause} to tell small differences in "
-            f"{results.leading.upper()} from noise."
+            f"{results.leading.heading} from noise."
         )
-    if results.shows("auc_forest") and (results.real.mean("auc_forest") or 1) < 0.6:
+    if (
+        results.shows(FOREST.score(Measure.AUC))
+        and (results.real.mean(FOREST.score(Measure.AUC)) or 1) < 0.6
+    ):
         cautions.append(
             f"Even the real rows barely predict {results.schema.target}, so "
-            f"{results.leading.upper()} says little here."
+            f"{results.leading.heading} says little here."
         )
     return cautions

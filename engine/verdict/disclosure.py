@@ -11,23 +11,28 @@ from engine.data.headcount import headcount
 from engine.data.neighbours import Booleans
 from engine.data.numeric import variables
 from engine.methods.correlation import column_pairs
-from engine.methods.utility import class_patients
-from engine.methods.visits import likely_owners
+from engine.scores.correlation import CORRELATION, DISTANCE
+from engine.scores.family import Score
+from engine.scores.prediction import CLASSIFIERS
+from engine.scores.privacy import UNIQUE_MATCHES
+from engine.scores.registry import FAMILY_OF
+from engine.scores.rules import IMPOSSIBLE_ROWS
 from engine.study.results import Results
 from engine.study.withheld import Withheld
-from engine.verdict.scoreboard import SCORES
 from engine.verdict.thin_pairs import most_rows_of_few, thin_pairs
 
 ROW_COUNT = re.compile(r" \((\d[\d,]*) rows\)")
-ON_TRAINING_ROWS_ALONE = {"correlation_distance", "unique_matches", "impossible_rows"}
+ON_TRAINING_ROWS_ALONE = {DISTANCE, UNIQUE_MATCHES, IMPOSSIBLE_ROWS}
 
 
 def disclosable(results: Results, dataset: Dataset) -> Results:
     """Patients are counted in the rows, not in what was stored, so any stored run is covered."""
     if dataset.patients is not None and dataset.test_patients is None:
+        from engine.methods.visits import likely_owners
+
         dataset = replace(dataset, test_patients=likely_owners(dataset, dataset.test))
     schema, pairs, patients = dataset.schema, thin_pairs(dataset), headcount(dataset)
-    levels = schema.column(schema.target).levels if schema.target else ()
+    levels = schema.outcome.classes if schema.outcome else ()
     classes = {
         level for level, n in zip(levels, patients.classes, strict=True) if n < FEWEST_PATIENTS
     }
@@ -48,18 +53,18 @@ def disclosable(results: Results, dataset: Dataset) -> Results:
     return replace(results, schema=schema.model_copy(update={"notes": notes}), withheld=withheld)
 
 
-def _thin_scores(dataset: Dataset, pairs: Booleans) -> frozenset[str]:
+def _thin_scores(dataset: Dataset, pairs: Booleans) -> frozenset[Score]:
     schema, patients, thin = dataset.schema, headcount(dataset), set()
     if patients.train < FEWEST_PATIENTS:
-        return frozenset(SCORES)
+        return frozenset(FAMILY_OF)
     if 0 < patients.test < FEWEST_PATIENTS:
-        thin |= SCORES.keys() - ON_TRAINING_ROWS_ALONE
+        thin |= FAMILY_OF.keys() - ON_TRAINING_ROWS_ALONE
     if pairs[column_pairs(schema)].all():
-        thin |= {name for name in SCORES if name.startswith(("correlation_", "target_"))}
-    if schema.target and patients.test:
-        tested = class_patients(dataset.test, dataset.test_owners, schema)
+        thin |= set(CORRELATION.scores)
+    if schema.outcome and patients.test:
+        tested = schema.outcome.holders(dataset.test, dataset.test_owners)
         if np.count_nonzero(np.minimum(tested, patients.classes) >= FEWEST_PATIENTS) < 2:
-            thin |= {name for name in SCORES if name.startswith(("f1_", "auc_"))}
+            thin |= {score for one in CLASSIFIERS.values() for score in one.scores}
     return frozenset(thin)
 
 

@@ -3,19 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
-from pydantic import TypeAdapter
 
 from engine.data.columns import FEWEST_PATIENTS
-from engine.data.dataset import Dataset
 from engine.data.numeric import Variable, variables
-from engine.data.outsider import Outsider
-from engine.ingest.readers.raw_table import listed
 from engine.methods.correlation import column_pairs
-from engine.rules.definition import Rule
-from engine.scores.privacy import PrivacyScores, privacy
-from engine.study.results import CellResult, Results
+from engine.scores.correlation import CORRELATION, DISTANCE
+from engine.scores.family import Score
+from engine.scores.pmse import PMSE
+from engine.scores.prediction import FOREST
+from engine.scores.privacy import PRIVACY
+from engine.scores.rules import IMPOSSIBLE_ROWS
+from engine.study.results import CellResult, Results, stacked
 from engine.verdict.privacy_checks import Checks, check_privacy
+from engine.wording import listed
 
 ERRORS = 2.0
 """A difference counts once it exceeds this many standard errors."""
@@ -24,7 +24,6 @@ TOLERABLE_STRUCTURE_LOST = 0.25
 TOLERABLE_PMSE = 0.125
 INFLATION = 1.5
 IMPOSSIBLE_SHARE = 0.05
-STORED = TypeAdapter(PrivacyScores)
 
 
 @dataclass(frozen=True)
@@ -54,52 +53,40 @@ def examine(results: Results, result: CellResult) -> Findings:
         # Clearly past the tolerance, or clearly real and by its best estimate twice that.
         lowest = shortfall.value - ERRORS * shortfall.error
         if lowest > TOLERABLE_SHORTFALL or shortfall.value > 2 * TOLERABLE_SHORTFALL:
-            is_shown = results.shows(f"{results.leading}_forest")
+            is_shown = results.shows(results.utility)
             amount = f"{shortfall.value:.2f}" if is_shown else "part"
-            faults.append(f"It loses {amount} of the real data's {results.leading.upper()}.")
+            faults.append(f"It loses {amount} of the real data's {results.leading.heading}.")
     if (lost := _structure_lost(results, result)) > TOLERABLE_STRUCTURE_LOST:
         share = "all" if lost > 0.95 else f"about {lost:.0%}"
         faults.append(f"It loses {share} of the correlation structure.")
-    if (pmse := result.mean("pmse")) is not None and pmse > TOLERABLE_PMSE:
-        amount = f" (pMSE {pmse:.2f} of at most 0.25)" * results.shows("pmse")
+    if (pmse := result.mean(PMSE)) is not None and pmse > TOLERABLE_PMSE:
+        amount = f" (pMSE {pmse:.2f} of at most 0.25)" * results.shows(PMSE)
         faults.append(f"Its rows are easily told from real ones{amount}.")
-    collapses = [scores.details["collapsed"] for scores in result.family("correlation")]
+    collapses = [scores.collapsed for scores in result.of(CORRELATION)]
     collapsed = [
         column.name
         for column in results.schema.used
         if 2 * sum(column.name in names for names in collapses) > len(collapses)
     ]
     if collapsed:
-        faults.append(f"It collapses {listing(collapsed, most=3)} to a single value.")
-    if (impossible := result.mean("impossible_rows") or 0) > IMPOSSIBLE_SHARE:
+        faults.append(f"It collapses {listed(collapsed, most=3)} to a single value.")
+    if (impossible := result.mean(IMPOSSIBLE_ROWS) or 0) > IMPOSSIBLE_SHARE:
         warnings.append(f"{impossible:.0%} of its rows break a rule that every real row obeys.")
     return Findings(checks_of(results, result), tuple(faults), tuple(warnings))
 
 
 def checks_of(results: Results, result: CellResult) -> Checks:
-    scores = [STORED.validate_python(one.details["scores"]) for one in result.family("privacy")]
-    return check_privacy(scores, results.patients.test)
-
-
-def check_again(
-    results: Results, dataset: Dataset, result: CellResult, table: pd.DataFrame, outsider: Outsider
-) -> Checks:
-    """Check one of a cell's tables against another outsider than the run's."""
-    if result.cell.supplied and result.cell.supplied.saw_test:
-        dataset = dataset.without_test_rows()
-    return check_privacy([privacy(dataset, table, 0, outsider).scores], results.patients.test)
-
-
-def rules_of(results: Results) -> list[Rule]:
-    found = results.real.family("rules")
-    return [Rule.model_validate(rule) for scores in found for rule in scores.details["rules"]]
+    return check_privacy(result.of(PRIVACY), results.patients.test)
 
 
 def utility_gap(results: Results, better: CellResult, worse: CellResult) -> Gap | None:
     """In the forest's leading score. Its noise is the replicates' and, paired, the test rows'."""
-    score = f"{results.leading}_forest"
+    score = results.utility
     means = better.mean(score), worse.mean(score)
-    draws = better.arrays("forest", results.leading), worse.arrays("forest", results.leading)
+    draws = [
+        stacked(one.measures[results.leading].resampled for one in result.of(FOREST))
+        for result in (better, worse)
+    ]
     if means[0] is None or means[1] is None or draws[0] is None or draws[1] is None:
         return None
     differences = draws[0].mean(axis=0) - draws[1].mean(axis=0)
@@ -122,47 +109,40 @@ def worst_pair(
     return names[row], names[column], real[row, column], synthetic[row, column]
 
 
-def listing(names: list[str], most: int = 10) -> str:
-    """`a`, `a and b`, `a, b and 4 more`."""
-    if len(names) > most:
-        names = [*names[: most - 1], f"{len(names) - most + 1} more"]
-    return listed(names)
-
-
-def _variance_of_means(score: str, *cells: CellResult) -> float:
+def _variance_of_means(score: Score, *cells: CellResult) -> float:
     return sum((cell.spread(score) or 0) ** 2 / len(cell.values(score)) for cell in cells)
 
 
 def _structure_lost(results: Results, result: CellResult) -> float:
     """The distance beyond noise, as a share of what unrelated columns would score."""
-    real, band = results.real.arrays("correlation", "matrix"), results.band("correlation_distance")
-    distance = result.mean("correlation_distance")
+    real, band = results.real.matrices(), results.band(DISTANCE)
+    distance = result.mean(DISTANCE)
     if real is None or band is None or distance is None:
         return 0
     structure = np.nansum(real[0][column_pairs(results.schema)].astype(float) ** 2)
     if structure <= band[1] or distance <= band[1]:
         return 0
-    noise = results.real.family("correlation")[0].arrays["correlation_distance"].mean()
+    noise = results.real.of(CORRELATION)[0].resampled[DISTANCE.name].mean()
     return float((distance - noise) / structure)
 
 
 def _class_problems(results: Results, result: CellResult) -> tuple[list[str], list[str]]:
     faults: list[str] = []
     warnings: list[str] = []
-    real = results.real.arrays("correlation", "class_shares")
-    made = result.arrays("correlation", "class_shares")
-    release = result.cell.release
-    if real is None or made is None or (release and release.class_shares):
+    real = results.real.class_shares()
+    made = result.class_shares()
+    request = result.cell.export
+    if real is None or made is None or (request and request.class_shares):
         return faults, warnings
-    target = results.schema.column(str(results.schema.target))
+    outcome = results.schema.needed_outcome()
     patients = results.patients
     few = np.array(patients.classes) < 2 * FEWEST_PATIENTS
     # The share of a class of a few patients gives their number away, as do the others' together.
     tells_shares = not real[0][few].any()
-    for level, share, shares, is_few in zip(target.levels, real[0], made.T, few, strict=True):
+    for level, share, shares, is_few in zip(outcome.classes, real[0], made.T, few, strict=True):
         if not results.names_class(level):
             continue
-        name, mean = f"{target.name} = {level}", shares.mean()
+        name, mean = f"{outcome.name} = {level}", shares.mean()
         error = np.sqrt(share * (1 - share) / patients.train / len(shares))
         if share and np.mean(shares == 0) > 0.5:
             (warnings if is_few else faults).append(f"It loses the class {name}.")

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from engine.data.columns import FEWEST_PATIENTS
-from engine.scores.privacy import PrivacyScores
+from engine.scores.privacy import Privacy
 from engine.verdict.copying import Copying, judge_copying
 
 MEMBERSHIP_LIMIT = 0.6
@@ -56,7 +56,7 @@ class Checks:
         return [one for one in (self.copying, self.membership) if one.mark is Mark.CANNOT_TELL]
 
 
-def check_privacy(replicates: Sequence[PrivacyScores], test_patients: int) -> Checks:
+def check_privacy(replicates: Sequence[Privacy], test_patients: int) -> Checks:
     """Judge the replicates together. They share their test rows, and with them most noise."""
     judged = judge_copying(replicates)
     mark = {Copying.COPIES: Mark.FAIL, Copying.NO_SIGN: Mark.PASS}.get(judged.copying)
@@ -69,7 +69,7 @@ def check_privacy(replicates: Sequence[PrivacyScores], test_patients: int) -> Ch
     )
 
 
-def _membership(replicates: Sequence[PrivacyScores]) -> tuple[Mark, str]:
+def _membership(replicates: Sequence[Privacy]) -> tuple[Mark, str]:
     scored = [scores for scores in replicates if scores.membership_auc is not None]
     if not scored:
         return Mark.CANNOT_TELL, "Membership cannot be tested without enough unseen patients."
@@ -90,7 +90,7 @@ def _membership(replicates: Sequence[PrivacyScores]) -> tuple[Mark, str]:
     return Mark.PASS, f"Guesses at who was in the real table stay within the limit ({figure})."
 
 
-def _inference(replicates: Sequence[PrivacyScores]) -> tuple[Mark, str]:
+def _inference(replicates: Sequence[Privacy]) -> tuple[Mark, str]:
     found = [scores.inference for scores in replicates if scores.inference]
     if not found:
         return Mark.CANNOT_TELL, "Guessing a column was not tested on enough unseen patients."
@@ -111,7 +111,7 @@ def _inference(replicates: Sequence[PrivacyScores]) -> tuple[Mark, str]:
     )
 
 
-def _known_matches(replicates: Sequence[PrivacyScores], test_patients: int) -> Check | None:
+def _known_matches(replicates: Sequence[Privacy], test_patients: int) -> Check | None:
     scored = [scores for scores in replicates if scores.known_matches is not None]
     if not scored:
         return None

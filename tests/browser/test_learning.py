@@ -33,7 +33,7 @@ def test_the_paper_study_shows_on_an_empty_store(server, page):
     choose(page, "Figure", "10. Correlations kept by the language model")
     expect(chart(page, "notable").locator(".hm image")).to_have_count(3)
     expect(button(page, "Run this cell")).to_be_visible()
-    assert not runs.listed(server.store)
+    assert not runs.rows_of_runs(server.store)
 
 
 def test_a_cell_that_was_not_run_can_be_and_joins_the_grid(store, page, tmp_path):
@@ -59,7 +59,7 @@ def test_a_lessons_link_opens_the_sliders_which_move_the_scores(server, page):
     expect(metric(page, "Target agreement")).to_have_text(re.compile(r"−?0\.[0-7]\d+"))
     expect(chart(page, "distorted-importance")).to_be_visible()
     expect(chart(open_lesson(lessons, 4), "notable")).to_contain_text("ctgan, 300 epochs")
-    assert not runs.listed(server.store)
+    assert not runs.rows_of_runs(server.store)
 
 
 def test_a_sweep_fills_in_curves_and_stands_beside_its_origin(server, page):
@@ -102,7 +102,7 @@ def test_an_edited_correlation_is_run_and_set_beside_its_origin(server, page):
     difference = page.get_by_text("weak:200 → weak:200 (edited correlations)")
     expect(difference).to_be_visible()
     expect(chart(page, "scores-right").locator(".scatterlayer .point")).to_have_count(3)
-    (edited,) = (run.id for run in runs.listed(server.store) if run.id != origin)
+    (edited,) = (run.id for run in runs.rows_of_runs(server.store) if run.id != origin)
     assert runs.study_of(server.store, edited).datasets[0].data.matrix[0][1] == 0.5
     start(server.store, "strong:100")
     page.reload()
@@ -120,7 +120,9 @@ def test_one_sweep_follows_another_on_a_table_whose_file_is_gone(server, page):
         choose(page, "Vary", vary)
         button(page, "Run sweep").click()
         expect(chart(page, "sweep-pmse")).to_contain_text(vary)
-    assert [one.train_rows for one in load_run(server.store, runs.listed(server.store)[0].id)] == [
+    assert [
+        one.train_rows for one in load_run(server.store, runs.rows_of_runs(server.store)[0].id)
+    ] == [
         25,
         50,
         100,

@@ -116,7 +116,7 @@ def test_a_demo_hides_the_users_runs_and_guards_each_visitors(store, demo_store,
         page.goto(f"{server.url}/paper?view=What+was+run&table_name=Pima+diabetes")
         page.get_by_role("combobox", name=re.compile("Table$")).click()
         expect(page.get_by_role("option").last).to_have_text("Body Performance")
-    assert len(runs.listed(demo_store)) == len(runs.listed(store)) == 1
+    assert len(runs.rows_of_runs(demo_store)) == len(runs.rows_of_runs(store)) == 1
 
 
 @pytest.mark.parametrize("tabs", [2, pytest.param(30, marks=pytest.mark.slow)])
@@ -135,5 +135,5 @@ def test_a_whole_class_gets_its_results(store, demo_store, new_page, tabs):
             page.locator(".ss-verdict").wait_for(timeout=900_000)
             finished(page)
             expect(page.locator(".ss-badge")).to_have_count(4)
-    seeds = [runs.study_of(demo_store, run.id).seed for run in runs.listed(demo_store)]
+    seeds = [runs.study_of(demo_store, run.id).seed for run in runs.rows_of_runs(demo_store)]
     assert sorted(seeds) == list(range(1, tabs + 1))

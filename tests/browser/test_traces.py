@@ -43,7 +43,7 @@ def test_deleting_lists_the_runs_that_hold_the_table(store, page, tmp_path, choi
     run_on(store, path, table, seed=1, name="Export to *x*.csv")
     run_on(store, path, table, sweep={"vary": "rows", "values": [20, 30]}, name="A sweep")
     start(store)
-    for one in runs.listed(store):
+    for one in runs.rows_of_runs(store):
         runs.cancel(store, one.id)
     with Server(store) as server:
         page.goto(f"{server.url}/runs")
@@ -52,5 +52,5 @@ def test_deleting_lists_the_runs_that_hold_the_table(store, page, tmp_path, choi
         expect(listed).to_have_text(["A sweep", "Export to *x*.csv"])
         button(page, choice).click()
         expect(button(page, "Rename")).to_have_count(left)
-    assert len(runs.listed(store)) == left
+    assert len(runs.rows_of_runs(store)) == left
     assert len(list(store.tables.glob("*.train.parquet"))) == {1: 1, 3: 4}[left]

@@ -44,8 +44,10 @@ def test_a_saved_study_repeats_its_run(store, tmp_path):
     records = json.loads(
         command(store, "compare", "weak:150", *QUICK, "--seed", 4, "--json").stdout
     )
-    (tmp_path / "again.toml").write_text(runs.study_of(store, runs.listed(store)[0].id).to_toml())
-    runs.delete(store, runs.listed(store)[0].id)
+    (tmp_path / "again.toml").write_text(
+        runs.study_of(store, runs.rows_of_runs(store)[0].id).to_toml()
+    )
+    runs.delete(store, runs.rows_of_runs(store)[0].id)
     again = json.loads(command(store, "study", tmp_path / "again.toml", "--json").stdout)
     assert untimed(again) == untimed(records)
 

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from engine.cli.inspect import inspect
 from engine.data.encoder import Encoder
 from engine.data.writers import Format, table_bytes
 from engine.errors import Refusal

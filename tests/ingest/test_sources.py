@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from engine.cli.inspect import inspect
 from engine.errors import Refusal
 from engine.ingest import catalogue
 from engine.ingest.choices import Choices, choices_to_toml, read_choices

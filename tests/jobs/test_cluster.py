@@ -50,7 +50,7 @@ def submit(store, file, address):
     arguments = [*SYNTHSCOPE, "study", file, "--cluster", address, "--json"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     process = subprocess.Popen(arguments, env=environment(store), **pipes)
-    run = until(lambda: runs.listed(store))[0].id
+    run = until(lambda: runs.rows_of_runs(store))[0].id
     return process, run
 
 
@@ -93,7 +93,7 @@ def test_a_study_whose_command_died_says_so_and_resumes(store, cluster, tmp_path
         len(json.loads(command(store, "study", file, "--cluster", cluster[0], "--json").stdout))
         == 10
     )
-    assert [one.id for one in runs.listed(store)] == [run]
+    assert [one.id for one in runs.rows_of_runs(store)] == [run]
 
 
 def test_an_address_with_no_scheduler_is_refused(store, tmp_path):
@@ -104,4 +104,4 @@ def test_an_address_with_no_scheduler_is_refused(store, tmp_path):
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
         said = command(store, "study", file, "--cluster", address, status=2).stderr
     assert "No Dask scheduler answers" in said
-    assert not runs.listed(store)
+    assert not runs.rows_of_runs(store)

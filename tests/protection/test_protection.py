@@ -21,7 +21,8 @@ from engine.protection.protect import protect
 from engine.protection.request import ExportRequest
 from engine.protection.smoothing import Smoother
 from engine.rules.discovery import broken, find_rules
-from engine.scores.privacy import privacy
+from engine.scores.family import Scoring
+from engine.scores.privacy import PRIVACY
 from engine.verdict.copying import Copying, judge_copying
 from tests.copiers import CHEATS, MEASUREMENTS, QUESTIONNAIRE, SKEWED, Population
 from tests.protection.test_rules import WARD, ward
@@ -113,7 +114,9 @@ def test_copies_among_good_rows_are_replaced(noise, searched_whole, monkeypatch)
     monkeypatch.setattr("engine.protection.regions.POINTS_A_REGION", 10)
     dataset = MEASUREMENTS.dataset(500, 500)
     result = protect(dataset, MEASUREMENTS.copier(dataset, 0.2, noise), ExportRequest(), 0)
-    before, after = (privacy(dataset, t, 0).scores for t in (result.first_draw, result.table))
+    before, after = (
+        PRIVACY.compute(Scoring(dataset, t, 0)) for t in (result.first_draw, result.table)
+    )
     assert result.changes.rows_matching_patients == pytest.approx(100, abs=2)
     assert judge_copying([before]).copying is Copying.COPIES
     assert judge_copying([after]).copying is Copying.NO_SIGN
@@ -134,7 +137,7 @@ def test_where_chance_matches_are_common_they_stay_and_rows_are_capped(test_rows
     result = protect(dataset, QUESTIONNAIRE.fresh, ExportRequest(), 0)
     assert result.changes.matches_are_common
     assert result.changes.rows_matching_patients == 0
-    assert privacy(dataset, result.table, 0).scores.unique_matches > 0.02
+    assert PRIVACY.compute(Scoring(dataset, result.table, 0)).unique_matches > 0.02
     with pytest.raises(Refusal, match=f"at most {2400 + test_rows:,} rows"):
         protect(dataset, QUESTIONNAIRE.fresh, ExportRequest(rows=3001), 0)
 
@@ -156,13 +159,13 @@ def test_any_number_of_rows_comes_out_the_same_for_a_seed(rows):
 
 
 def test_chosen_class_shares_are_exact_and_the_note_says_so():
-    dataset, release = (
+    dataset, request = (
         MEASUREMENTS.dataset(300, 0),
         ExportRequest(rows=900, class_shares={"0": 1, "1": 9}),
     )
-    result = protect(dataset, MEASUREMENTS.fresh, release, 0)
+    result = protect(dataset, MEASUREMENTS.fresh, request, 0)
     assert result.table.y.value_counts().to_dict() == {"0": 90, "1": 810}
-    note = recipient_note(dataset, 900, "matched", "", departures(dataset, result.table, release))
+    note = recipient_note(dataset, 900, "matched", "", departures(dataset, result.table, request))
     for fact in ("synthetic", "300 real rows", "by 2.00", "0 10.0%, 1 90.0%"):
         assert fact in note
 

@@ -7,7 +7,8 @@ from engine.data.numeric import from_matrix, to_matrix
 from engine.data.outsider import Outsider
 from engine.generators import cart, matched
 from engine.methods.membership import Attack
-from engine.scores.privacy import privacy
+from engine.scores.family import Scoring
+from engine.scores.privacy import PRIVACY
 from engine.verdict.privacy_checks import Mark, check_privacy
 from tests.copiers import MEASUREMENTS, SKEWED, WIDE, moment_copy
 from tests.generators.shapes import synthesise
@@ -54,7 +55,7 @@ def test_real_columns_that_are_only_shuffled_are_traced_by_their_distributions()
     dataset = WIDE.dataset(200, 200)
     rng = np.random.default_rng(0)
     shuffled = dataset.train.apply(lambda values: values.iloc[rng.permutation(200)].array)
-    scores = privacy(dataset, shuffled, 0).scores
+    scores = PRIVACY.compute(Scoring(dataset, shuffled, 0))
     assert scores.membership_attack is Attack.MARGINS
     assert scores.membership_auc > 0.65
 
@@ -64,7 +65,7 @@ def test_membership_is_near_what_an_outsider_with_a_large_sample_reaches(make):
     datasets = [WIDE.dataset(400, 100, seed) for seed in range(5)]
     pairs = [
         (
-            privacy(dataset, table, 0).scores.membership_auc,
+            PRIVACY.compute(Scoring(dataset, table, 0)).membership_auc,
             traced_from_outside(dataset, table, WIDE),
         )
         for dataset, table in zip(datasets, map(make, datasets), strict=True)

@@ -5,7 +5,8 @@ import pkgutil
 import numpy as np
 import pytest
 
-from engine.methods.learning import CLASSIFIERS, Classification
+from engine.methods.learning import Classification
+from engine.scores.prediction import CLASSIFIERS
 
 
 @pytest.fixture(params=["xgboost", "gate"])

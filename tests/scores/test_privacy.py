@@ -11,9 +11,9 @@ from scipy.spatial.distance import cdist
 from engine.data.dataset import Dataset
 from engine.data.neighbours import Index
 from engine.data.outsider import Outsider
-from engine.scores.privacy import PrivacyScores, privacy
+from engine.scores.family import Scoring
+from engine.scores.privacy import PRIVACY, Privacy
 from engine.verdict.copying import Copying, judge_copying
-from engine.verdict.findings import STORED
 from tests.copiers import CHEATS, CHECKLIST, MEASUREMENTS, QUESTIONNAIRE, SKEWED
 from tests.tables import clinic
 
@@ -45,7 +45,7 @@ def test_the_index_finds_every_nearest_point(seed, width, size, offset):
 
 def test_a_copy_scores_one_on_mixed_columns_with_gaps():
     dataset = clinic(gaps=True)
-    scores = privacy(dataset, dataset.train, 0).scores
+    scores = PRIVACY.compute(Scoring(dataset, dataset.train, 0))
     assert scores.copying == pytest.approx(scores.copying_ceiling)
     assert min(scores.copying, scores.membership_auc, scores.unique_matches) > 0.85
     assert scores.test_unique_matches < 0.1
@@ -107,7 +107,7 @@ def test_standard_errors_match_the_spread_over_splits():
 def test_without_test_rows_the_scores_that_need_them_are_withheld():
     dataset = MEASUREMENTS.dataset(200, 0)
     result = privacy(dataset, dataset.train, 0)
-    assert result.scores == PrivacyScores(unique_matches=1.0)
+    assert result.scores == Privacy(unique_matches=1.0)
     assert result.distances.test is None
     assert judge_copying([result.scores]).copying is Copying.COPIES
 

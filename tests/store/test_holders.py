@@ -24,7 +24,7 @@ def run_on(store, path, table, target="disease_state", derive=None, **fields):
 
 
 def holders(store, run):
-    (found,) = (one for one in runs.listed(store) if one.id == run)
+    (found,) = (one for one in runs.rows_of_runs(store) if one.id == run)
     return {one.id for one in other_holders(store, found)}
 
 

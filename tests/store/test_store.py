@@ -5,15 +5,16 @@ import pytest
 
 from engine.data.dataset import Dataset
 from engine.errors import Refusal
+from engine.scores.prediction import XGBOOST
 from engine.store import files, progress, queue, runs
 from engine.store.database import FORMAT_VERSION, Store
 from engine.store.loading import load_run
 from engine.store.progress import Stage
 from engine.store.recording import load_task, record
 from engine.study.cells import REAL
+from engine.study.making import TrainingLog
 from engine.study.plan import plan_classifier, plan_study, plan_supplied
 from engine.study.spec import Study
-from engine.tasks.events import TrainingLog
 from engine.tasks.perform import perform
 from tests.running import everything_in, scores, start, work_here
 from tests.tables import CLINIC, clinic
@@ -66,7 +67,7 @@ def test_pressing_run_twice_gives_one_run_and_repeats_nothing(store):
     assert work_here(store) > 0
     assert start(store) == first
     assert work_here(store) == 0
-    assert len(runs.listed(store)) == 1
+    assert len(runs.rows_of_runs(store)) == 1
 
 
 def test_equal_work_under_another_name_or_as_a_sweep_is_a_run_of_its_own(store):
@@ -93,7 +94,7 @@ def test_a_new_classifier_generates_nothing_again(store):
     work_here(store)
     written = {path: path.stat().st_mtime_ns for path in store.tables.iterdir()}
     (results,) = load_run(store, run)
-    plan = plan_classifier(results, files.read_dataset(store, results.dataset), "xgboost")
+    plan = plan_classifier(results, files.read_dataset(store, results.dataset), XGBOOST)
     runs.extend(store, run, results.study, plan)
     assert work_here(store) == 3
     assert written == {path: path.stat().st_mtime_ns for path in store.tables.iterdir()}
@@ -106,7 +107,7 @@ def test_adding_a_classifier_to_a_cancelled_run_restarts_no_generator(store):
     perform(load_task(store, keys), lambda event: record(store, keys, event))
     runs.cancel(store, run)
     (results,) = load_run(store, run)
-    plan = plan_classifier(results, files.read_dataset(store, results.dataset), "xgboost")
+    plan = plan_classifier(results, files.read_dataset(store, results.dataset), XGBOOST)
     runs.extend(store, run, results.study, plan)
     work_here(store)
     assert progress.status(store, run).stage is Stage.FINISHED
@@ -194,7 +195,7 @@ def test_a_damaged_table_is_made_again_and_the_user_is_told(store):
     path = store.tables / f"{results.cells[0].replicates[0].key}.parquet"
     whole = path.read_bytes()
     path.write_bytes(whole[:200] + bytes(40) + whole[240:])
-    plan = plan_classifier(results, files.read_dataset(store, results.dataset), "xgboost")
+    plan = plan_classifier(results, files.read_dataset(store, results.dataset), XGBOOST)
     runs.extend(store, run, results.study, plan)
     work_here(store)
     status = progress.status(store, run)

@@ -2,9 +2,9 @@
 
 from engine.scores.registry import families_for
 from engine.study.cells import REAL, SUPPLIED, Cell, Item, Supplied
+from engine.study.making import Making
 from engine.study.results import CellResult, Replicate, Results
 from engine.study.spec import Study
-from engine.tasks.events import Making
 from engine.tasks.scoring import score
 
 

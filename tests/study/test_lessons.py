@@ -2,7 +2,9 @@
 
 import pytest
 
-from engine.figures.bars import is_tied, ranked_predictors
+from engine.data.outcome import Measure
+from engine.scores.correlation import DISTANCE
+from engine.scores.prediction import FOREST
 from engine.teaching.mechanism import experiment
 from engine.teaching.paper.shipped import shipped
 
@@ -15,28 +17,29 @@ def cell(table, label):
 
 @pytest.mark.parametrize("structure", STRUCTURES)
 def test_unrelated_columns_teach_a_model_nothing(structure):
-    assert cell(f"{structure}:5000", "independent").mean("f1_forest") == pytest.approx(
+    assert cell(f"{structure}:5000", "independent").mean(FOREST.score(Measure.F1)) == pytest.approx(
         0.5, abs=0.06
     )
 
 
 @pytest.mark.parametrize("structure", STRUCTURES)
 def test_more_epochs_or_more_rows_rescue_ctgan(structure):
-    starved = cell(f"{structure}:500", "ctgan, 300 epochs").mean("f1_forest")
+    starved = cell(f"{structure}:500", "ctgan, 300 epochs").mean(FOREST.score(Measure.F1))
     for rows, epochs in ((500, "10,000"), (10_000, "300")):
         assert (
-            cell(f"{structure}:{rows}", f"ctgan, {epochs} epochs").mean("f1_forest") > starved + 0.2
+            cell(f"{structure}:{rows}", f"ctgan, {epochs} epochs").mean(FOREST.score(Measure.F1))
+            > starved + 0.2
         )
 
 
 def test_at_one_distance_changed_ratios_cost_more_than_shrinking_on_the_strong_structure():
     results = experiment("strong", 0, 0.5)
     shrunk, turned = experiment("strong", 0.35, 0).cells[0], results.cells[0]
-    distances = [one.mean("correlation_distance") for one in (shrunk, turned)]
+    distances = [one.mean(DISTANCE) for one in (shrunk, turned)]
     assert distances[0] == pytest.approx(distances[1], rel=0.15)
-    real = results.real.mean("f1_forest")
-    assert shrunk.mean("f1_forest") == pytest.approx(real, abs=0.04)
-    assert turned.mean("f1_forest") == pytest.approx(0.75 * real, abs=0.05)
+    real = results.real.mean(FOREST.score(Measure.F1))
+    assert shrunk.mean(FOREST.score(Measure.F1)) == pytest.approx(real, abs=0.04)
+    assert turned.mean(FOREST.score(Measure.F1)) == pytest.approx(0.75 * real, abs=0.05)
     assert ranked_predictors(results, turned)[0] not in results.schema.true_predictors
 
 

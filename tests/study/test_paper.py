@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import pytest
 
-from engine.methods.learning import CLASSIFIERS
+from engine.data.outcome import Measure
+from engine.scores.correlation import DISTANCE
+from engine.scores.family import Scores
+from engine.scores.prediction import CLASSIFIERS, FOREST
 from engine.store.loading import load_run
 from engine.study.results import CellResult
-from engine.tasks.events import Scores
 from engine.teaching.paper import shipped as shipping
 from engine.teaching.paper.claims import Ruling, check_claims
 from engine.teaching.paper.grid import cells_not_run, paper_study
@@ -76,12 +78,10 @@ def test_shipping_keeps_what_the_figures_need(store, tmp_path, monkeypatch):
     monkeypatch.setattr(shipping, "FOLDER", tmp_path)
     back = shipping._results(json.loads(shipping.write(fresh).read_text()))
     assert back.cells[0].mean_matrix() == pytest.approx(fresh.cells[0].mean_matrix(), abs=1e-5)
-    assert back.cells[0].values("f1_forest") == pytest.approx(
-        fresh.cells[0].values("f1_forest"), abs=1e-5
+    assert back.cells[0].values(FOREST.score(Measure.F1)) == pytest.approx(
+        fresh.cells[0].values(FOREST.score(Measure.F1)), abs=1e-5
     )
-    assert back.band("correlation_distance") == pytest.approx(
-        fresh.band("correlation_distance"), rel=1e-4
-    )
+    assert back.band(DISTANCE) == pytest.approx(fresh.band(DISTANCE), rel=1e-4)
 
 
 def test_our_own_generators_have_no_say_in_the_claims():
@@ -110,10 +110,10 @@ def test_a_claim_follows_the_results(f1, outcome):
 )
 def test_a_language_model_that_is_run_later_tests_its_claim(like, outcome):
     results = shipped()["weak:500"]
-    great = next(cell for cell in cells_not_run(results, "forest") if cell.generator == "great")
+    great = next(cell for cell in cells_not_run(results, FOREST) if cell.generator == "great")
     scores = next(result.replicates for result in results.cells if result.label == like)
     study = merged([results, replace(results, others=[CellResult(great, scores)])])
     (claim,) = (claim for claim in check_claims(study) if "Language" in claim.statement)
     assert claim.ruling == outcome
     assert "of 1 tables (weak:500)" in claim.numbers
-    assert great not in cells_not_run(study["weak:500"], "forest")
+    assert great not in cells_not_run(study["weak:500"], FOREST)

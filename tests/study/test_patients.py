@@ -13,6 +13,7 @@ from engine.methods import forest, utility
 from engine.methods.correlation import correlation_matrix, resampled
 from engine.methods.propensity import boosted_pmse
 from engine.methods.visits import likely_owners
+from engine.scores.prediction import FOREST
 from engine.study.sweep import Sweep
 from engine.verdict.decision import Standing, decide
 from tests.study.judging import results_of
@@ -80,7 +81,7 @@ def test_repeating_every_row_narrows_no_band_and_lifts_no_count():
     for one in results:
         assert (one.patients.train, one.patients.test) == (200, 50)
         assert sum(one.patients.classes) == pytest.approx(200)
-        assert sum(one.real.family("forest")[0].details["test_classes"]) == 50
+        assert sum(one.real.of(FOREST)[0].details["test_classes"]) == 50
 
 
 def test_a_column_that_only_tells_who_is_who_has_no_permutation_importance():

@@ -25,8 +25,8 @@ from engine.ingest.identifiers.private_columns import (
 from engine.ingest.patients.linking import agreement, by_likeness, by_number, pairs_of
 from engine.ingest.patients.repeats import FIXED, Repeat, Repeats, is_derived
 from engine.ingest.patients.traits import Trait
-from engine.ingest.readers.raw_table import listed
 from engine.ingest.readers.values import Form, Values
+from engine.wording import listed
 
 MOST_CANDIDATES = 12
 LARGEST_SHARE = 0.1

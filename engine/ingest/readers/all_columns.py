@@ -1,6 +1,5 @@
 """All of a table's columns, read. What one column leaves in doubt, the others may settle."""
 
-import unicodedata
 from collections.abc import Sequence
 
 from engine.ingest.choices import Choices, Question
@@ -30,14 +29,6 @@ def column_names(table: RawTable) -> list[str]:
             name = f"{base} ({repeat})"
         names[name] = None
     return list(names)
-
-
-def find_name(wanted: str, names: Sequence[str]) -> str | None:
-    """As typed or else, where that leaves one, regardless of letter case and spaces."""
-    if wanted in names:
-        return wanted
-    found = [name for name in names if _key(name) == _key(wanted)]
-    return found[0] if len(found) == 1 else None
 
 
 def read_columns(
@@ -72,7 +63,3 @@ def _settle(doubt: Doubt, shown: set[str | None], separator: str | None) -> str 
     if len(answers) == 1:
         return answers[0]
     return "point" if (separator == "," if has_comma else separator != ";") else None
-
-
-def _key(name: str) -> str:
-    return "".join(unicodedata.normalize("NFKC", name).casefold().split())

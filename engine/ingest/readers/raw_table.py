@@ -1,7 +1,7 @@
 """A table as a file holds it, before any value is interpreted, and the limits on its size."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import pyarrow as pa
@@ -9,6 +9,7 @@ import pyarrow as pa
 from engine.data.columns import FEWEST_PATIENTS
 from engine.data.numeric import Integers
 from engine.errors import Refusal
+from engine.wording import listed
 
 MOST_ROWS = 1_000_000
 MOST_COLUMNS = 500
@@ -81,10 +82,6 @@ def merged(remarks: Iterable[Remark]) -> list[str]:
         else:
             columns[remark.note] = []
     return [f"In {listed(names)}, {note}" if names else note for note, names in columns.items()]
-
-
-def listed(names: Sequence[str]) -> str:
-    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
 
 
 def check_size(*, rows: int = 0, columns: int = 0, size: int = 0) -> None:

@@ -4,6 +4,7 @@ import io
 from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -35,6 +36,26 @@ def read_parquet(upload: Upload) -> RawTable:
     except (pa.ArrowException, OSError, ValueError):
         raise unreadable(upload) from None
     return RawTable(upload.name, columns, np.arange(len(table)) + 1)
+
+
+def read_frame(frame: pd.DataFrame, name: str) -> RawTable:
+    frame = with_named_index(frame)
+    check_size(rows=len(frame), columns=frame.shape[1])
+    columns = tuple(_column(str(header), _cells(values)) for header, values in frame.items())
+    return RawTable(name, columns, np.arange(len(frame)) + 1)
+
+
+def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
+    """Make a column of an index that has a name, such as the patient's number."""
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    return frame.reset_index(named) if named else frame
+
+
+def _cells(values: pd.Series) -> pa.Array:
+    try:
+        return pa.table({"cells": values})["cells"].combine_chunks()
+    except (pa.ArrowException, OverflowError):
+        return pa.array(values.map(str, na_action="ignore").astype(object), from_pandas=True)
 
 
 def read_statistical(upload: Upload, format: str, encoding: str | None) -> RawTable:

@@ -11,10 +11,14 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
+from engine.data.outcome import Measure
 from engine.data.simulation import Structure
 from engine.ingest.catalogue import BODY_PERFORMANCE
+from engine.scores.correlation import AGREEMENT, DISTANCE
+from engine.scores.pmse import LOGISTIC_PMSE, PMSE
+from engine.scores.prediction import FOREST, GATE, XGBOOST
 from engine.study.results import Results
-from engine.verdict.findings import listing
+from engine.wording import listed
 
 NETWORKS = ["copulagan", "ctgan", "tvae"]
 SMALL_ROWS = 1000
@@ -22,13 +26,13 @@ CLOSE_F1 = 0.02
 FAILING_F1 = 0.1
 AGREEING = 0.8
 SCORES = {
-    "f1": "f1_forest",
-    "xgboost": "f1_xgboost",
-    "gate": "f1_gate",
-    "distance": "correlation_distance",
-    "agreement": "target_agreement",
-    "pmse": "pmse",
-    "logistic": "pmse_logistic",
+    "f1": FOREST.score(Measure.F1),
+    "xgboost": XGBOOST.score(Measure.F1),
+    "gate": GATE.score(Measure.F1),
+    "distance": DISTANCE,
+    "agreement": AGREEMENT,
+    "pmse": PMSE,
+    "logistic": LOGISTIC_PMSE,
 }
 
 
@@ -81,7 +85,7 @@ def _means(study: Iterable[Results]) -> pd.DataFrame:
         for result in results.cells:
             is_papers = result.cell.settings.get("size") == "distilgpt2"
             kind = "language" if is_papers else kinds.get(result.cell.generator)
-            real, f1 = results.real.mean("f1_forest"), result.mean("f1_forest")
+            real, f1 = results.real.mean(SCORES["f1"]), result.mean(SCORES["f1"])
             if kind and real is not None and f1 is not None:
                 about = {"table": results.schema.name, "small": results.train_rows < SMALL_ROWS}
                 about |= {"kind": kind, "label": result.label, "epochs": result.cell.epochs}
@@ -157,7 +161,7 @@ def _language_struggles(means: pd.DataFrame) -> Finding:
         return None
     distances = means.pivot_table("distance", "table", "kind", "min").loc[worse.index].mean()
     return bool(worse.mean() > 0.5), (
-        f"The language model lies further on {_count(worse)} ({listing(list(worse.index), 3)}), "
+        f"The language model lies further on {_count(worse)} ({listed(list(worse.index), 3)}), "
         f"with a mean distance of {distances['language']:.3f} against {distances['synthpop']:.3f}."
     )
 

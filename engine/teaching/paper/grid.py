@@ -5,6 +5,7 @@ from pathlib import Path
 
 from engine.generators.registry import GENERATORS
 from engine.ingest.catalogue import CATALOGUE
+from engine.scores.family import Family
 from engine.study.cells import Cell
 from engine.study.results import Results
 from engine.study.spec import Study, read_study
@@ -34,9 +35,9 @@ def paper_cells() -> list[Cell]:
     ]
 
 
-def cells_not_run(results: Results | None, classifier: str) -> list[Cell]:
+def cells_not_run(results: Results | None, classifier: Family) -> list[Cell]:
     """Those of one table that lack this classifier's scores."""
-    done = {r.label for r in results.cells if r.family(classifier)} if results else set()
+    done = {r.label for r in results.cells if r.of(classifier)} if results else set()
     return [cell for cell in paper_cells() if cell.label not in done]
 
 

@@ -10,16 +10,19 @@ from typing import Any
 import numpy as np
 
 from engine.data.dataset import Schema
+from engine.scores.correlation import AGREEMENT, CORRELATION, DISTANCE
+from engine.scores.privacy import INFERENCE, MEMBERSHIP
+from engine.scores.registry import FAMILIES, FAMILY_OF
 from engine.study.cells import Cell
+from engine.study.making import Making
 from engine.study.results import CellResult, Replicate, Results
-from engine.tasks.events import Making, Scores
 from engine.teaching.paper.grid import paper_cells, paper_datasets, paper_study
 
 FOLDER = Path(__file__).with_name("results")
-SUMMARIES = ("gini", "permutation", "gini_error", "permutation_error")
-REAL_SUMMARIES = (*SUMMARIES, "class_shares", "correlation_distance", "target_agreement")
-LEFT_OUT = ("membership_auc", "inference_gain")
+LEFT_OUT = (MEMBERSHIP, INFERENCE)
 """No figure or claim reads these, and a new attack would outdate them for every cell."""
+SUMMARIES = {"gini": True, "permutation": True, "measures": {"__all__": {"value"}}}
+REAL_SUMMARIES = {"class_shares": True, "resampled": {DISTANCE.name, AGREEMENT.name}}
 DIGITS = 6
 
 
@@ -59,7 +62,7 @@ def write(results: Results) -> Path:
         "test_rows": results.test_rows,
         "schema": results.schema.model_dump(mode="json", exclude_defaults=True),
     }
-    cells = [_document(results.real, REAL_SUMMARIES)]
+    cells = [_document(results.real, SUMMARIES | REAL_SUMMARIES)]
     cells += [_document(result, SUMMARIES) for result in results.cells]
     lines = ",\n".join(json.dumps(cell, separators=(",", ":")) for cell in cells)
     path = FOLDER / f"{paper_datasets()[results.schema.name].replace(':', '-')}.json"
@@ -75,35 +78,26 @@ def _absorb(whole: CellResult, part: CellResult) -> None:
     whole.replicates = [known[number] for number in sorted(known)]
 
 
-def _document(result: CellResult, summaries: tuple[str, ...]) -> dict[str, Any]:
+def _document(result: CellResult, summaries: dict[str, Any]) -> dict[str, Any]:
+    kept: Any = {score.name: True for score in FAMILY_OF if score not in LEFT_OUT} | summaries
     replicates: list[dict[str, Any]] = [
         {
             "number": replicate.number,
             "facts": replicate.making.facts,
             "scores": {
-                family: {
-                    "values": _rounded(
-                        {k: v for k, v in scores.values.items() if k not in LEFT_OUT}
-                    )
-                }
-                | {
-                    name: _rounded(scores.arrays[name])
-                    for name in summaries
-                    if name in scores.arrays
-                }
+                family.name: _rounded(scores.model_dump(include=kept))
                 for family, scores in replicate.scores.items()
             },
         }
         for replicate in result.replicates
     ]
     # The mean matrix stands for them all.
-    replicates[0]["scores"]["correlation"]["matrix"] = _rounded(result.mean_matrix())
-    machine = result.replicates[0].making.machine
-    return {
-        "cell": result.cell.model_dump(exclude_defaults=True),
-        "machine": machine,
-        "replicates": replicates,
-    }
+    replicates[0]["scores"][CORRELATION.name]["matrix"] = _rounded(result.mean_matrix())
+    cell, machine = (
+        result.cell.model_dump(exclude_defaults=True),
+        result.replicates[0].making.machine,
+    )
+    return {"cell": cell, "machine": machine, "replicates": replicates}
 
 
 def _rounded(value: Any) -> Any:
@@ -123,7 +117,10 @@ def _results(document: dict[str, Any]) -> Results:
                     "",
                     one["number"],
                     Making(facts=one["facts"], machine=cell["machine"]),
-                    {family: _scores(**scores) for family, scores in one["scores"].items()},
+                    {
+                        FAMILIES[name]: FAMILIES[name].result(**scores)
+                        for name, scores in one["scores"].items()
+                    },
                 )
                 for one in cell["replicates"]
             ],
@@ -135,9 +132,3 @@ def _results(document: dict[str, Any]) -> Results:
         (document["train_rows"], document["test_rows"]),
     )
     return Results(paper_study(), document["dataset"], schema, *rows, real, cells)
-
-
-def _scores(values: dict[str, float | None], **arrays: list[Any]) -> Scores:
-    scores = Scores(values)
-    vars(scores)["arrays"] = {name: np.array(array, dtype=float) for name, array in arrays.items()}
-    return scores

@@ -3,19 +3,19 @@
 import numpy as np
 import streamlit as st
 
+from engine.api.teaching import experiment
+from engine.data.outcome import Measure
 from engine.data.simulation import Structure
 from engine.figures import bars, heatmaps
-from engine.verdict.scoreboard import SCORES
+from engine.scores.correlation import AGREEMENT, DISTANCE, SLOPE
+from engine.scores.prediction import FOREST
 from pages.parts.shell import captions, show
 
-SHOWN = ("correlation_distance", "target_agreement", "target_slope", "f1_forest")
+SHOWN = (DISTANCE, AGREEMENT, SLOPE, FOREST.score(Measure.F1))
 HEIGHT = 330
 
 
 def mechanism() -> None:
-    # The scores' libraries take a second to load, which the other views need not wait for.
-    from engine.teaching.mechanism import experiment
-
     st.caption(
         "A generator can get the features' correlations with the outcome, y, wrong in two ways. "
         "Move each slider in turn to the same correlation distance, and compare the damage."
@@ -44,10 +44,9 @@ def mechanism() -> None:
     )
     results = experiment(structure, shrink / 100, turn / 100)
     (distorted,) = results.cells
-    for place, name in zip(st.columns(len(SHOWN)), SHOWN, strict=True):
-        score = SCORES[name]
-        label = f"{score.title} (real: {score.text(results.real.mean(name))})"
-        place.metric(label, score.text(distorted.mean(name)), help=score.meaning)
+    for place, score in zip(st.columns(len(SHOWN)), SHOWN, strict=True):
+        label = f"{score.title} (real: {score.text(results.real.mean(score))})"
+        place.metric(label, score.text(distorted.mean(score)), help=score.meaning)
     # Fixed by the structure, so that the colours deepen as a slider moves.
     reach = float(abs(np.asarray(results.real_matrix)[-1, :-1]).max())
     figures = {

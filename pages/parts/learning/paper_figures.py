@@ -7,16 +7,20 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from engine.api.offers import CATALOGUE
+from engine.api.teaching import Paper, paper_cells
+from engine.data.outcome import Measure
 from engine.data.simulation import Structure
 from engine.figures import bars, heatmaps
 from engine.figures.scatter import scatter
 from engine.figures.tables import legend
-from engine.ingest.catalogue import CATALOGUE
-from engine.methods.learning import CLASSIFIERS
+from engine.scores.correlation import AGREEMENT, CORRELATION, DISTANCE
+from engine.scores.family import Score
+from engine.scores.pmse import PMSE
+from engine.scores.prediction import CLASSIFIERS, FOREST, Classifier
+from engine.scores.registry import FAMILY_OF
 from engine.study.results import CellResult, Results
-from engine.teaching.paper.grid import paper_cells
-from engine.verdict.scoreboard import SCORES
-from pages.parts.learning.paper_grid import Paper, run_button
+from pages.parts.learning.paper_grid import run_button
 from pages.parts.shell import captions, show
 from pages.parts.shell.hosting import is_offered
 
@@ -38,7 +42,7 @@ def _simulated(rows: int) -> list[str]:
 
 
 def _each(paper: Paper, names: list[str], draw: Callable[[Results], None], width: int) -> None:
-    found = [n for n in names if n in paper.study and paper.study[n].real.family("correlation")]
+    found = [n for n in names if n in paper.study and paper.study[n].real.of(CORRELATION)]
     grid = st.grid(max(len(found), 2), min_column_width=width)
     for name in found:
         with grid.container(gap=None):
@@ -49,7 +53,7 @@ def _each(paper: Paper, names: list[str], draw: Callable[[Results], None], width
         _not_run(f"{name} has not been run, and needs your own copy of the table.", name)
 
 
-def _not_run(what: str, dataset: str, classifier: str = "forest") -> None:
+def _not_run(what: str, dataset: str, classifier: str = FOREST.name) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(what, width="content")
         st.button(
@@ -74,9 +78,9 @@ def _scatters(
     names: list[str],
     paper: Paper,
     choices: DeltaGenerator,
-    scores: tuple[str, ...] = ("f1_forest", "pmse"),
+    scores: tuple[Score, ...] = (FOREST.score(Measure.F1), PMSE),
 ) -> None:
-    titles = {SCORES[name].title: name for name in ("correlation_distance", "target_agreement")}
+    titles = {score.title: score for score in (DISTANCE, AGREEMENT)}
     across = titles[_segments(choices, "Plotted against", list(titles), "across")]
     panels = tuple(paper.study[name] for name in names if name in paper.study)
     # The real tables differ in their columns and outcomes, so their scores do not compare.
@@ -86,10 +90,9 @@ def _scatters(
         for score in scores:
             if any(result.mean(score) is not None for result in results.cells):
                 figure = paper.once(scatter, results, across, score, **options)
-                show.chart(figure, f"{score}-{results.schema.name}")
-            elif (classifier := score.removeprefix("f1_")) in CLASSIFIERS:
-                title = CLASSIFIERS[classifier].title
-                _not_run(f"{title} has not been run.", results.schema.name, classifier)
+                show.chart(figure, f"{score.name}-{results.schema.name}")
+            elif isinstance(family := FAMILY_OF[score], Classifier):
+                _not_run(f"{family.title} has not been run.", results.schema.name, family.name)
 
     st.caption(captions.SCATTER)
     st.html(legend(panels))
@@ -100,7 +103,7 @@ def _scatters(
 def _appendix(paper: Paper, choices: DeltaGenerator) -> None:
     groups = {f"{rows:,} rows": _simulated(rows) for rows in (500, 5000, 10_000)} | {"Real": REAL}
     names = groups[_segments(choices, "Tables", list(groups), "tables")]
-    _scatters(names, paper, choices, tuple(f"f1_{name}" for name in CLASSIFIERS))
+    _scatters(names, paper, choices, tuple(one.score(Measure.F1) for one in CLASSIFIERS.values()))
 
 
 def _segments(place: DeltaGenerator, label: str, options: list[str], key: str) -> str:
@@ -113,7 +116,7 @@ def _notable(
     draw: Callable[[Paper, Results, CellResult], None], label: str, paper: Paper, _: DeltaGenerator
 ) -> None:
     results = paper.study[NOTABLE]
-    found = {r.label: r for r in results.cells if r.family("correlation") and r.family("forest")}
+    found = {r.label: r for r in results.cells if r.of(FOREST) if r.of(CORRELATION)}
     result = found.get(label) or found[STAND_IN]
     if label not in found:
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -4,18 +4,17 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from engine.api.additions import with_simulation
+from engine.api.comparison import Comparison
 from engine.data.simulation import nearest_valid
 from engine.figures.heatmaps import matrices
-from engine.study.plan import plan_study
-from engine.study.spec import Source, parse_study
 from pages.parts.setup.correlation_editor import MOST_EDITABLE, draft, edit_correlations
 from pages.parts.shell import captions, show
 from pages.parts.shell.starting import start
 from pages.parts.shell.text import literal
-from pages.parts.shell.view import View
 
 
-def rerun_with_edits(view: View, then: Callable[[], object]) -> None:
+def rerun_with_edits(view: Comparison, then: Callable[[], object]) -> None:
     study, simulation = view.results.study, view.results.source.simulation
     if simulation is None or simulation.features > MOST_EDITABLE or not study.generators:
         show.empty(
@@ -43,6 +42,4 @@ def rerun_with_edits(view: View, then: Callable[[], object]) -> None:
     with right:
         show.chart(matrices(panels, simulation.feature_names), "edited")
     if pressed and edited:
-        source = Source(data=edited)
-        again = parse_study({**dict(study), "name": None, "datasets": [source], "sweep": None})
-        start(again, [plan_study(again, source.load(again.seed))], then)
+        start(with_simulation(view, edited), then)

@@ -2,24 +2,24 @@
 
 import streamlit as st
 
+from engine.data.outcome import Measure
 from engine.figures.scatter import scatter
 from engine.figures.tables import legend, score_table
-from engine.store import progress
-from engine.store.loading import datasets_of
+from engine.scores.correlation import DISTANCE, PAIR_ERROR
+from engine.scores.pmse import PMSE
+from engine.scores.prediction import FOREST
 from engine.study.contrast import differences
-from engine.verdict.decision import decide
-from engine.verdict.scoreboard import SCORES
 from pages.parts.shell import address, show
-from pages.parts.shell.hosting import store
+from pages.parts.shell.hosting import workspace
 from pages.parts.shell.live import follow
 from pages.parts.shell.text import literal
-from pages.parts.shell.view import own_first, run_names, view_of
+from pages.parts.shell.view import pick_dataset, run_names, view_of
 
 SIDES = ("left", "right")
 
 
 def side_by_side() -> None:
-    names = run_names(own_first())
+    names = run_names(workspace().runs())
     if len(names) < 2:
         show.empty("This needs two runs. Start another with one thing changed.", link=True)
     picks = []
@@ -27,9 +27,12 @@ def side_by_side() -> None:
     for side, default, place in zip(
         SIDES, list(names)[1::-1], st.columns(2, gap="large"), strict=True
     ):
-        with place, st.container(horizontal=True):
-            picks.append(_pick(side, names, default))
-    statuses = {run: progress.status(store(), run) for run in dict(picks)}
+        with (row := place.container(horizontal=True)):
+            asked = address.chosen(side)
+            run = workspace().run(asked if asked and asked in names else default)
+            address.pick(side, f"On the {side}", names, run.id)
+            picks.append((run, pick_dataset(run, row, f"{side}-dataset")))
+    statuses = {run: run.status() for run in dict(picks)}
     views = [view_of(run, dataset, statuses[run].revision) for run, dataset in picks]
     show.figure_format()
     with st.container():
@@ -42,33 +45,19 @@ def side_by_side() -> None:
     )
     st.markdown(" ".join(changes) or "Their data and shared settings are the same.")
     st.html(legend(both))
-    up = "f1_forest" if all(one.leading == "f1" for one in both) else "auc_forest"
-    up = up if all(one.schema.target for one in both) else "pmse"
-    scores = [SCORES[name] for name in dict.fromkeys([up, "correlation_rms", "pmse"])]
+    up = (
+        FOREST.score(Measure.F1)
+        if all(one.leading is Measure.F1 for one in both)
+        else FOREST.score(Measure.AUC)
+    )
+    up = up if all(one.schema.target for one in both) else PMSE
+    scores = list(dict.fromkeys([up, PAIR_ERROR, PMSE]))
     for side, view, place in zip(SIDES, views, st.columns(2, gap="large"), strict=True):
         with place:
-            verdict = view.once(decide, view.results)
+            verdict = view.verdict
             st.markdown(f"**{literal(verdict.headline) if verdict else 'No verdict yet'}.**")
             options = {"legend": False, "height": 300, "beside": both}
-            figure = view.once(scatter, view.results, "correlation_distance", up, **options)
+            figure = view.once(scatter, view.results, DISTANCE, up, **options)
             show.chart(figure, f"scores-{side}")
             st.html(score_table(view.results, scores))
-    show.explain("correlation_distance", *(score.name for score in scores))
-
-
-def _pick(side: str, names: dict[str, str], default: str) -> tuple[str, str]:
-    """A run, and one of its datasets."""
-    asked = address.chosen(side)
-    run = asked if asked and asked in names else default
-    address.pick(side, f"On the {side}", names, run)
-    datasets = datasets_of(store(), run)
-    dataset = next(iter(datasets), "")
-    if len(datasets) > 1:
-        dataset = st.selectbox(
-            "Dataset",
-            datasets,
-            format_func=datasets.__getitem__,
-            key=f"{side}-dataset",
-            bind="query-params",
-        )
-    return run, dataset
+    show.explain(DISTANCE, *scores)

@@ -2,17 +2,17 @@
 
 import streamlit as st
 
+from engine.api.comparison import Comparison
 from engine.figures.curves import losses
 from engine.figures.style import colour
 from engine.figures.tables import making_table
 from pages.parts.shell.show import chart
 from pages.parts.shell.text import literal
-from pages.parts.shell.view import View
 
 
-def about_run(view: View) -> None:
+def about_run(view: Comparison) -> None:
     results = view.results
-    if notes := [*results.schema.notes, *results.notes()]:
+    if notes := view.notes:
         with st.expander(
             f"Notes on the data and scores ({len(notes)})", icon=":material/notes:", type="compact"
         ):

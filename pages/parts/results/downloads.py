@@ -2,12 +2,10 @@
 
 import streamlit as st
 
-from engine.export.file import scores_csv
-from engine.figures.report import report
-from pages.parts.shell.view import View
+from engine.api.comparison import Comparison
 
 
-def run_downloads(view: View) -> None:
+def run_downloads(view: Comparison) -> None:
     results = view.results
     offers = (
         (
@@ -15,13 +13,13 @@ def run_downloads(view: View) -> None:
             "For a supervisor or an ethics board: the verdict, figures, methods, settings and "
             "versions in one file that opens offline. It holds no patient's row.",
             "report.html",
-            lambda: report(results, view.dataset),
+            view.report,
         ),
         (
             "Scores",
             "Every score of every replicate, one a row, for your own analysis.",
             "scores.csv",
-            lambda: scores_csv(results),
+            view.scores_csv,
         ),
         (
             "Study file",

@@ -5,31 +5,30 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from engine.api.additions import with_export
+from engine.api.comparison import Comparison
 from engine.data.dataset import Schema
 from engine.data.writers import Format
-from engine.export.file import Export
+from engine.export.file import ExportedFile
 from engine.export.labels import LOOK_THROUGH, birth_date_warning, verbatim_labels
-from engine.figures.report import report
 from engine.figures.tables import clearance_card, export_table, labels_table
+from engine.keys import derive_key
 from engine.protection.request import ExportRequest
-from engine.store import runs
-from engine.study.plan import plan_export
-from engine.study.results import CellResult
-from engine.verdict.decision import decide
+from engine.study.results import ExportResult
 from pages.parts.results.outsider import pick_outsider
 from pages.parts.results.rules import rules_editor, waived_rules
-from pages.parts.shell.hosting import store, visitor
+from pages.parts.shell.hosting import workspace
 from pages.parts.shell.show import refusals
-from pages.parts.shell.starting import extend
+from pages.parts.shell.starting import start
 from pages.parts.shell.text import literal
-from pages.parts.shell.view import View, forget
+from pages.parts.shell.view import drop
 
 FORMATS = {Format.CSV: "CSV", Format.XLSX: "Excel", Format.PARQUET: "Parquet"}
 
 
-def export_form(view: View) -> None:
+def export_form(view: Comparison) -> None:
     results = view.results
-    verdict = view.once(decide, results)
+    verdict = view.verdict
     ranked = [one.result for one in verdict.ranking] if verdict else []
     cells = {r.label: r.cell for r in (*ranked, *results.cells) if r.cell.is_generated}
     if not (cells or results.exports):
@@ -44,7 +43,7 @@ def export_form(view: View) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         cell = cells[st.selectbox("Generator", cells, width=240)]
         rows = st.number_input("Rows", 1, value=results.train_rows, width=160)
-        with st.popover("Class shares", disabled=results.schema.target is None):
+        with st.popover("Class shares", disabled=results.schema.outcome is None):
             shares = _shares(view)
         with st.popover("Rules", width="content"), st.container(width=640):
             rules_editor(view, ())
@@ -52,19 +51,19 @@ def export_form(view: View) -> None:
             outsider = pick_outsider(results.schema)
         pressed = st.button("Make and check", type="primary", icon=":material/fact_check:")
     if pressed:
-        release = ExportRequest(
+        request = ExportRequest(
             rows=rows,
             class_shares=shares,
             waived_rules=waived_rules(view),
             outsider=None if outsider == results.schema.outsider else outsider,
         )
-        extend(view, plan_export(results.study, view.dataset, cell, release))
+        start(with_export(view, cell, request))
 
 
-def finished_exports(view: View) -> None:
-    for protected, untouched in reversed(view.results.exports):
+def finished_exports(view: Comparison) -> None:
+    for made in reversed(view.results.exports):
         with st.container(border=True), refusals():
-            _export(view, protected, untouched)
+            _export(view, made)
 
 
 def _labels(schema: Schema) -> None:
@@ -77,24 +76,25 @@ def _labels(schema: Schema) -> None:
         st.warning(literal(f"{warning} {advice}"), icon=":material/warning:")
 
 
-def _shares(view: View) -> dict[str, float] | None:
-    schema, real = view.results.schema, view.results.real.arrays("correlation", "class_shares")
-    if schema.target is None or real is None or not st.toggle("Choose the shares myself"):
+def _shares(view: Comparison) -> dict[str, float] | None:
+    outcome, real = view.results.schema.outcome, view.results.real.class_shares()
+    if outcome is None or real is None or not st.toggle("Choose the shares myself"):
         return None
     return {
         level: st.number_input(
             f"{literal(level)} (%)", 0.0, 100.0, round(100 * float(share), 1), 5.0
         )
-        for level, share in zip(schema.column(schema.target).levels, real[0], strict=True)
+        for level, share in zip(outcome.classes, real[0], strict=True)
     }
 
 
-def _export(view: View, protected: CellResult, untouched: CellResult) -> None:
-    key, release = min(protected.tables), protected.cell.release or ExportRequest()
+def _export(view: Comparison, made: ExportResult) -> None:
+    protected, untouched, request = made.protected, made.untouched, made.request
+    key = derive_key(protected.cell.model_dump(mode="json"))
     with st.container(horizontal=True, vertical_alignment="center"):
-        rows = release.rows or view.results.train_rows
+        rows = request.rows or view.results.train_rows
         st.markdown(f"**{rows:,} rows from {literal(protected.label)}**", width="stretch")
-        is_mine = runs.is_owner(store(), view.run, visitor())
+        is_mine = workspace().run(view.run).is_mine
         if st.button(
             "Delete",
             icon=":material/delete:",
@@ -102,9 +102,7 @@ def _export(view: View, protected: CellResult, untouched: CellResult) -> None:
             key=f"drop-{key}",
             disabled=not is_mine,
         ):
-            runs.drop_tables(store(), view.run, [*protected.tables, *untouched.tables])
-            forget()
-            st.rerun()
+            drop(view, protected, untouched)
     if errors := protected.errors or untouched.errors:
         st.warning(literal(" ".join(errors.values())))
         return
@@ -112,7 +110,8 @@ def _export(view: View, protected: CellResult, untouched: CellResult) -> None:
         st.caption("Being made and checked…")
         return
     file_format = st.session_state.get(f"format-{key}", Format.CSV)
-    export = view.once(_file, view, protected, untouched, file_format)
+    stem = re.sub(r"\W+", "-", view.results.schema.name.rsplit(".", 1)[0]).strip("-")
+    export = view.once(view.file, made, f"{stem}-synthetic.{file_format}", file_format)
     st.html(clearance_card(export.clearance))
     with st.container(horizontal=True, vertical_alignment="center"):
         _downloads(view, export, key)
@@ -122,7 +121,7 @@ def _export(view: View, protected: CellResult, untouched: CellResult) -> None:
         st.caption(f"Send the note with the table. SHA-256 `{export.sha256}`")
 
 
-def _downloads(view: View, export: Export, key: str) -> None:
+def _downloads(view: Comparison, export: ExportedFile, key: str) -> None:
     """Of a file that fails, only the report is offered."""
     files: dict[str, tuple[bytes | str | Callable[[], str], str]] = {}
     if export.clearance.passes:
@@ -138,7 +137,7 @@ def _downloads(view: View, export: Export, key: str) -> None:
         files["table"] = export.content, export.name
         files["note"] = export.note, f"{export.name}.note.txt"
     files["report"] = (
-        lambda: report(view.results, export.dataset, export),
+        lambda: view.report(file=export),
         f"{export.name}.report.html",
     )
     for label, (content, name) in files.items():
@@ -151,11 +150,3 @@ def _downloads(view: View, export: Export, key: str) -> None:
             icon=":material/download:",
             type="primary" if label == "table" else "secondary",
         )
-
-
-def _file(view: View, protected: CellResult, untouched: CellResult, file_format: Format) -> Export:
-    stem = re.sub(r"\W+", "-", view.results.schema.name.rsplit(".", 1)[0]).strip("-")
-    name = f"{stem}-synthetic.{file_format}"
-    return Export(
-        view.results, view.dataset, view.table(protected), protected, untouched, name, file_format
-    )

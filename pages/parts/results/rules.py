@@ -6,20 +6,20 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from engine.api.comparison import Comparison
+from engine.scores.rules import RULES
 from engine.study.results import CellResult
-from engine.verdict.findings import rules_of
-from pages.parts.shell.view import View
 
 
-def waived_rules(view: View) -> tuple[str, ...]:
+def waived_rules(view: Comparison) -> tuple[str, ...]:
     return st.session_state.get(f"waived-{view.results.dataset}", ())
 
 
-def rules_editor(view: View, cells: Sequence[CellResult]) -> None:
-    if not view.results.real.family("rules"):
+def rules_editor(view: Comparison, cells: Sequence[CellResult]) -> None:
+    if not view.results.real.of(RULES):
         st.info("The rules are still being looked for.")
         return
-    rules = view.once(rules_of, view.results)
+    rules = view.results.rules
     if not rules:
         st.info(
             "No rule was found that every real row obeys and that is too strong to be chance, such "
@@ -31,9 +31,9 @@ def rules_editor(view: View, cells: Sequence[CellResult]) -> None:
         "break it. An export replaces such rows: untick a rule that need not hold."
     )
     rates = {
-        result.label: [np.mean([s.details["rates"][rule.key] for s in found]) for rule in rules]
+        result.label: [np.mean([s.rates[rule.key] for s in found]) for rule in rules]
         for result in cells
-        if (found := result.family("rules"))
+        if (found := result.of(RULES))
     }
     # The editor's starting point must stay put while it is on screen, or it loses its state.
     key = f"rules-{view.results.dataset}"

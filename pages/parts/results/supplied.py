@@ -2,23 +2,20 @@
 
 import streamlit as st
 
-from engine.ingest.readers.raw_table import Upload
-from engine.ingest.sources import load_like
-from engine.ingest.unseen_rows import with_unseen_rows
-from engine.store import runs
-from engine.study.plan import plan_study, plan_supplied
-from pages.parts.shell.hosting import store
+from engine.api.additions import with_supplied
+from engine.api.comparison import Comparison
+from engine.api.review import Upload
 from pages.parts.shell.show import refusals
-from pages.parts.shell.starting import extend, start
+from pages.parts.shell.starting import start
 from pages.parts.shell.text import literal
-from pages.parts.shell.view import View, forget
+from pages.parts.shell.view import drop
 
 NONE = "There are none: it was made from the whole table"
 FILE = "I have them in another file"
 TEST = "This run's test rows: it was made from the training rows alone"
 
 
-def supply_table(view: View) -> None:
+def supply_table(view: Comparison) -> None:
     with (
         st.expander(
             "Add a table made elsewhere", icon=":material/upload:", type="compact", key="supplying"
@@ -28,11 +25,9 @@ def supply_table(view: View) -> None:
         for result in view.results.cells:
             label = f"Delete {literal(result.label)}"
             if result.cell.supplied and st.button(
-                label, icon=":material/delete:", key=min(result.tables)
+                label, icon=":material/delete:", key=f"supplied-{result.label}"
             ):
-                runs.drop_tables(store(), view.run, list(result.tables))
-                forget()
-                st.rerun()
+                drop(view, result)
         file = st.file_uploader("A synthetic table, with the real table's columns")
         unseen = st.radio(
             "Which real rows did its maker never see?",
@@ -46,26 +41,12 @@ def supply_table(view: View) -> None:
         )
         rows = st.file_uploader("Real rows that its maker never saw") if unseen == FILE else None
         if st.button("Score it", disabled=not file or (unseen == FILE and not rows)) and file:
-            uploads = [Upload(one.name, one.getvalue()) for one in (file, rows) if one]
-            _score(view, *uploads, saw_test=unseen == NONE)
+            made, test = (
+                Upload(file.name, file.getvalue()),
+                rows and Upload(rows.name, rows.getvalue()),
+            )
+            start(with_supplied(view, made, test or None, _tell, saw_test=unseen == NONE))
 
 
-def _score(view: View, file: Upload, unseen: Upload | None = None, *, saw_test: bool) -> None:
-    study, dataset = view.results.study, view.dataset
-    choices = study.datasets[0].columns
-
-    def tell(remark: str) -> None:
-        st.toast(literal(remark), duration="infinite")
-
-    table = load_like(file, dataset.schema, choices, tell)
-    if unseen is None:
-        extend(view, plan_supplied(study, dataset, file.name, table, saw_test=saw_test))
-        return
-    whole = with_unseen_rows(dataset, unseen, choices, tell)
-    study = study.model_copy(
-        update={"name": f"{file.name}, tested on {unseen.name}", "sweep": None}
-    )
-    start(
-        study,
-        [plan_study(study, whole), plan_supplied(study, whole, file.name, table, saw_test=False)],
-    )
+def _tell(remark: str) -> None:
+    st.toast(literal(remark), duration="infinite")

@@ -2,11 +2,17 @@
 
 import streamlit as st
 
+from engine.api.review import (
+    Described,
+    Description,
+    Overview,
+    Review,
+    Reviewed,
+    levels_of,
+    patients_of,
+)
 from engine.data.columns import CATEGORIES, PRIVATE, Kind
-from engine.ingest.description import Described, Description
-from engine.ingest.overview import levels_of, overview, patients_of
-from engine.ingest.preparation import Prepared
-from pages.parts.review.state import Review, bound
+from pages.parts.review.binding import bound
 
 KINDS = {
     Kind.CONTINUOUS: "Number",
@@ -25,11 +31,7 @@ ROW_HEIGHT = 30
 MOST_VISIBLE_ROWS = 11
 
 
-def column_table(review: Review, description: Description, prepared: Prepared | None) -> None:
-    columns = review.once(
-        "overview", (description, prepared), lambda: overview(description, prepared)
-    )
-
+def column_table(description: Description, columns: list[Overview]) -> None:
     def edit_selected() -> None:
         for row, _ in st.session_state["table_columns"].selection.cells:
             st.session_state[EDITED] = columns[row].name
@@ -65,13 +67,11 @@ def column_table(review: Review, description: Description, prepared: Prepared | 
     )
 
 
-def column_editor(
-    review: Review, names: list[str], description: Description | None, prepared: Prepared | None
-) -> None:
+def column_editor(review: Review, found: Reviewed) -> None:
     """Also drawn without a description, so that a choice which was refused can be taken back."""
     with st.container(border=True):
-        name = st.selectbox("Column to correct", names, key=EDITED)
-        described = description.find(name, "The column") if description else None
+        name = st.selectbox("Column to correct", found.names, key=EDITED)
+        described = found.description.find(name, "The column") if found.description else None
         choice = review.column(name)
         kind = described.column.kind if described else choice.kind
         st.selectbox(
@@ -89,7 +89,7 @@ def column_editor(
                 "table_left_out", choice.left_out, lambda on: review.choose_for(name, left_out=on)
             ),
         )
-        schema = prepared.dataset.schema if prepared else None
+        schema = found.schema
         if schema and schema.target not in (None, name) and schema.column(name).used:
             st.checkbox(
                 "Use to predict the target",

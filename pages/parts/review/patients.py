@@ -2,9 +2,9 @@
 
 import streamlit as st
 
+from engine.api.review import Description, Review
 from engine.ingest.choices import NO_PATIENT
-from engine.ingest.description import Description
-from pages.parts.review.state import Review, bound
+from pages.parts.review.binding import bound
 from pages.parts.shell.text import literal
 
 

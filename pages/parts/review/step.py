@@ -3,24 +3,17 @@
 from contextlib import suppress
 from functools import partial
 
-import numpy as np
 import streamlit as st
 
+from engine.api.review import ANSWERS, Description, Review, Reviewed, Upload
 from engine.data.columns import MODELLED, Kind
 from engine.data.dataset import Dataset
 from engine.errors import Refusal
-from engine.ingest.catalogue import with_set_up
 from engine.ingest.choices import Choices, Question, choices_from_toml, choices_to_toml
-from engine.ingest.description import Description, describe
-from engine.ingest.preparation import Prepared, prepare
-from engine.ingest.readers.all_columns import ANSWERS, column_names
-from engine.ingest.readers.files import read_table
-from engine.ingest.readers.raw_table import RawTable, Upload
-from engine.ingest.readers.values import Form
-from engine.ingest.target import needs_threshold
+from engine.study.spec import Source
+from pages.parts.review.binding import bound
 from pages.parts.review.columns import column_editor, column_table
 from pages.parts.review.patients import patient_picker, patient_question
-from pages.parts.review.state import Review, bound
 from pages.parts.shell.text import literal
 
 STATE = "table_review"
@@ -43,7 +36,7 @@ SETTINGS: dict[str, tuple[str, dict]] = {
 }
 
 
-def own_table(seed: int) -> Dataset | None:
+def own_table(seed: int) -> tuple[Source, Dataset] | None:
     """Draw the step. Gives the prepared dataset, or None while there is none."""
     file = st.file_uploader(
         "Your table: CSV or other text, Excel, Parquet, SPSS, Stata or SAS",
@@ -56,38 +49,19 @@ def own_table(seed: int) -> Dataset | None:
         return None
     if file is None:
         # Streamlit empties an uploader whenever another page is visited.
-        st.caption(f"Using {literal(review.upload.name)}, which you uploaded earlier.")
-    table = description = prepared = refusal = None
-    try:
-        with st.spinner("Reading the table…"):
-            chosen = review.choices
-            reading = (chosen.sheet, chosen.header, chosen.encoding)
-            table = raw = review.once("read", reading, lambda: read_table(review.upload, chosen))
-            choices = with_set_up(raw, chosen)
-            describing = (
-                reading,
-                choices.decimal,
-                choices.date_order,
-                choices.patient,
-                choices.columns,
-            )
-            description = found = review.once(
-                "describe", describing, lambda: describe(raw, choices)
-            )
-            prepared = review.once(
-                "prepare", (choices, seed), lambda: prepare(found, choices, seed)
-            )
-    except Refusal as error:
-        refusal = error
+        st.caption(f"Using {literal(review.name)}, which you uploaded earlier.")
+    with st.spinner("Reading the table…"):
+        found = review.read(seed)
+    table, description, refusal = found.table, found.description, found.refusal
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if table and len(table.sheets) > 1:
-            _sheet(review, table)
-        if table and description:
-            _target(review, with_set_up(table, review.choices), description, prepared)
-        if table and not isinstance(refusal, Question):
-            patient_picker(review, column_names(table), description)
+            _sheet(review, table.sheets)
+        if description:
+            _target(review, found, description)
         if isinstance(refusal, Question):
             _ask(review, refusal)
+        elif table:
+            patient_picker(review, found.names, description)
         st.space("stretch")
         _file_settings(review)
         _saved_choices(review)
@@ -99,12 +73,13 @@ def own_table(seed: int) -> Dataset | None:
         left, right = st.columns([7, 3])
         with left:
             if description:
-                column_table(review, description, prepared)
+                column_table(description, found.columns)
         with right:
-            column_editor(review, column_names(table), description, prepared)
-    if description:
-        _remarks(description, prepared)
-    return prepared.dataset if prepared else None
+            column_editor(review, found)
+    if remarks := found.remarks:
+        with st.expander(f"What was changed in reading it ({len(remarks)})", len(remarks) <= 5):
+            st.markdown("\n".join(f"- {literal(remark)}" for remark in remarks))
+    return (review.source, found.prepared.dataset) if found.prepared else None
 
 
 def _take_file() -> None:
@@ -112,18 +87,15 @@ def _take_file() -> None:
     st.session_state[STATE] = file and Review(Upload(file.name, file.getvalue()))
 
 
-def _sheet(review: Review, table: RawTable) -> None:
+def _sheet(review: Review, sheets: tuple[str, ...]) -> None:
     def change(sheet: str) -> None:
         review.choices = Choices(sheet=sheet)
 
-    st.selectbox(
-        "Sheet", sorted(table.sheets), width=200, **bound("table_sheet", table.sheets[0], change)
-    )
+    st.selectbox("Sheet", sorted(sheets), width=200, **bound("table_sheet", sheets[0], change))
 
 
-def _target(
-    review: Review, choices: Choices, description: Description, prepared: Prepared | None
-) -> None:
+def _target(review: Review, found: Reviewed, description: Description) -> None:
+    choices = found.choices
     names = [
         described.column.name
         for described in description.columns
@@ -133,13 +105,6 @@ def _target(
     with suppress(Refusal):
         target = description.find(choices.target, "The target") if choices.target else None
     name = target.column.name if target else None
-
-    def change(name: str | None) -> None:
-        review.choose(target=name, positive=None, threshold=None)
-        if name and needs_threshold(chosen := description.find(name, "The target")):
-            middle = np.quantile(chosen.values.given, 0.5, method="higher")
-            review.choose(threshold=float(max(middle, chosen.values.distinct[1])))
-
     st.selectbox(
         "Target",
         names,
@@ -147,9 +112,13 @@ def _target(
         placeholder="Choose the outcome to predict",
         help="Such as a diagnosis. Without one there is no F1, importance or odds ratio.",
         width=250,
-        **bound("table_target", name if name in names else None, change),
+        **bound(
+            "table_target",
+            name if name in names else None,
+            partial(review.choose_target, description),
+        ),
     )
-    if target and target.values.form is Form.NUMBER and len(target.values.distinct) > 2:
+    if target and target.can_be_cut:
         st.number_input(
             "Threshold",
             value=None,
@@ -164,14 +133,15 @@ def _target(
                 lambda at: review.choose(threshold=at, positive=None),
             ),
         )
-    schema = prepared.dataset.schema if prepared else None
-    if schema and schema.target and schema.positive:
+    if found.schema and (outcome := found.schema.outcome) and outcome.positive:
         st.selectbox(
             "Positive class",
-            schema.column(schema.target).levels,
+            outcome.classes,
             help="The class whose detection F1 measures; the rarer one unless you choose.",
             width=160,
-            **bound("table_positive", schema.positive, lambda level: review.choose(positive=level)),
+            **bound(
+                "table_positive", outcome.positive, lambda level: review.choose(positive=level)
+            ),
         )
 
 
@@ -238,11 +208,3 @@ def _ask(review: Review, question: Question) -> None:
         horizontal=True,
         **bound("table_answer", None, partial(_choose, review, question.setting)),
     )
-
-
-def _remarks(description: Description, prepared: Prepared | None) -> None:
-    remarks = prepared.remarks if prepared else description.remarks
-    if remarks:
-        label = f"What was changed in reading it ({len(remarks)})"
-        with st.expander(label, expanded=len(remarks) <= 5):
-            st.markdown("\n".join(f"- {literal(str(remark))}" for remark in remarks))

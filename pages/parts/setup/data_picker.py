@@ -2,8 +2,8 @@
 
 import streamlit as st
 
+from engine.api.offers import CATALOGUE, demo, first_look, needs_download
 from engine.data.dataset import Dataset
-from engine.data.numeric import variables
 from engine.data.simulation import (
     DECAY,
     FEWEST_ROWS,
@@ -14,16 +14,12 @@ from engine.data.simulation import (
 )
 from engine.errors import Refusal
 from engine.figures.heatmaps import matrices
-from engine.ingest.catalogue import CATALOGUE, PIMA, own_copy
-from engine.methods.correlation import correlation_matrix
-from engine.study import demo
 from engine.study.spec import Source
 from pages.parts.setup.correlation_editor import MOST_EDITABLE, edit_correlations
 from pages.parts.shell.hosting import is_demo, is_offered
 from pages.parts.shell.show import KEPT, chart
 
 SIMULATED, PUBLIC, OWN = "Simulated", "Public table", "Your own table"
-PREVIEW_ROWS = 20_000
 MOST_SIMULATED_CELLS = 25_000_000
 
 
@@ -37,7 +33,7 @@ def pick_public() -> Source | None:
     entry = entries[st.selectbox("Table", entries, key="public", **KEPT)]
     st.caption(entry.description)
     wanted = st.session_state.setdefault("downloads", set())
-    if entry.file and entry is not PIMA and not own_copy(entry) and entry.name not in wanted:
+    if needs_download(entry) and entry.name not in wanted:
         if not st.button("Download it from Kaggle", icon=":material/download:"):
             return None
         wanted.add(entry.name)
@@ -77,8 +73,7 @@ def load(source: Source, seed: int) -> Dataset:
 def preview(dataset: Dataset) -> None:
     kept = st.session_state.get("preview")
     if kept is None or kept[0] is not dataset:
-        matrix = correlation_matrix(dataset.train.iloc[:PREVIEW_ROWS], dataset.schema.used)
-        labels = [variable.label for variable in variables(dataset.schema.used)]
+        matrix, labels = first_look(dataset)
         title = f"{len(dataset.train):,} training rows, {len(dataset.schema.used)} columns"
         kept = st.session_state["preview"] = dataset, matrices({title: matrix}, labels, 350)
     chart(kept[1], "preview")

@@ -4,18 +4,12 @@ from typing import Any
 
 import streamlit as st
 
+from engine.api.offers import GENERATORS, Setting, Value, demo, offered_generators
 from engine.data.dataset import Dataset
-from engine.generators.declaration import Setting
-from engine.generators.protocol import Value
-from engine.generators.registry import GENERATORS
-from engine.methods.learning import CLASSIFIERS
-from engine.scores.registry import families_for
-from engine.store import progress
-from engine.study import demo
-from engine.study.costs import in_words, waiting_time
-from engine.study.plan import scoring_cost, synthesis_cost
+from engine.scores.prediction import CLASSIFIERS, FOREST
 from engine.study.spec import DEFAULT_GENERATORS, MOST_REPLICATES, Source, Study, parse_study
-from pages.parts.shell.hosting import is_demo, store
+from engine.wording import in_words
+from pages.parts.shell.hosting import is_demo, workspace
 from pages.parts.shell.show import KEPT
 from pages.parts.shell.text import literal
 
@@ -27,25 +21,19 @@ def chosen_seed() -> int:
     return st.session_state.get("seed", 0)
 
 
-def offered_generators() -> list[str]:
-    return [name for name in GENERATORS if not (is_demo() and name in demo.UNAVAILABLE)]
-
-
 def pick_study(source: Source, dataset: Dataset, settings_place: Any) -> Study:
     """Draws the generators here, and the other choices in `settings_place`."""
-    offered = offered_generators()
+    offered = offered_generators(is_demo=is_demo())
     with settings_place:
         everything = parse_study(
             {"datasets": [source], "generators": offered, **_settings(offered)}
         )
-    paces = progress.paces(store())
+    seconds = workspace().generator_seconds(everything, dataset)
     ticked = []
     with st.grid(2, gap=("xsmall", "medium"), min_column_width=200):
         for name in offered:
             generator, remedy = GENERATORS[name], GENERATORS[name].remedy()
-            cost = (
-                "not installed" if remedy else in_words(_seconds(everything, dataset, name, paces))
-            )
+            cost = "not installed" if remedy else in_words(seconds[name])
             with st.container(gap=None):
                 if st.checkbox(
                     f"**{name}** :gray-badge[{cost}]",
@@ -59,14 +47,6 @@ def pick_study(source: Source, dataset: Dataset, settings_place: Any) -> Study:
                 st.caption(generator.summary)
     settings = {name: everything.settings[name] for name in ticked if name in everything.settings}
     return everything.model_copy(update={"generators": tuple(ticked), "settings": settings})
-
-
-def _seconds(study: Study, dataset: Dataset, name: str, paces: dict[str, float]) -> float:
-    """Of one generator with its scores."""
-    cells = [cell for cell in study.cells() if cell.generator == name]
-    scorings = [scoring_cost(dataset, f) for f in families_for(dataset.schema, study.classifiers)]
-    making = waiting_time([synthesis_cost(dataset, cells[-1], study.replicates)], paces)
-    return making + waiting_time(scorings * study.replicates * len(cells), paces)
 
 
 def _settings(offered: list[str]) -> dict[str, Any]:
@@ -89,7 +69,7 @@ def _settings(offered: list[str]) -> dict[str, Any]:
     )
     classifiers = st.pills(
         "Classifiers beside the random forest",
-        [name for name in CLASSIFIERS if name != "forest"],
+        [name for name in CLASSIFIERS if name != FOREST.name],
         selection_mode="multi",
         format_func=lambda name: CLASSIFIERS[name].title,
         key="classifiers",
@@ -104,7 +84,7 @@ def _settings(offered: list[str]) -> dict[str, Any]:
         "replicates": replicates,
         "seed": seed,
         "epochs": [count.replace(",", "") for count in epochs] or [EPOCHS[0]],
-        "classifiers": ["forest", *classifiers],
+        "classifiers": [FOREST.name, *classifiers],
         "settings": settings,
     }
 

@@ -4,11 +4,10 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from engine.api.proposals import propose
 from engine.data.dataset import Dataset
-from engine.ingest.choices import choices_from_toml, choices_to_toml
-from engine.study.plan import plan_study
 from engine.study.spec import Source
-from pages.parts.review.step import STATE, own_table
+from pages.parts.review.step import own_table
 from pages.parts.setup import data_picker
 from pages.parts.setup.generator_picker import chosen_seed, pick_study
 from pages.parts.shell import show
@@ -45,18 +44,12 @@ def new_run(then: Callable[[], object]) -> None:
         )
         if pressed:
             with show.refusals():
-                start(study, [plan_study(study, dataset)], then)
+                start(propose(study, [dataset]), then)
 
 
 def _data(kind: str) -> tuple[Source, Dataset] | None:
     if kind == data_picker.OWN:
-        dataset = own_table(chosen_seed())
-        if dataset is None:
-            return None
-        review = st.session_state[STATE]
-        # Saved as the user would save them, so with no value of an identifier.
-        choices = choices_from_toml(choices_to_toml(review.choices).encode())
-        return Source(data=review.upload.name, columns=choices), dataset
+        return own_table(chosen_seed())
     is_public = kind == data_picker.PUBLIC
     source = data_picker.pick_public() if is_public else data_picker.pick_simulation()
     return None if source is None else (source, data_picker.load(source, chosen_seed()))

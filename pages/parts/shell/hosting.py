@@ -6,7 +6,6 @@ import threading
 import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from functools import cache
 from urllib.parse import urlsplit
 
 import streamlit as st
@@ -17,15 +16,13 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from engine.api import offers
+from engine.api.warming import open_store, warm
+from engine.api.workspace import Workspace
 from engine.errors import Refusal
-from engine.ingest.catalogue import PIMA
-from engine.jobs.launch import wake
-from engine.store.database import Store, default_home, demo_home
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 VISITOR_COOKIE = "synthscope_visitor"
-PRELOAD = ("engine.generators.matched", "engine.generators.cart", "engine.generators.sdv.copula")
-"""What the ready choice needs, so that its first click waits for no import."""
 # Whatever a user's text might smuggle into a page, the browser can fetch nothing from elsewhere.
 CONTENT_POLICY = (
     "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'self'"
@@ -34,8 +31,6 @@ CONTENT_POLICY = (
 # Past this size Starlette moves an upload to a temporary file; 0 is never. Streamlit itself stops
 # an upload at its own limit.
 MultiPartParser.spool_max_size = 0
-
-_store_at = cache(Store)
 
 
 def is_public() -> bool:
@@ -48,25 +43,24 @@ def is_demo() -> bool:
 
 
 def is_offered(table: str) -> bool:
-    """By its title. Pima comes from the user's own copy, which a demo never opens."""
-    return not (is_demo() and table == PIMA.title)
+    return offers.is_offered(table, is_demo=is_demo())
 
 
-def store() -> Store:
-    return _store_at(demo_home() if is_demo() else default_home())
+def workspace() -> Workspace:
+    return Workspace(open_store(demo=is_demo()), _visitor())
 
 
-def visitor() -> str | None:
+def wake_runner() -> None:
+    warm(demo=is_demo(), dashboard=True)
+
+
+def _visitor() -> str | None:
     """In demo mode, who this browser is. Otherwise there is one user, who owns every run."""
     if not is_demo():
         return None
     return st.context.cookies.get(VISITOR_COOKIE) or st.session_state.setdefault(
         VISITOR_COOKIE, secrets.token_hex(16)
     )
-
-
-def wake_runner() -> None:
-    wake(store(), PRELOAD)
 
 
 @asynccontextmanager

@@ -4,14 +4,12 @@ import time
 
 import streamlit as st
 
+from engine.api.offers import GENERATORS
+from engine.api.workspace import Run, Stage, Status
 from engine.errors import Refusal
 from engine.figures.curves import losses
-from engine.generators.registry import GENERATORS
-from engine.store import progress, runs
-from engine.store.loading import failures
-from engine.store.progress import Stage, Status
-from engine.study.costs import in_words
-from pages.parts.shell.hosting import is_demo, store, visitor, wake_runner
+from engine.wording import in_words
+from pages.parts.shell.hosting import is_demo, wake_runner
 from pages.parts.shell.show import chart, refusals
 from pages.parts.shell.text import literal
 
@@ -25,7 +23,7 @@ def poll_seconds(status: Status) -> float | None:
     return 2 if is_demo() else 0.3 if status.seconds_left < 10 else 1
 
 
-def follow(run: str, status: Status) -> None:
+def follow(run: Run, status: Status) -> None:
     """Show progress and failures, and redraw the whole page as results arrive."""
     # Kept once the run has ended, or the widgets below would move up, and lose what is being typed.
     place = st.container()
@@ -45,15 +43,15 @@ def follow(run: str, status: Status) -> None:
         failure_reasons(run, status)
 
 
-def failure_reasons(run: str, status: Status) -> None:
-    for method, reason in failures(store(), run) if status.failed else ():
+def failure_reasons(run: Run, status: Status) -> None:
+    for method, reason in run.failures() if status.failed else ():
         st.caption(f":red[:material/error:] **{method}**: {literal(reason)}")
 
 
-def fresh_status(run: str, drawn: Stage) -> Status:
+def fresh_status(run: Run, drawn: Stage) -> Status:
     """For a polling fragment. If the run has ended, stopped or gone, the whole page is redrawn."""
     try:
-        now = progress.status(store(), run)
+        now = run.status()
     except Refusal:
         st.rerun()
     if now.stage is not drawn:
@@ -64,26 +62,23 @@ def fresh_status(run: str, drawn: Stage) -> Status:
     return now
 
 
-def progress_bar(run: str, status: Status, *, curves: bool = False) -> None:
+def progress_bar(run: Run, status: Status, *, curves: bool = False) -> None:
     if status.notice:
         st.caption(f":material/info: {literal(status.notice)}")
     if status.stage is Stage.FINISHED:
         return
     done = f"{status.done} of {status.total} tables and scores"
     text, label, action = {
-        Stage.RUNNING: (f"{done} · {status.outlook}", "Cancel", runs.cancel),
-        Stage.CANCELLED: (f"Cancelled after {done}, which are kept", "Resume", runs.resume),
-        Stage.FAILED: (f"{done} are done; the rest failed", "Retry", runs.resume),
+        Stage.RUNNING: (f"{done} · {status.outlook}", "Cancel", run.cancel),
+        Stage.CANCELLED: (f"Cancelled after {done}, which are kept", "Resume", run.resume),
+        Stage.FAILED: (f"{done} are done; the rest failed", "Retry", run.resume),
     }[status.stage]
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         share = status.done / status.total if status.stage is Stage.FAILED else status.fraction
         st.progress(min(max(share, 0.0), 1.0), text)
-        if st.button(
-            label, key=f"{label}-{run}", disabled=not runs.is_owner(store(), run, visitor())
-        ):
+        if st.button(label, key=f"{label}-{run.id}", disabled=not run.is_mine):
             with refusals():
-                runs.check_owner(store(), run, visitor())
-                action(store(), run)
+                action()
                 st.rerun()
     trainings = status.trainings.items()
     for place, (name, log) in zip(
@@ -97,4 +92,4 @@ def progress_bar(run: str, status: Status, *, curves: bool = False) -> None:
                 * (log.epoch < log.epochs)
             )
             if curves and log.curve:
-                chart(losses(log, GENERATORS[name].colour), f"loss-{name}-{run}")
+                chart(losses(log, GENERATORS[name].colour), f"loss-{name}-{run.id}")

@@ -9,7 +9,7 @@ import streamlit as st
 
 from engine.errors import Refusal
 from engine.figures.tables import stylesheet
-from engine.verdict.scoreboard import SCORES
+from engine.scores.family import Score
 from pages.parts.shell.hosting import is_demo, wake_runner
 from pages.parts.shell.text import literal
 
@@ -66,9 +66,8 @@ def section(title: str, explanation: str = "") -> None:
         st.caption(explanation)
 
 
-def explain(*names: str) -> None:
+def explain(*scores: Score) -> None:
     with st.expander("What these scores mean", icon=":material/help:", type="compact"):
-        scores = [SCORES[name] for name in names]
         st.markdown("\n".join(f"- **{s.title}** ({s.better}). {s.meaning}" for s in scores))
 
 

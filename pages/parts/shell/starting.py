@@ -1,41 +1,25 @@
 """Starting work from a page: within demo mode's caps, and asking first if it is long."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import streamlit as st
 
-from engine.store import progress, runs
-from engine.study.costs import LONG_SECONDS, in_words
-from engine.study.demo import check_caps
-from engine.study.plan import Plan
-from engine.study.spec import Study
+from engine.api.proposals import LONG_SECONDS, Proposal
+from engine.wording import in_words
 from pages.parts.shell import address
-from pages.parts.shell.hosting import is_demo, store, visitor, wake_runner
+from pages.parts.shell.hosting import wake_runner, workspace
 from pages.parts.shell.show import refusals
-from pages.parts.shell.view import View
 
 
-def start(study: Study, plans: Sequence[Plan], then: Callable[[], object] = lambda: None) -> None:
-    """Add a run, and make it the current one."""
+def start(proposal: Proposal, then: Callable[[], object] = lambda: None) -> None:
+    """Start the work, and make its run the current one."""
 
-    def add() -> None:
-        address.choose("run", runs.add(store(), study, plans, owner=visitor()))
+    def action() -> None:
+        address.choose("run", workspace().start(proposal).id)
         then()
 
-    _guarded(plans, add)
-
-
-def extend(view: View, plan: Plan, study: Study | None = None) -> None:
-    """Add work to the run in view."""
-    runs.check_owner(store(), view.run, visitor())
-    _guarded([plan], lambda: runs.extend(store(), view.run, study or view.results.study, plan))
-
-
-def _guarded(plans: Sequence[Plan], action: Callable[[], None]) -> None:
-    if is_demo():
-        check_caps(plans)
-    seconds = progress.estimate(store(), plans)
-    if seconds > LONG_SECONDS:
+    workspace().check(proposal)
+    if (seconds := workspace().estimate(proposal)) > LONG_SECONDS:
         _ask(seconds, action)
     else:
         _do(action)

@@ -12,3 +12,7 @@ def say(text: str, end: str = "\n") -> None:
 def printable(text: str) -> str:
     """A control character in a user's file must not steer the terminal."""
     return "".join("?" if unicodedata.category(c) in ("Cc", "Cf", "Cs") else c for c in text)
+
+
+def note(text: str) -> None:
+    say(printable(f"Note: {text}"))

@@ -1,0 +1,1 @@
+"""The one door to the engine, for pages, commands and `import synthscope`."""

@@ -1,0 +1,107 @@
+"""A synthetic table that is ready to be used or saved."""
+
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from engine.api.comparison import Comparison
+from engine.api.frames import to_frame
+from engine.api.outputs import check_output, write_output
+from engine.data.writers import format_of, table_bytes
+from engine.errors import Refusal
+from engine.export.file import ExportedFile
+from engine.generators.protocol import Value
+
+UNPROTECTED = (
+    "They are unprotected and their privacy was not measured: they may hold real patients' values."
+)
+
+
+@dataclass(eq=False, repr=False)
+class Export:
+    comparison: Comparison
+    file: ExportedFile | None
+    """With the verdict on it. None for a raw table, which is neither protected nor checked."""
+    inputs: tuple[object, ...]
+    """What it was made from, the real table first."""
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """Give the rows, with the dtypes of the DataFrame that they were made from."""
+        real, schema = self.inputs[0], self.comparison.results.schema
+        return to_frame(self._rows, schema, real if isinstance(real, pd.DataFrame) else None)
+
+    @property
+    def note(self) -> str:
+        """Give what its recipient must know."""
+        return self.file.note if self.file else f"These rows are synthetic. {UNPROTECTED}\n"
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """Give the scores of this very table, as one row."""
+        return pd.DataFrame(self._records)
+
+    @property
+    def rows(self) -> int:
+        return len(self._rows)
+
+    def save(self, path: str | Path) -> None:
+        """Write the table, in the format of the path's ending, and its note beside it."""
+        path = Path(path).expanduser()
+        form = format_of(path)
+        check_output(path, self.inputs)
+        if self.file is None:
+            write_output(path, table_bytes(self._rows, self.comparison.results.schema, form))
+            return
+        if (path.name, form) != (self.file.name, self.file.format):
+            self.file = replace(self.file, name=path.name, format=form)
+        write_output(path, self.file.content)
+        write_output(note_path(path), self.file.note.encode())
+
+    def report(self, path: str | Path | None = None) -> str:
+        """Render the report on this file as HTML, and write it to `path` if one is given."""
+        if self.file is None:
+            raise Refusal("A raw table is not checked, so it has no report.")
+        return self.comparison.report(path, self.file)
+
+    def summary(self) -> dict[str, object]:
+        """Give what `generate --json` prints."""
+        file, told = self.file, {"rows": self.rows, "note": self.note, "scores": self._records[0]}
+        if file is None:
+            return {"protected": False, **told}
+        found = file.clearance
+        return {
+            "protected": found.is_checked,
+            "verdict": found.headline,
+            "checks": [asdict(check) for check in found.checks.all],
+            "warnings": [*found.faults, *found.warnings],
+            "sha256": file.sha256,
+            **told,
+        }
+
+    @property
+    def _rows(self) -> pd.DataFrame:
+        if self.file is None:
+            return self.comparison.table(self.comparison.results.cells[0])
+        self.file.refuse_failure()
+        return self.file.table
+
+    @property
+    def _records(self) -> list[dict[str, Value]]:
+        return self.comparison.results.records([self.file.protected] if self.file else None)
+
+    def __repr__(self) -> str:
+        said = self.file.clearance.headline if self.file else UNPROTECTED
+        return f"<Export of {self.rows:,} rows: {said}>"
+
+    def _repr_html_(self) -> str:
+        from engine.figures import tables
+
+        card = tables.clearance_card(self.file.clearance) if self.file else f"<p>{self.note}</p>"
+        return f"<style>{tables.stylesheet()}</style>{card}{self.table.head().to_html()}"
+
+
+def note_path(path: Path) -> Path:
+    return path.with_name(f"{path.name}.note.txt")

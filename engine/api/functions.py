@@ -1,0 +1,214 @@
+"""What `import synthscope` offers, and the commands call. Each waits until its run has ended."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Unpack
+
+from engine.api.comparison import Comparison
+from engine.api.export import Export, note_path
+from engine.api.options import Data, Reading, Settings, as_file, opened, study_on
+from engine.api.outputs import check_output, write_output
+from engine.api.proposals import Proposal, propose, propose_beside
+from engine.api.waiting import carry_out
+from engine.api.warming import warm
+from engine.data.dataset import Schema
+from engine.data.writers import format_of, table_bytes
+from engine.errors import Failure, Refusal
+from engine.export.labels import LOOK_THROUGH, birth_date_warning, verbatim_labels
+from engine.generators.registry import GENERATORS
+from engine.ingest.choices import Choices
+from engine.ingest.sources import load_dataset, load_like, load_with_unseen_rows
+from engine.protection.request import parse_request
+from engine.study.plan import plan_export, plan_raw
+from engine.study.spec import Study, parse_study, read_study
+from engine.teaching.paper.grid import paper_study
+from engine.terminal import note, printable, say
+
+FRAME = "DataFrame"
+
+
+def compare(
+    data: Data,
+    *,
+    generators: Sequence[str] | None = None,
+    replicates: int | None = None,
+    epochs: int | Sequence[int] | None = None,
+    classifiers: Sequence[str] | None = None,
+    settings: Settings | None = None,
+    seed: int = 0,
+    name: str = FRAME,
+    report: str | Path | None = None,
+    progress: bool = True,
+    ask: bool = False,
+    **reading: Unpack[Reading],
+) -> Comparison:
+    """Score generators on a table, and say which to use.
+
+    `name` is what the dashboard calls a DataFrame. With `ask`, a terminal is asked before work of
+    over ten minutes. A generator that fails is listed in `failures`, and the rest are judged.
+    """
+    _prepare([report], [data, reading.get("columns")])
+    table = opened(data, name)
+    grid = {"generators": generators, "epochs": epochs, "classifiers": classifiers}
+    study = study_on(table, reading, **grid, replicates=replicates, settings=settings, seed=seed)
+    dataset = load_dataset(table, study.datasets[0].columns, study.seed)
+    (comparison,) = carry_out(propose(study, [dataset]), progress=progress, ask=ask)
+    if report:
+        comparison.report(report)
+    return comparison
+
+
+def evaluate(
+    real: Data,
+    synthetic: Data,
+    *,
+    test: Data | None = None,
+    classifiers: Sequence[str] | None = None,
+    seed: int = 0,
+    name: str = FRAME,
+    report: str | Path | None = None,
+    progress: bool = True,
+    ask: bool = False,
+    **reading: Unpack[Reading],
+) -> Comparison:
+    """Score a synthetic table that was made elsewhere, from all the rows of `real`.
+
+    Prediction and privacy can be judged only with `test`: real rows that its maker never saw.
+    """
+    _prepare([report], [real, synthetic, test, reading.get("columns")])
+    table, made = opened(real, name), as_file(synthetic, "synthetic")
+    fields = {"generators": (), "classifiers": classifiers, "name": f"Evaluation of {made.name}"}
+    study = study_on(table, reading, **fields, seed=seed)
+    choices = study.datasets[0].columns
+    if test is None:
+        dataset = load_dataset(table, choices, study.seed, split=False)
+    else:
+        dataset = load_with_unseen_rows(table, as_file(test, "test"), choices, study.seed, note)
+    rows = load_like(made, dataset.schema, choices, note)
+    proposal = propose_beside(study, dataset, made.name, rows)
+    (comparison,) = carry_out(proposal, progress=progress, ask=ask)
+    if report:
+        comparison.report(report)
+    return comparison
+
+
+def generate(
+    data: Data,
+    *,
+    generator: str = "matched",
+    rows: int | None = None,
+    shares: Mapping[str, float] | None = None,
+    epochs: int | None = None,
+    settings: Settings | None = None,
+    raw: bool = False,
+    seed: int = 0,
+    name: str = FRAME,
+    out: str | Path | None = None,
+    report: str | Path | None = None,
+    progress: bool = True,
+    ask: bool = False,
+    **reading: Unpack[Reading],
+) -> Export:
+    """Make a synthetic table that is protected and checked, and save it if `out` is given.
+
+    A table that fails a privacy check is refused, though its `report` is written. `raw` fits on
+    all rows and gives the generator's own output, unprotected and unchecked.
+    """
+    inputs, path = (data, reading.get("columns")), Path(out or "synthetic.csv").expanduser()
+    form = format_of(path)
+    _prepare([out, out and note_path(path), report], inputs)
+    if raw and (shares or report):
+        raise Refusal(
+            "--raw writes the generator's untouched output: it takes no --share or --report."
+        )
+    table, request = opened(data, name), parse_request(rows=rows, class_shares=shares or None)
+    title = (
+        f"Export to {path.name}"
+        if out
+        else f"Export of {getattr(table, 'name', Path(str(table)).name)}"
+    )
+    fields = {"generators": generator, "epochs": epochs, "settings": settings, "name": title}
+    study = study_on(table, reading, **fields, replicates=1, seed=seed)
+    dataset = load_dataset(table, study.datasets[0].columns, study.seed, split=not raw)
+    if raw:
+        plan = plan_raw(study, dataset, request.rows)
+    else:
+        plan = plan_export(study, dataset, study.cells()[0], request)
+        _show_labels(dataset.schema)
+    (comparison,) = carry_out(Proposal(study, [plan]), progress=progress, ask=ask)
+    made = None if raw else comparison.results.exports[0]
+    if made and (reason := made.protected.errors.get(generator)):
+        raise Refusal(reason)
+    if comparison.failures:
+        raise Failure(" ".join(comparison.failures))
+    export = Export(comparison, comparison.file(made, path.name, form) if made else None, inputs)
+    # First, since the report on a file that fails is wanted too.
+    if report:
+        export.report(report)
+    if export.file:
+        export.file.refuse_failure()
+    if out:
+        export.save(path)
+    return export
+
+
+def run_study(
+    file: str | Path, *, cluster: str | None = None, ask: bool = False, **narrowed: object
+) -> list[Comparison]:
+    """Run a study file, or `paper`, with `narrowed` in place of its fields."""
+    is_paper = str(file) == "paper"
+    study = paper_study() if is_paper else read_study(Path(file))
+    study = parse_study(study.model_dump() | {k: v for k, v in narrowed.items() if v})
+    return carry_out(propose(_at_hand(study) if is_paper else study), ask=ask, cluster=cluster)
+
+
+def write_built_in(name: str, path: Path, seed: int) -> None:
+    if Path(name).is_file():
+        raise Refusal(
+            "data writes built-in tables only. For a synthetic copy of a file, use generate."
+        )
+    form = format_of(path)
+    check_output(path, [])
+    dataset = load_dataset(name, Choices(), seed, split=False)
+    write_output(path, table_bytes(dataset.train, dataset.schema, form))
+
+
+def _prepare(outputs: Sequence[str | Path | None], inputs: Sequence[object]) -> None:
+    """The workers warm up while this process reads the data."""
+    paths = [Path(path).expanduser() for path in outputs if path]
+    for path in paths:
+        check_output(path, inputs)
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise Refusal("The table, its note and the report each need a file of their own.")
+    warm()
+
+
+def _show_labels(schema: Schema) -> None:
+    say(LOOK_THROUGH)
+    labels = verbatim_labels(schema)
+    for name, levels in labels.items():
+        if levels:
+            say(printable(f"  {name}: {', '.join(levels)}"))
+    if plain := [name for name, levels in labels.items() if not levels]:
+        say(printable(f"  Names alone: {', '.join(plain)}"))
+    if warning := birth_date_warning(schema):
+        say(printable(f"{warning} Leave it out if the recipient does not need it."))
+
+
+def _at_hand(study: Study) -> Study:
+    """Without the tables and generators that this machine lacks."""
+    generators, sources = [], []
+    for name in study.generators:
+        if remedy := GENERATORS[name].remedy():
+            say(f"Passing over {name}. {remedy}")
+        else:
+            generators.append(name)
+    for source in study.datasets:
+        try:
+            source.load(study.seed)
+            sources.append(source)
+        except Refusal as refusal:
+            say(f"Passing over {source.data}. {refusal}")
+    if not (generators and sources):
+        raise Refusal("Nothing of what was asked can run here.")
+    return study.model_copy(update={"generators": tuple(generators), "datasets": tuple(sources)})

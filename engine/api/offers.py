@@ -1,0 +1,34 @@
+"""What can be chosen for a run, and a first look at the data."""
+
+from engine.data.dataset import Dataset
+from engine.data.numeric import Floats, variables
+from engine.generators.declaration import Setting
+from engine.generators.protocol import Value
+from engine.generators.registry import GENERATORS
+from engine.ingest.catalogue import CATALOGUE, PIMA, Entry, own_copy
+from engine.methods.correlation import correlation_matrix
+from engine.study import demo
+
+__all__ = ["CATALOGUE", "GENERATORS", "Setting", "Value", "demo"]
+
+PREVIEW_ROWS = 20_000
+
+
+def offered_generators(*, is_demo: bool) -> list[str]:
+    return [name for name in GENERATORS if not (is_demo and name in demo.UNAVAILABLE)]
+
+
+def is_offered(table: str, *, is_demo: bool) -> bool:
+    """Tell by a table's title. Pima comes from the user's own copy, which a demo never opens."""
+    return not (is_demo and table == PIMA.title)
+
+
+def needs_download(entry: Entry) -> bool:
+    return bool(entry.file) and entry is not PIMA and not own_copy(entry)
+
+
+def first_look(dataset: Dataset) -> tuple[Floats, list[str]]:
+    """Give the correlations of the first training rows, and their labels."""
+    used = dataset.schema.used
+    matrix = correlation_matrix(dataset.train.iloc[:PREVIEW_ROWS], used)
+    return matrix, [variable.label for variable in variables(used)]

@@ -1,0 +1,122 @@
+"""One person's runs: starting, following, changing and deleting them."""
+
+from dataclasses import dataclass
+
+from engine.api.memo import forget_tables
+from engine.api.proposals import Proposal
+from engine.data.dataset import Dataset
+from engine.errors import Refusal
+from engine.scores.registry import families_for
+from engine.store import loading, progress, runs
+from engine.store.database import Store
+from engine.store.holders import other_holders
+from engine.store.progress import Stage, Status
+from engine.store.queue import LOCAL
+from engine.study.costs import waiting_time
+from engine.study.demo import check_caps
+from engine.study.plan import scoring_cost, synthesis_cost
+from engine.study.spec import Study
+
+__all__ = ["Run", "Stage", "Status", "Workspace"]
+
+
+@dataclass(frozen=True)
+class Run:
+    store: Store
+    id: str
+    name: str
+    opened: float
+    """When it was last started, in seconds since 1970."""
+    is_mine: bool
+    """In a demo, a visitor sees every run and may change only their own."""
+
+    @property
+    def study(self) -> Study:
+        return runs.study_of(self.store, self.id)
+
+    def status(self) -> Status:
+        return progress.status(self.store, self.id)
+
+    def failures(self) -> list[tuple[str, str]]:
+        return loading.failures(self.store, self.id)
+
+    def dataset_names(self) -> list[str]:
+        return [name for _, name in loading.points_of(self.store, self.id)]
+
+    def cancel(self) -> None:
+        runs.cancel(self.writable, self.id)
+
+    def resume(self) -> None:
+        runs.resume(self.writable, self.id)
+
+    def rename(self, name: str) -> None:
+        runs.rename(self.writable, self.id, name)
+
+    def delete(self) -> None:
+        runs.delete(self.writable, self.id)
+        forget_tables()
+
+    @property
+    def writable(self) -> Store:
+        if not self.is_mine:
+            raise Refusal("Only whoever started a run can change it.")
+        return self.store
+
+
+@dataclass(frozen=True)
+class Workspace:
+    store: Store
+    visitor: str | None = None
+    """In a demo, who is asking. Otherwise there is one user, who owns every run."""
+
+    def runs(self) -> list[Run]:
+        """List the runs, the newest first, but a visitor's own before the others'."""
+        listed = (
+            Run(self.store, id_, name, opened, owner == self.visitor)
+            for id_, name, opened, owner in runs.rows_of_runs(self.store)
+        )
+        return sorted(listed, key=lambda run: not run.is_mine)
+
+    def run(self, id_: str) -> Run:
+        for run in self.runs():
+            if run.id == id_:
+                return run
+        raise Refusal(runs.GONE)
+
+    def other_holders(self, run: Run) -> list[Run]:
+        """List the other runs that hold rows of this run's real table."""
+        holders = other_holders(self.store, run.id)
+        return [one for one in self.runs() if one.id in holders]
+
+    def estimate(self, proposal: Proposal) -> float:
+        """Estimate the seconds that it would take here, counting nothing that is finished."""
+        return progress.estimate(self.store, proposal.plans)
+
+    def generator_seconds(self, study: Study, dataset: Dataset) -> dict[str, float]:
+        """Estimate each of a study's generators alone, with its scores."""
+        paces, seconds = progress.paces(self.store), {}
+        families = families_for(dataset.schema, study.classifiers)
+        scorings = [scoring_cost(dataset, family) for family in families] * study.replicates
+        for name in study.generators:
+            cells = [cell for cell in study.cells() if cell.generator == name]
+            making = waiting_time([synthesis_cost(dataset, cells[-1], study.replicates)], paces)
+            seconds[name] = making + waiting_time(scorings * len(cells), paces)
+        return seconds
+
+    def check(self, proposal: Proposal) -> None:
+        """Refuse what this person may not start."""
+        if proposal.onto:
+            _ = self.run(proposal.onto[0]).writable
+        if self.visitor:
+            check_caps(proposal.plans)
+
+    def start(self, proposal: Proposal, place: str = LOCAL) -> Run:
+        """Queue the work. Asking again for the very same thing resumes that run."""
+        self.check(proposal)
+        if proposal.onto is None:
+            return self.run(
+                runs.add(self.store, proposal.study, proposal.plans, place, self.visitor)
+            )
+        run, point = proposal.onto
+        runs.extend(self.store, run, proposal.study, proposal.plans[0], point)
+        return self.run(run)

@@ -1,0 +1,151 @@
+"""The commands and their arguments."""
+
+import argparse
+import csv
+from pathlib import Path
+
+DATA = "a file, breast-cancer, body-performance, or a simulation such as strong:500 or weak:5000"
+
+
+def command_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="synthscope",
+        description="Find out which synthetic-data generator you can trust with a table, and get "
+        "the data. With no command, opens the dashboard.",
+    )
+    parser.add_argument("--port", type=_count, help="the dashboard's port (default: 8501)")
+    parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    parser.add_argument(
+        "--demo", action="store_true", help="for a class: a store of its own, and no patient data"
+    )
+    parser.add_argument("--host", metavar="ADDRESS", help="with --demo, serve other machines there")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    parser.set_defaults(command="dashboard")
+
+    def command(name: str, summary: str, *shared: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        for argument in shared:
+            sub.add_argument(argument, **SHARED[argument])
+        return sub
+
+    reading: tuple[str, ...] = ("--target", "--patient", "--columns")
+    command("data", "write a built-in table", "data", "--out", "--seed")
+    command("inspect", "show how a table is read", "data", *reading, "--json")
+
+    reading += ("--known", "--sensitive")
+    grid = ("--generators", "--epochs", "--classifiers", "--replicates")
+    command(
+        "compare",
+        "score generators on a table, and say which to use",
+        *("data", *reading, *grid, "--set", "--seed", "--report", "--json", "--yes"),
+    )
+
+    generate = command(
+        "generate",
+        "write a synthetic table that is protected and checked, with a note for its recipient",
+        *("data", "--out", *reading, "--set", "--seed", "--report", "--json", "--yes"),
+    )
+    generate.add_argument(
+        "--generator", type=str.lower, default="matched", metavar="G", help="(default: matched)"
+    )
+    generate.add_argument("--epochs", type=_count, metavar="N", help="(default: 300)")
+    generate.add_argument(
+        "--rows", type=_count, metavar="N", help="(default: as many as it trains on)"
+    )
+    generate.add_argument(
+        "--share",
+        action="append",
+        default=[],
+        metavar="CLASS=SHARE",
+        help="a class's share of the rows, such as yes=0.5; repeat for each class",
+    )
+    generate.add_argument(
+        "--raw",
+        action="store_true",
+        help="for research on methods: fit on all rows, and write the output unprotected",
+    )
+
+    evaluate = command(
+        "evaluate",
+        "score a synthetic table that was made elsewhere",
+        *(*reading, "--classifiers", "--seed", "--report", "--json", "--yes"),
+    )
+    evaluate.add_argument("real", metavar="REAL", help="the rows that it was made from")
+    evaluate.add_argument("synthetic", type=Path, metavar="SYNTHETIC")
+    evaluate.add_argument(
+        "--test", type=Path, metavar="FILE", help="real rows that its maker never saw"
+    )
+
+    study = command("study", "run a grid of datasets and generators", *grid, "--json", "--yes")
+    study.add_argument(
+        "--datasets", type=_names, metavar="A,B", help="built-in tables to run instead"
+    )
+    study.add_argument("file", type=Path, metavar="FILE.toml|paper")
+    study.add_argument(
+        "--cluster", metavar="ADDRESS", help="a Dask scheduler; the data travels to it"
+    )
+    return parser
+
+
+def _names(text: str) -> list[str]:
+    names = [name.strip().lower() for name in text.split(",") if name.strip()]
+    if not names:
+        raise argparse.ArgumentTypeError("expected one or more values, separated by commas")
+    return names
+
+
+def _columns(text: str) -> tuple[str, ...]:
+    """As a line of CSV, so that a name with a comma can stand in quotation marks."""
+    return tuple(name.strip() for name in next(csv.reader([text]), []) if name.strip())
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number of at least 1, not {text!r}")
+    return int(text)
+
+
+SHARED: dict[str, dict] = {
+    "data": {"metavar": "DATA", "help": DATA},
+    "--out": {"type": Path, "required": True, "metavar": "FILE", "help": ".csv, .xlsx or .parquet"},
+    "--target": {"metavar": "COL", "help": "the outcome column"},
+    "--patient": {
+        "metavar": "COL|none",
+        "help": "the column that tells patients apart, or none if each row is another patient "
+        "(default: found from the data)",
+    },
+    "--known": {
+        "type": _columns,
+        "metavar": "A,B",
+        "help": "columns that an outsider could know of a patient (default: any)",
+    },
+    "--sensitive": {
+        "type": _columns,
+        "metavar": "A,B",
+        "help": "columns that they must not learn (default: any)",
+    },
+    "--columns": {"type": Path, "metavar": "FILE", "help": "saved choices about the columns"},
+    "--generators": {
+        "type": _names,
+        "metavar": "A,B",
+        "help": "from matched, cart, synthpop, copula, copulagan, ctgan, tvae, tabula, great and "
+        "independent (default: matched,cart,copula,independent)",
+    },
+    "--epochs": {
+        "type": lambda text: [_count(part) for part in _names(text)],
+        "metavar": "N,N",
+        "help": "for copulagan, ctgan and tvae (default: 300)",
+    },
+    "--replicates": {"type": _count, "metavar": "N", "help": "(default: 10)"},
+    "--classifiers": {"type": _names, "metavar": "A,B", "help": "from forest, xgboost and gate"},
+    "--set": {
+        "action": "append",
+        "default": [],
+        "metavar": "G.NAME=VALUE",
+        "help": "a generator's setting, such as tabula.size=distilgpt2",
+    },
+    "--seed": {"type": int, "default": 0, "metavar": "S", "help": "(default: 0)"},
+    "--report": {"type": Path, "metavar": "FILE.html", "help": "also write a report"},
+    "--json": {"action": "store_true", "help": "print JSON"},
+    "--yes": {"action": "store_true", "help": "do not ask before work of over ten minutes"},
+}

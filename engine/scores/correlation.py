@@ -1,0 +1,107 @@
+"""How far a table's correlations lie from the real ones."""
+
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from engine.data.dataset import Dataset
+from engine.data.headcount import Headcount, headcount
+from engine.data.numeric import Floats
+from engine.methods.correlation import compare, correlation_matrix, resampled
+from engine.scores.family import LOWER, NEAR_ONE, Array, Family, Score, Scores, Scoring
+
+DISTANCE = Score(
+    "correlation_distance",
+    "Correlation distance",
+    "How far the table's correlations lie from the training rows', summed over all pairs. "
+    "matched aims at the clear ones among them, so this score favours it.",
+    LOWER,
+    is_headline=True,
+    may_be_tiny=True,
+)
+TEST_DISTANCE = Score(
+    "correlation_distance_test",
+    "Distance to test rows",
+    "The same distance, to real rows that no generator saw. It favours nobody.",
+    LOWER,
+    is_headline=True,
+    may_be_tiny=True,
+)
+PAIR_ERROR = Score(
+    "correlation_rms",
+    "Error per pair",
+    "The typical error in one correlation. Unlike the distance, it compares across tables.",
+    LOWER,
+    may_be_tiny=True,
+)
+AGREEMENT = Score(
+    "target_agreement",
+    "Target agreement",
+    "Whether the predictors relate to the outcome in the same proportions as in real data.",
+    NEAR_ONE,
+)
+SLOPE = Score(
+    "target_slope",
+    "Target slope",
+    "Whether those relationships keep their strength: 0.5 means half as strong.",
+    NEAR_ONE,
+)
+
+
+class Correlations(Scores):
+    correlation_distance: float
+    correlation_distance_test: float | None
+    correlation_rms: float | None
+    target_agreement: float | None
+    target_slope: float | None
+    matrix: Array | None = None
+    class_shares: Array | None = None
+    collapsed: tuple[str, ...] = ()
+    """The columns that vary in the real rows, and not in this table."""
+    resampled: dict[str, Array] = {}
+    """Of the training rows: by a score's name, what bootstrap resamples of the patients get."""
+    patients: Headcount | None = None
+    """Of the training rows, unless every row is a patient."""
+
+
+def _compute(scoring: Scoring) -> Correlations:
+    dataset, table, schema = scoring.dataset, scoring.table, scoring.dataset.schema
+    real, unseen = _real_matrices(dataset)
+    matrix = correlation_matrix(table, schema.used)
+    draws = resampled(dataset, real, scoring.seed) if scoring.is_real else []
+    is_linked = dataset.patients is not None or dataset.test_patients is not None
+    return Correlations(
+        **vars(compare(real, matrix, schema)),
+        correlation_distance_test=(
+            compare(unseen, matrix, schema).correlation_distance if len(dataset.test) else None
+        ),
+        matrix=matrix.astype(np.float32),
+        class_shares=schema.outcome.shares(table) if schema.outcome else None,
+        collapsed=[name for name in table if _is_flat(table[name]) > _is_flat(dataset.train[name])],
+        resampled={name: row.to_numpy(float) for name, row in pd.DataFrame(draws).items()},
+        patients=headcount(dataset) if scoring.is_real and is_linked else None,
+    )
+
+
+@lru_cache(maxsize=2)
+def _real_matrices(dataset: Dataset) -> tuple[Floats, Floats]:
+    train, test = (
+        correlation_matrix(rows, dataset.schema.used) for rows in (dataset.train, dataset.test)
+    )
+    return train, test
+
+
+def _is_flat(values: pd.Series) -> bool:
+    present = values.dropna()
+    return present.empty or bool((present == present.iloc[0]).all())
+
+
+CORRELATION = Family(
+    name="correlation",
+    result=Correlations,
+    compute=_compute,
+    scores=(DISTANCE, TEST_DISTANCE, PAIR_ERROR, AGREEMENT, SLOPE),
+    seconds=lambda rows, columns: 0.005 + rows * columns * 5e-8,
+    tier=1,
+)

@@ -1,0 +1,87 @@
+"""How easily a table is told from real rows: by boosted trees, and by a logistic regression."""
+
+from engine.errors import Refusal
+from engine.methods.learning import MOST_PMSE_ROWS
+from engine.scores.family import LOWER, Family, Score, Scores, Scoring
+
+PMSE = Score(
+    "pmse",
+    "pMSE",
+    "How easily a model tells the table's rows from unseen real ones: 0 is not at all, "
+    "0.25 is every time.",
+    LOWER,
+    is_headline=True,
+)
+LOGISTIC_PMSE = Score(
+    "pmse_logistic",
+    "Logistic pMSE",
+    "The same question, put to a logistic regression and the training rows.",
+    LOWER,
+    ".4f",
+    0,
+)
+PMSE_RATIO = Score(
+    "pmse_logistic_ratio",
+    "Logistic pMSE ratio",
+    "The logistic pMSE over what chance alone gives a correct synthesis.",
+    "about 1 or less is best",
+    ".1f",
+    1,
+)
+
+
+class Boosted(Scores):
+    pmse: float | None = None
+
+
+class Logistic(Scores):
+    pmse_logistic: float | None = None
+    pmse_logistic_ratio: float | None = None
+
+
+def _boosted(scoring: Scoring) -> Boosted:
+    from engine.methods.propensity import boosted_pmse
+
+    notes = _subsample_note(PMSE.title, scoring)
+    if not len(scoring.dataset.test):
+        if scoring.is_real:
+            return Boosted()
+        notes += ("With no test rows, pMSE is against the training rows, which flatters a copy.",)
+    return Boosted(pmse=boosted_pmse(scoring.dataset, scoring.table, scoring.seed), notes=notes)
+
+
+def _logistic(scoring: Scoring) -> Logistic:
+    from engine.methods.propensity import logistic_pmse
+
+    dataset = scoring.dataset
+    try:
+        found = logistic_pmse(dataset.train, scoring.table, dataset.schema.used, scoring.seed)
+    except Refusal as reason:
+        return Logistic(notes=(str(reason),))
+    notes = _subsample_note("The logistic pMSE", scoring)
+    return Logistic(pmse_logistic=found.pmse, pmse_logistic_ratio=found.ratio, notes=notes)
+
+
+def _subsample_note(name: str, scoring: Scoring) -> tuple[str, ...]:
+    note = f"{name} is computed on a random {MOST_PMSE_ROWS:,} rows of a larger table."
+    return (note,) * (max(len(scoring.dataset.train), len(scoring.table)) > MOST_PMSE_ROWS)
+
+
+BOOSTED = Family(
+    name="pmse",
+    result=Boosted,
+    compute=_boosted,
+    scores=(PMSE,),
+    seconds=lambda rows, columns: 0.03 + min(rows, MOST_PMSE_ROWS) * columns * 2e-6,
+    tier=2,
+    imports=("engine.methods.propensity",),
+)
+LOGISTIC = Family(
+    name="pmse_logistic",
+    result=Logistic,
+    compute=_logistic,
+    scores=(LOGISTIC_PMSE, PMSE_RATIO),
+    seconds=lambda rows, columns: 0.01 + min(rows, MOST_PMSE_ROWS) * 1e-5,
+    imports=BOOSTED.imports,
+    of_real=False,
+)
