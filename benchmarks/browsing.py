@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 from playwright.sync_api import Locator, Page, sync_playwright
 
+from benchmarks.drivers.browser import QUIET, Server
 from engine.store.database import Store
-from tests.browser.driving import QUIET, Server
 
 PATIENCE = 300_000
 AT_REST = "document.querySelector('[data-testid=stApp]').dataset.testScriptState == 'notRunning'"

@@ -7,13 +7,13 @@ from functools import partial
 from itertools import product
 
 from benchmarks.browsing import dashboard
+from benchmarks.drivers.browser import finished
+from benchmarks.drivers.running import command, finish, start
 from benchmarks.measuring import empty_store, header, row, seconds
 from benchmarks.pages import DRAWN, time_visit
 from benchmarks.scaling import COLUMNS, ROWS, registry
 from engine.data.writers import Format, table_bytes
 from engine.store import runs
-from tests.browser.driving import finished
-from tests.running import command, finish, start
 
 
 def run() -> None:

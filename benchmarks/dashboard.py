@@ -6,6 +6,7 @@ from statistics import median
 from playwright.sync_api import Page
 
 from benchmarks.browsing import dashboard, wait_for
+from benchmarks.drivers.browser import button, enter, press, settle, tick_only
 from benchmarks.measuring import empty_store, header, numeric, row
 from benchmarks.peers import scripts
 from benchmarks.peers.synthpop import peer
@@ -13,7 +14,6 @@ from engine.ingest.choices import Choices
 from engine.ingest.sources import load_dataset
 from engine.store import runs
 from engine.store.database import Store
-from tests.browser.driving import button, enter, press, settle, tick_only
 
 SCRIPTS_WORK = "('cart', 'copula', 'correlation', 'forest', 'pmse')"
 SIZES = {500: 3, 10_000: 1}

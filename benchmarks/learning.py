@@ -7,12 +7,12 @@ from playwright.sync_api import Page
 
 from benchmarks.browsing import dashboard, time_click, wait_for
 from benchmarks.dashboard import script_seconds
+from benchmarks.drivers.browser import button, enter, settle, tab
+from benchmarks.drivers.running import finish, start
 from benchmarks.measuring import empty_store, header, row
 from benchmarks.pages import time_visit
 from benchmarks.peers.synthpop import peer
 from engine.store.database import Store
-from tests.browser.driving import button, enter, settle, tab
-from tests.running import finish, start
 
 NEW_SIZES = (125, 250, 1000)
 """A sweep's other point is the run that it starts from, which a script would have too."""

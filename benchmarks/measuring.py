@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from benchmarks.drivers.running import stop_runner
 from engine.data.dataset import Schema
 from engine.data.numeric import to_matrix
 from engine.store.database import Store
-from tests.running import stop_runner
 
 
 def seconds(action: Callable[[], object]) -> float:

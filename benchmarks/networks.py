@@ -4,6 +4,7 @@ import time
 
 import pandas as pd
 
+from benchmarks.drivers.running import finish, start
 from benchmarks.measuring import empty_store, header, numeric, row
 from benchmarks.peers import scripts
 from engine.scores.correlation import CORRELATION, DISTANCE
@@ -11,7 +12,6 @@ from engine.store import runs
 from engine.store.loading import load_run
 from engine.study.plan import plan_cells
 from engine.study.spec import parse_study
-from tests.running import finish, start
 
 RUNGS = (300, 1000)
 SEEDS = (1, 2, 3)

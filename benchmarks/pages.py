@@ -5,10 +5,10 @@ from statistics import median
 from playwright.sync_api import Page
 
 from benchmarks.browsing import dashboard, time_click
+from benchmarks.drivers.browser import button, enter, finished, press, settle, tick_only
+from benchmarks.drivers.running import start, work_here
 from benchmarks.measuring import empty_store, header, row
 from engine.store.database import Store
-from tests.browser.driving import button, enter, finished, press, settle, tick_only
-from tests.running import start, work_here
 
 CASES = {
     "10 columns": (500, 9, 0),

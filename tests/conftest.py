@@ -5,8 +5,8 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 import pytest
 
+from benchmarks.drivers.running import stop_runner
 from engine.store.database import Store
-from tests.running import stop_runner
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.browser.driving import QUIET, Server
+from benchmarks.drivers.browser import QUIET, Server
 
 NAMES = ("chromium", "chromium-browser", "google-chrome")
 

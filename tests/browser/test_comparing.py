@@ -2,9 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from engine.store import progress, runs
-from engine.store.progress import Stage
-from tests.browser.driving import (
+from benchmarks.drivers.browser import (
     Server,
     button,
     chart,
@@ -18,7 +16,9 @@ from tests.browser.driving import (
     tick_only,
     visit,
 )
-from tests.running import command, finish, is_gone, start, trainer, until
+from benchmarks.drivers.running import command, finish, is_gone, start, trainer, until
+from engine.store import progress, runs
+from engine.store.progress import Stage
 
 
 def see_every_result(page, predictor):

@@ -1,10 +1,10 @@
 import pandas as pd
 from playwright.sync_api import expect
 
+from benchmarks.drivers.browser import button, download, enter, finished, tab
+from benchmarks.drivers.running import command
 from engine.store import runs
-from tests.browser.driving import button, download, enter, finished, tab
 from tests.copiers import WIDE
-from tests.running import command
 from tests.tables import clinic
 
 

@@ -5,8 +5,8 @@ import sys
 
 from playwright.sync_api import expect
 
-from tests.browser.driving import Server, button, visit
-from tests.running import environment
+from benchmarks.drivers.browser import Server, button, visit
+from benchmarks.drivers.running import environment
 from tests.tables import ROOT
 
 

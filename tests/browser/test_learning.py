@@ -2,13 +2,13 @@ import re
 
 from playwright.sync_api import expect
 
+from benchmarks.drivers.browser import Server, button, chart, choose, enter, press, settle, tab
+from benchmarks.drivers.running import finish, start
 from engine.ingest.catalogue import PIMA
 from engine.store import runs
 from engine.store.loading import load_run
 from engine.study.plan import plan_study
 from engine.study.spec import Study
-from tests.browser.driving import Server, button, chart, choose, enter, press, settle, tab
-from tests.running import finish, start
 from tests.tables import clinic, like
 
 

@@ -3,9 +3,7 @@ import hashlib
 import pandas as pd
 from playwright.sync_api import expect
 
-from engine.store import runs
-from engine.store.loading import load_run
-from tests.browser.driving import (
+from benchmarks.drivers.browser import (
     button,
     chart,
     choose,
@@ -18,7 +16,9 @@ from tests.browser.driving import (
     tick_only,
     visit,
 )
-from tests.running import everything_in
+from benchmarks.drivers.running import everything_in
+from engine.store import runs
+from engine.store.loading import load_run
 from tests.tables import clinic
 
 IMAGE = "![x](http://a.invalid/x.png)"

@@ -8,10 +8,19 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.drivers.browser import (
+    Server,
+    button,
+    enter,
+    finished,
+    press,
+    settle,
+    tick_only,
+    visit,
+)
+from benchmarks.drivers.running import finish, start, stop_runner, until
 from engine.store import runs
 from engine.store.database import Store
-from tests.browser.driving import Server, button, enter, finished, press, settle, tick_only, visit
-from tests.running import finish, start, stop_runner, until
 from tests.tables import ROOT
 
 STREAMLIT = [sys.executable, "-m", "streamlit", "run", "app.py"]

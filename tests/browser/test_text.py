@@ -2,7 +2,7 @@ import sys
 
 from playwright.sync_api import expect
 
-from tests.browser.driving import Server
+from benchmarks.drivers.browser import Server
 from tests.tables import ROOT
 
 TEXTS = [

@@ -3,9 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.drivers.browser import Server, button, press
+from benchmarks.drivers.running import start
 from engine.store import runs
-from tests.browser.driving import Server, button, press
-from tests.running import start
 from tests.store.test_holders import run_on
 from tests.tables import clinic
 

@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
+from benchmarks.drivers.running import command, everything_in, untimed
 from engine.generators.registry import GENERATORS
 from engine.store import runs
-from tests.running import command, everything_in, untimed
 from tests.tables import ROOT, clinic
 
 REFERENCE = ROOT / "tests" / "reference"

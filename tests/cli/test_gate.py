@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.drivers.running import command
 from tests.copiers import WIDE
 from tests.ingest.test_patients import doubtful
-from tests.running import command
 from tests.tables import clinic
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.running import command
+from benchmarks.drivers.running import command
 from tests.tables import PUBLIC_TABLES, shared
 
 SIZES = [("--epochs", 2, "--replicates", 1), pytest.param((), marks=pytest.mark.slow)]

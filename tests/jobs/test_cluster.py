@@ -9,11 +9,19 @@ import sys
 import pytest
 from distributed import Client
 
+from benchmarks.drivers.running import (
+    SYNTHSCOPE,
+    command,
+    environment,
+    runners,
+    stop_runner,
+    until,
+    untimed,
+)
 from engine.jobs.launch import wake
 from engine.store import progress, runs
 from engine.store.database import Store
 from engine.store.progress import Stage
-from tests.running import SYNTHSCOPE, command, environment, runners, stop_runner, until, untimed
 
 STUDY = """
 datasets = ["strong:200", "alternating:200"]

@@ -10,13 +10,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from engine.errors import Refusal
-from engine.jobs.launch import wake
-from engine.store import progress, runs
-from engine.store.database import Store
-from engine.store.loading import failures, load_run
-from engine.store.progress import Stage
-from tests.running import (
+from benchmarks.drivers.running import (
     SYNTHSCOPE,
     command,
     environment,
@@ -33,6 +27,12 @@ from tests.running import (
     work_here,
     workers,
 )
+from engine.errors import Refusal
+from engine.jobs.launch import wake
+from engine.store import progress, runs
+from engine.store.database import Store
+from engine.store.loading import failures, load_run
+from engine.store.progress import Stage
 
 ENDLESS = 1_000_000
 

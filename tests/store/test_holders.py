@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pandas as pd
 
+from benchmarks.drivers.running import start
 from engine.ingest.choices import Choices
 from engine.store import runs
 from engine.store.holders import other_holders
 from engine.study.plan import plan_study
 from engine.study.spec import parse_study
-from tests.running import start
 from tests.tables import clinic
 
 

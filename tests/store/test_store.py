@@ -3,6 +3,7 @@ import stat
 
 import pytest
 
+from benchmarks.drivers.running import everything_in, scores, start, work_here
 from engine.data.dataset import Dataset
 from engine.errors import Refusal
 from engine.scores.prediction import XGBOOST
@@ -16,7 +17,6 @@ from engine.study.making import TrainingLog
 from engine.study.plan import plan_classifier, plan_study, plan_supplied
 from engine.study.spec import Study
 from engine.tasks.perform import perform
-from tests.running import everything_in, scores, start, work_here
 from tests.tables import CLINIC, clinic
 
 STUDY = Study(datasets=["clinic.csv"], generators=["cart"], replicates=2)

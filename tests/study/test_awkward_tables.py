@@ -2,6 +2,7 @@
 
 import pytest
 
+from benchmarks.drivers.running import start, work_here
 from engine.data.numeric import to_design
 from engine.figures.report import report
 from engine.generators.registry import GENERATORS
@@ -11,7 +12,6 @@ from engine.store.files import read_dataset
 from engine.store.loading import failures, load_run
 from engine.verdict.decision import decide
 from tests.awkward import AWKWARD, base
-from tests.running import start, work_here
 
 QUICK = (["matched", "copula", "tvae"], ["xgboost"])
 REST = (["cart", "synthpop", "copulagan", "ctgan", "tabula", "independent"], ["gate"])

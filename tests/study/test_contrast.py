@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+from benchmarks.drivers.running import start
 from engine.figures.scatter import scatter
 from engine.store.loading import load_run
 from engine.study.contrast import differences
 from engine.teaching.paper.shipped import shipped
-from tests.running import start
 
 EDITED = {"structure": "weak", "rows": 100, "features": 2}
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from benchmarks.drivers.running import start, work_here
 from engine.data.outcome import Measure
 from engine.scores.correlation import DISTANCE
 from engine.scores.family import Scores
@@ -15,7 +16,6 @@ from engine.teaching.paper import shipped as shipping
 from engine.teaching.paper.claims import Ruling, check_claims
 from engine.teaching.paper.grid import cells_not_run, paper_study
 from engine.teaching.paper.shipped import FOLDER, merged, shipped
-from tests.running import start, work_here
 
 REMEDY = "The shipped results are stale: see 'The paper study' in docs/architecture.md."
 

@@ -1,0 +1,1 @@
+"""Drive the real product from outside, for the benchmarks and the tests."""
