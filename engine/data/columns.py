@@ -87,7 +87,7 @@ class Column(BaseModel):
 
 
 def find_name(wanted: str, names: Sequence[str]) -> str | None:
-    """As typed or else, where that leaves one, regardless of letter case and spaces."""
+    """Find a name as typed or else, where that leaves one, regardless of case and spaces."""
     if wanted in names:
         return wanted
     found = [name for name in names if plain_name(name) == plain_name(wanted)]

@@ -40,7 +40,7 @@ def format_of(path: Path) -> Format:
 
 
 def table_bytes(table: pd.DataFrame, schema: Schema, format: Format) -> bytes:
-    """The same table always gives the same bytes."""
+    """Write a table as a file. The same table always gives the same bytes."""
     write = {Format.CSV: _csv, Format.XLSX: _xlsx, Format.PARQUET: _parquet}[format]
     return write(table, list(schema.written))
 

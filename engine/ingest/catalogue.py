@@ -23,7 +23,7 @@ from engine.ingest.readers.raw_table import RawColumn, RawTable
 HANDLE = "kukuroo3/body-performance-data/versions/15"
 BODY_PERFORMANCE_ROWS = 13_393
 DOWNLOAD_SECONDS = 60.0
-MEASURES = (
+NUCLEUS_FEATURES = (
     "radius", "texture", "perimeter", "area", "smoothness", "compactness", "concavity",
     "concave points", "symmetry", "fractal dimension",
 )  # fmt: skip
@@ -46,7 +46,7 @@ BREAST_CANCER = Entry(
     "Breast Cancer",
     "Thirty measures of cell nuclei in 569 breast biopsies, to tell malignant from benign.",
     (
-        *(form.format(m) for form in ("mean {}", "{} error", "worst {}") for m in MEASURES),
+        *(form.format(m) for form in ("mean {}", "{} error", "worst {}") for m in NUCLEUS_FEATURES),
         "malignant",
     ),
     Choices(target="malignant", positive="1"),
@@ -91,7 +91,7 @@ def read_entry(entry: Entry) -> RawTable:
 
 
 def own_copy(entry: Entry) -> Path | None:
-    """The entry's file in the folder that SYNTHSCOPE_DATA names, if it is there."""
+    """Find the entry's file in the folder that SYNTHSCOPE_DATA names."""
     folder = os.environ.get("SYNTHSCOPE_DATA")
     return path if folder and (path := Path(folder, entry.file)).is_file() else None
 
@@ -105,7 +105,7 @@ def recognise(table: RawTable) -> Entry | None:
 
 
 def with_set_up(table: RawTable, choices: Choices) -> Choices:
-    """The user's choices, over those of the entry that has this table's columns."""
+    """Lay the user's choices over those of the entry that has this table's columns."""
     entry = recognise(table)
     if entry is None:
         return choices

@@ -98,7 +98,7 @@ def parse_choices(fields: Mapping[str, object], fault: str) -> Choices:
 
 
 def choices_to_toml(choices: Choices) -> str:
-    """Only what differs from the defaults, and no value of an identifier or of free text."""
+    """Write what differs from the defaults, and no value of an identifier or of free text."""
     columns = {
         name: ColumnChoice(kind=choice.kind) if choice.kind in PRIVATE else choice
         for name, choice in choices.columns.items()

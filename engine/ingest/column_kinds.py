@@ -49,7 +49,7 @@ def find_kind(values: Values) -> Kind:
 
 
 def is_tick_box(values: Values) -> bool:
-    """Whether the column holds one mark or nothing, so that its empty cells mean "no"."""
+    """Tell whether the column holds one mark or nothing, so that its empty cells mean "no"."""
     if len(values.distinct) != 1 or len(values.numbers) - len(values.given) < FEWEST_PATIENTS:
         return False
     mark = fold(values.spelled(values.distinct)[0])
@@ -57,7 +57,7 @@ def is_tick_box(values: Values) -> bool:
 
 
 def find_decimals(distinct: Floats) -> int | None:
-    """The fewest decimals that lose nothing but the noise of arithmetic (0.1 + 0.2)."""
+    """Find the fewest decimals that lose nothing but the noise of arithmetic (0.1 + 0.2)."""
     some = distinct[:: len(distinct) // 1000 + 1]
     for decimals in range(MOST_VECTORISED_DECIMALS + 1):
         if all(
@@ -72,7 +72,7 @@ def find_decimals(distinct: Floats) -> int | None:
 
 
 def level_order(labels: Sequence[str], given: Sequence[str]) -> list[int]:
-    """Labels as `given`, or along a known scale; the others after them, with 2 before 10."""
+    """Order labels as `given`, or along a known scale; the others after them, 2 before 10."""
     ranks = {fold(label): rank for rank, label in enumerate(given or _scale(labels))}
 
     def place(index: int) -> tuple[int, list[str | float], str]:
@@ -84,7 +84,7 @@ def level_order(labels: Sequence[str], given: Sequence[str]) -> list[int]:
 
 
 def survey_codes(table: Sequence[Values]) -> dict[str, tuple[str, ...]]:
-    """The codes for "refused" and "don't know" in a questionnaire's items.
+    """Find the codes for "refused" and "don't know" in a questionnaire's items.
 
     One column of 0 to 3 with a few 9s may be a count. Three or more columns with the same short
     scale, a hole above it, and then nothing but a few such codes are a questionnaire.

@@ -13,15 +13,15 @@ from engine.data.numeric import Floats, Integers
 MOST_ERRORS_LEFT = 0.01
 """As a share of the errors made by always guessing the commonest class."""
 FEWEST_ERRORS_SAVED = 10
-MOST_ROWS = 20_000
+SAMPLED_ROWS = 20_000
 CHANCE = 1e-6
 
 
 def gives_away(column: Column, numbers: Floats, classes: Floats) -> str | None:
-    """`the values` or `the gaps`, where they tell the class."""
+    """Say whether `the values` or `the gaps` tell the class; None where neither does."""
     rows = np.flatnonzero(~np.isnan(classes))
-    if len(rows) > MOST_ROWS:
-        rows = np.random.default_rng(0).choice(rows, MOST_ROWS, replace=False)
+    if len(rows) > SAMPLED_ROWS:
+        rows = np.random.default_rng(0).choice(rows, SAMPLED_ROWS, replace=False)
     numbers, codes = numbers[rows], classes[rows].astype(int)
     given = ~np.isnan(numbers)
     if _marks_a_class(given, codes, 0.3) or _marks_a_class(~given, codes, 0.9):

@@ -25,7 +25,7 @@ FOLDS = 5
 
 
 def repeats_rows(dataset: Dataset) -> bool:
-    """Whether test rows equal training rows, at the coarser precision, or nearly do."""
+    """Tell whether test rows equal training rows, at the coarser precision, or nearly do."""
     columns = dataset.schema.used
     train, test = (to_matrix(table, columns) for table in (dataset.train, dataset.test))
     for index, column in enumerate(columns):
@@ -45,7 +45,7 @@ def repeats_rows(dataset: Dataset) -> bool:
 
 
 def repeats_patients(dataset: Dataset) -> bool:
-    """Whether test patients equal training patients in the columns that do not change."""
+    """Tell whether test patients equal training patients in the columns that do not change."""
     fixed = fixed_columns(dataset)
     if not fixed:
         return False
@@ -57,7 +57,7 @@ def repeats_patients(dataset: Dataset) -> bool:
 
 
 def fixed_columns(dataset: Dataset) -> list[Column]:
-    """Those that a patient's visits share or, without visits, a birth date and the sex."""
+    """List the columns that a patient's visits share or, without visits, birth date and sex."""
     columns = dataset.schema.used
     if dataset.patients is None:
         births = [column for column in columns if column.is_birth_date]

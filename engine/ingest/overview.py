@@ -29,18 +29,18 @@ class Overview:
 
 
 def overview(description: Description, prepared: Prepared | None) -> list[Overview]:
-    """Without `prepared`, for a table that cannot be run, only what reading it showed."""
+    """Sum up each column; without `prepared`, only by what reading it showed."""
     return [_overview(described, prepared) for described in description.columns]
 
 
 def patients_of(description: Description) -> str:
-    """`80 patients`, or `perhaps 80 patients` where that is in doubt."""
+    """Say `80 patients`, or `perhaps 80 patients` where that is in doubt."""
     is_sure = description.patients is None or description.patients.is_sure
     return f"{'' if is_sure else 'perhaps '}{description.patient_count:,} patients"
 
 
 def levels_of(described: Described) -> list[str]:
-    """A column's labels in order, rare ones too; none for identifiers, text or very many."""
+    """List a column's labels in order, rare ones too; none for identifiers, text or very many."""
     values = described.values
     if described.column.kind in PRIVATE or len(values.distinct) > MOST_LISTED_LEVELS:
         return []

@@ -16,7 +16,7 @@ from engine.ingest.choices import Choices
 from engine.ingest.description import Described, Description
 from engine.ingest.leakage import gives_away
 from engine.ingest.rare_levels import categorise
-from engine.ingest.readers.raw_table import Remark, counted, merged
+from engine.ingest.readers.raw_table import Remark, counted, joined_notes
 from engine.ingest.readers.spelling import Flags
 from engine.ingest.target import find_classes, find_positive, find_target
 from engine.wording import listed
@@ -47,7 +47,7 @@ class _Ready:
 def prepare(
     description: Description, choices: Choices, seed: int, *, split: bool = True
 ) -> Prepared:
-    """Without `split`, all rows are training rows."""
+    """Split, pool and describe the rows. Without `split`, all are training rows."""
     rows = description.rows
     if rows < FEWEST_ROWS:
         raise Refusal(
@@ -80,7 +80,7 @@ def prepare(
         positive=find_positive(target.column, target.numbers, choices.positive) if target else None,
         linked_by=linked.columns if linked else (),
         outsider=choices.outsider.among([p.column.name for p in ready if p.column.used]),
-        notes=(*_reasons(set_aside), *merged(remarks)),
+        notes=(*_reasons(set_aside), *joined_notes(remarks)),
     )
     used = [part for part in ready if part.column.used]
     tables = (

@@ -16,7 +16,7 @@ OTHER = "Other"
 def categorise(
     described: Described, patients: Integers, train: Flags, *, is_target: bool = False
 ) -> tuple[Column, Floats, list[Remark]]:
-    """The column with its levels, each row's code, and what to tell the user.
+    """Give the column its levels; return it, each row's code, and what to tell the user.
 
     Patients are counted in the training rows, so a level that only test rows have is rare too.
     A target's rare classes never join another outcome: they form `Other`, or become gaps.
@@ -83,7 +83,7 @@ def categorise(
 
 
 def nearest(numbers: Floats | Integers, among: Floats | Integers) -> Integers:
-    """For each number, the index of the closest in `among`; the lower one of two as close."""
+    """Find each number's closest in `among`, as an index; the lower one of two as close."""
     order = np.argsort(among)
     return order[np.searchsorted((among[order][1:] + among[order][:-1]) / 2, numbers)]
 

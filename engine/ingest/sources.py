@@ -27,7 +27,7 @@ _log = logging.getLogger(__name__)
 
 
 def load_dataset(data: str | File, choices: Choices, seed: int, *, split: bool = True) -> Dataset:
-    """`data` is a file, a name in the catalogue, or a structure with a row count (`strong:500`).
+    """Load a file, a name in the catalogue, or a structure with a row count (`strong:500`).
 
     Without `split`, all rows are training rows.
     """
@@ -49,7 +49,7 @@ def load_dataset(data: str | File, choices: Choices, seed: int, *, split: bool =
 def load_with_unseen_rows(
     data: str | File, unseen: File, choices: Choices, seed: int, tell: Callable[[str], None]
 ) -> Dataset:
-    """All of `data` as training rows, and the file `unseen` as test rows."""
+    """Load all of `data` as training rows, and the file `unseen` as test rows."""
     if isinstance(data, str) and simulation_named(data):
         return with_unseen_rows(load_dataset(data, choices, seed), unseen, choices, tell)
     real, choices = describe_source(data, choices, seed)
@@ -58,7 +58,7 @@ def load_with_unseen_rows(
 
 
 def describe_source(data: str | File, choices: Choices, seed: int) -> tuple[Description, Choices]:
-    """The table as it was read, and the choices with those of a built-in table added."""
+    """Read and describe a table, and add a built-in table's own choices to the user's."""
     table = read_source(data, choices, seed)
     choices = with_set_up(table, choices)
     return describe(table, choices), choices
@@ -70,7 +70,7 @@ def load_like(
     choices: Choices | None = None,
     tell: Callable[[str], None] = _log.warning,
 ) -> pd.DataFrame:
-    """Another file, such as a synthetic table made elsewhere, as a table of `schema`.
+    """Load another file, such as a synthetic table made elsewhere, as a table of `schema`.
 
     `choices` answers what the file leaves in doubt. `tell` hears of each value that was not taken
     as it stands, in sentences that may be stored.

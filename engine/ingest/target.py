@@ -20,7 +20,7 @@ MOST_CLASSES = 100
 
 
 def needs_threshold(described: Described) -> bool:
-    """Whether the column has too many numbers to take each as a class."""
+    """Tell whether the column has too many numbers to take each as a class."""
     values = described.values
     many = len(values.distinct) > MOST_NUMBERED_CLASSES
     return values.form is Form.NUMBER and many and not described.column.is_category
@@ -77,7 +77,7 @@ def cut(numbers: Floats, threshold: float) -> Floats:
 
 
 def find_positive(target: Column, classes: Floats, chosen: str | None) -> str | None:
-    """The rarer of two classes, unless one is chosen."""
+    """Take the chosen class, or else the rarer of two."""
     if len(target.levels) != 2:
         if chosen is not None:
             raise Refusal(
@@ -95,7 +95,7 @@ def find_positive(target: Column, classes: Floats, chosen: str | None) -> str | 
 def find_classes(
     target: Described, patients: Integers, train: Flags
 ) -> tuple[Column, Floats, list[Remark]]:
-    """The target with the classes that enough patients hold, each row's, and what to tell."""
+    """Keep the classes that enough patients hold; return the column, each row's, and remarks."""
     column, classes, remarks = categorise(target, patients, train, is_target=True)
     if len(column.levels) < 2:
         raise Refusal(

@@ -34,7 +34,7 @@ def with_unseen_rows(
     tell: Callable[[str], None],
     real: Description | None = None,
 ) -> Dataset:
-    """All the dataset's rows as training rows, and the file's as test rows, with their patients.
+    """Make all the dataset's rows training rows, and the file's test rows, with their patients.
 
     Refuses a file of too few patients, or one that overlaps the dataset. A dataset has no
     identifiers, so those are compared only with `real`, the table that it was made of, unsplit.

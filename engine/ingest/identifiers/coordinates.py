@@ -14,7 +14,7 @@ ON_A_MAP = re.compile(r"(?i)gps|geo(?![m])|utm|wgs|[ck]oord?(?!inati)(?!inator)"
 
 
 def is_coordinate(values: Values, table: Sequence[Values]) -> bool:
-    """`lat` is also laterality, latency and a lateral shift, and `longitud` a length."""
+    """Tell by name and values: `lat` is also laterality or latency, and `longitud` a length."""
     if len(values.distinct) <= 2 and values.whole and values.form is Form.NUMBER:
         return False
     if mentions(values.name, "coordinate"):

@@ -28,17 +28,17 @@ def hint(name: str) -> Hint:
 
 
 def mentions(name: str, *lists: str) -> bool:
-    """Whether the name has an entry of those lists among its words."""
+    """Tell whether the name has an entry of those lists among its words."""
     return bool(_as_word(*lists).search(_spaced(name)))
 
 
 def is_only(name: str, *lists: str) -> bool:
-    """Whether the name has nothing but entries of those lists."""
+    """Tell whether the name has nothing but entries of those lists."""
     return bool(re.fullmatch(rf"(?:{any_of(*lists)} ?){{1,6}}", _spaced(name)))
 
 
 def is_called_number(name: str) -> bool:
-    """Whether the name has a word for a number, alone or as the end of one like Polisnummer."""
+    """Tell whether the name has a word for a number, alone or as in Polisnummer."""
     endings = tuple(word for word in words("number") if len(word) > 4)
     return mentions(name, "number") or _spaced(name).endswith(endings)
 
@@ -61,7 +61,7 @@ def _patterns() -> dict[Hint, re.Pattern[str]]:
     filler, staff, relative = map(any_of, ("filler", "staff", "relative"))
 
     def made_of(*parts: str) -> str:
-        """A lookahead for a name with nothing but these, fillers and a count."""
+        """Build a lookahead for a name with nothing but these, fillers and a count."""
         return rf"^(?=(?:(?:{'|'.join(parts)}|{filler}) ?){{1,6}}\d*$)"
 
     naming = any_of("name", "initials", "surname")

@@ -22,7 +22,7 @@ def share(labels: Sequence[str], fits: Callable[[str], object]) -> float:
 
 
 def is_answer(label: str) -> bool:
-    """Whether a label is plainly nobody's name: `yes`, `trainee`, `surgeon B`, `3`."""
+    """Tell whether a label is plainly nobody's name: `yes`, `trainee`, `surgeon B`, `3`."""
     known = words("answers", "staff")
     parts = plain(label)
     if _is_titled(label) or INITIALS.fullmatch(label):
@@ -31,7 +31,7 @@ def is_answer(label: str) -> bool:
 
 
 def are_signed(labels: Sequence[str]) -> bool:
-    """Whether most labels have a title, a degree or initials, as `Dr Ames` and `AMES, T` have."""
+    """Tell whether most labels have a title, a degree or initials: `Dr Ames`, `AMES, T`."""
 
     def is_signed(label: str) -> bool:
         if _is_titled(label):
@@ -56,7 +56,7 @@ def are_common_names(labels: Sequence[str]) -> bool:
 
 
 def are_capitalised(labels: Sequence[str]) -> bool:
-    """Whether nearly all are two or three capitalised words, as full names and some places are."""
+    """Tell whether nearly all are two or three capitalised words, as full names are."""
     return (
         share(labels, lambda x: re.fullmatch(r"[^\s\d]+( [^\s\d]+){1,2}", x) and x.istitle()) >= 0.8
     )

@@ -18,7 +18,7 @@ from engine.ingest.identifiers.names import share
 from engine.ingest.identifiers.words import plain
 from engine.ingest.readers.values import Form, Values
 
-SAMPLE = 300
+SAMPLED_LABELS = 300
 MANY_VALUES = 20
 FEWEST_GROUPS = 10
 MOST_VISITS = 50
@@ -79,7 +79,7 @@ def find_private(values: Values, table: Sequence[Values]) -> Private | None:
 
 
 def find_echoes(table: Sequence[Values], private: Sequence[Private | None]) -> dict[str, Private]:
-    """The other columns that repeat the names, or the one value, of a column that is set aside."""
+    """Find other columns that repeat the names, or the one value, of a column set aside."""
     known = {
         key: Private(why.reason)
         for values, why in zip(table, private, strict=True)
@@ -97,7 +97,7 @@ def find_echoes(table: Sequence[Values], private: Sequence[Private | None]) -> d
 
 
 def _some(values: Values) -> list[str]:
-    return values.spelled(values.distinct[:: len(values.distinct) // SAMPLE + 1])
+    return values.spelled(values.distinct[:: len(values.distinct) // SAMPLED_LABELS + 1])
 
 
 def _telling(label: str) -> str:

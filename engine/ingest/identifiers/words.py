@@ -8,7 +8,7 @@ from importlib.resources import files
 
 
 def plain(text: str) -> list[str]:
-    """A text's words and numbers, in lower case and without accents."""
+    """Split a text into words and numbers, in lower case and without accents."""
     letters = unicodedata.normalize("NFD", text.casefold().replace("º", " "))
     bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
     return re.findall(r"[^\W\d_]+|\d+|#", bare)
@@ -16,7 +16,7 @@ def plain(text: str) -> list[str]:
 
 @cache
 def words(*lists: str) -> frozenset[str]:
-    """The entries of those lists in every language, each as its plain words joined by spaces."""
+    """Gather those lists' entries in every language, each as its plain words joined by spaces."""
     return frozenset(
         " ".join(plain(entry))
         for language in _languages().values()
@@ -26,7 +26,7 @@ def words(*lists: str) -> frozenset[str]:
 
 
 def any_of(*lists: str) -> str:
-    """A pattern for any entry of those lists, with its words apart or written together."""
+    """Build a pattern for any entry of those lists, with its words apart or written together."""
     return "(?:" + "|".join(sorted(words(*lists))).replace(" ", " ?") + ")"
 
 

@@ -59,7 +59,7 @@ class Finder:
     traits: Mapping[str, Trait]
 
     def find(self) -> Patients | None:
-        """None where every row is a patient of its own."""
+        """Find the patients; None where every row is a patient of its own."""
         named = [v for v in self._identifiers if self._is_patient_number(v)]
         found = [p for v in named if 1 < len(v.distinct) < len(v.given) and (p := self._by([v]))]
         # Where a mother's and a child's number both repeat, the child is the patient.
@@ -72,7 +72,7 @@ class Finder:
         return self._with_identifiers(patients)
 
     def chosen(self, columns: Sequence[Values]) -> Patients | None:
-        """The patients by the columns that the user names."""
+        """Link rows by the columns that the user names."""
         patients = self._by(columns)
         if patients and patients.count < FEWEST_PATIENTS:
             raise Refusal(

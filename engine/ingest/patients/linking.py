@@ -8,11 +8,11 @@ import pandas as pd
 from engine.data.neighbours import row_keys
 from engine.data.numeric import Floats, Integers
 
-MOST_COLUMNS = 5
+MOST_COMPARED = 5
 
 
 def by_number(numbers: Floats, fixed: Sequence[Floats] = ()) -> Integers:
-    """Rows with one number are one patient. A row without goes by its fixed columns, if any."""
+    """Link rows that have one number. A row without goes by its fixed columns, if any."""
     gaps = np.isnan(numbers)
     patients = pd.factorize(numbers)[0]
     if not gaps.any():
@@ -29,11 +29,11 @@ def by_number(numbers: Floats, fixed: Sequence[Floats] = ()) -> Integers:
 
 
 def by_likeness(fixed: Sequence[Floats]) -> Integers:
-    """Rows that agree in these columns are one patient, despite a typo or a gap in one of them."""
+    """Link rows that agree in these columns, despite a typo or a gap in one of them."""
     columns = np.column_stack(fixed)
     patients = pd.factorize(row_keys(columns))[0]
     sharing, count = _sharing(columns, patients), patients.max() + 1
-    best = np.argsort(sharing)[:MOST_COLUMNS]
+    best = np.argsort(sharing)[:MOST_COMPARED]
     columns, sharing = columns[:, best], sharing[best]
     patients = _exactly(columns, sharing, count)
     for index in range(len(best) if len(best) > 1 else 0):
@@ -58,7 +58,7 @@ def by_likeness(fixed: Sequence[Floats]) -> Integers:
 
 
 def pairs_of(patients: Integers, most: int = 20_000) -> tuple[Integers, Integers]:
-    """Rows, and for each the same patient's next row."""
+    """Pair each row with the same patient's next row."""
     order = np.argsort(patients, kind="stable")
     first = np.flatnonzero(np.diff(patients[order]) == 0)
     first = first[:: len(first) // most + 1]
@@ -66,7 +66,7 @@ def pairs_of(patients: Integers, most: int = 20_000) -> tuple[Integers, Integers
 
 
 def agreement(numbers: Floats, pairs: tuple[Integers, Integers]) -> float:
-    """The share of the pairs of rows that have one value; NaN where no pair has two."""
+    """Measure the share of the pairs of rows that have one value; NaN where no pair has two."""
     steps = numbers[pairs[0]] - numbers[pairs[1]]
     steps = steps[~np.isnan(steps)]
     return float((steps == 0).mean()) if len(steps) else np.nan

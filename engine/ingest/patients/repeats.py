@@ -15,7 +15,7 @@ from engine.data.numeric import Floats, Integers
 from engine.ingest.readers.values import Form, Values
 
 FEWEST_VALUES = 10
-MOST_ROWS = 20_000
+WINDOW_ROWS = 20_000
 MOST_ROWS_A_VALUE = 1_000
 MOST_PAIRS = 4_000
 MOST_COMPARISONS = 300_000
@@ -47,7 +47,7 @@ class Repeats:
         for index, values in enumerate(table):
             hashes = pd.util.hash_array(values.numbers + 0.0).astype(np.uint16)
             self._cells[:, index] = np.maximum(hashes, 1) * ~np.isnan(values.numbers)
-        self._chance = np.array([_collision(column[:MOST_ROWS]) for column in self._cells.T])
+        self._chance = np.array([_collision(column[:WINDOW_ROWS]) for column in self._cells.T])
         self._most_pairs = min(MOST_PAIRS, MOST_COMPARISONS // len(table))
 
     def starting_from(self, seed: Values) -> Iterator[Repeat]:
@@ -122,13 +122,13 @@ class Repeats:
 
 
 def is_derived(values: Values, sources: Sequence[Values]) -> bool:
-    """Whether a number follows from others, as a BMI or a risk score does.
+    """Tell whether a number follows from others, as a BMI or a risk score does.
 
     It then fixes them in rows that are equal by chance.
     """
     if values.form is not Form.NUMBER:
         return False
-    frame = pd.DataFrame({v.name: v.numbers[:MOST_ROWS] for v in (values, *sources[:20])})
+    frame = pd.DataFrame({v.name: v.numbers[:WINDOW_ROWS] for v in (values, *sources[:20])})
     ranks = frame.dropna(subset=values.name).drop_duplicates().rank(pct=True).fillna(0.5).to_numpy()
     ranks = ranks - ranks.mean(axis=0)
     spare = len(ranks) - ranks.shape[1]
@@ -142,10 +142,10 @@ def is_derived(values: Values, sources: Sequence[Values]) -> bool:
 def _window(seed: Values) -> Integers:
     """All rows of some of the values, shuffled: neighbours in a file are often alike."""
     distinct = seed.distinct
-    count = max(len(distinct) * MOST_ROWS // len(seed.given), FEWEST_VALUES)
+    count = max(len(distinct) * WINDOW_ROWS // len(seed.given), FEWEST_VALUES)
     some = distinct[max((len(distinct) - count) // 2, 0) :][:count]
     rows = np.flatnonzero((seed.numbers >= some[0]) & (seed.numbers <= some[-1]))
-    return np.random.default_rng(0).permutation(rows)[: 5 * MOST_ROWS]
+    return np.random.default_rng(0).permutation(rows)[: 5 * WINDOW_ROWS]
 
 
 def _collision(cells: np.ndarray) -> float:

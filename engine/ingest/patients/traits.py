@@ -24,7 +24,7 @@ class Trait(Enum):
 
 
 def find_traits(table: Sequence[Values]) -> dict[str, Trait]:
-    """By the columns' names, and a sex or a date of birth also by its values."""
+    """Find traits by the columns' names, and a sex or a date of birth also by its values."""
     traits = {values.name: trait for values in table if (trait := _trait(values))}
     dates = [v for v in table if v.form is Form.DATE and len(v.distinct) > 2]
     if dates and Trait.BIRTH not in traits.values():

@@ -19,7 +19,7 @@ QUESTIONS = {
 
 
 def column_names(table: RawTable) -> list[str]:
-    """Unique names: `column3` for a column without one, `weight (2)` for a second `weight`."""
+    """Make names unique: `column3` for a column without one, `weight (2)` for a second."""
     names: dict[str, None] = {}
     for number, column in enumerate(table.columns, 1):
         name = base = " ".join((column.header or "").split()) or f"column{number}"

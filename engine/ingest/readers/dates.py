@@ -41,7 +41,7 @@ class Dates:
 
 
 def parse_dates(texts: pa.Array, order: str | None) -> Dates:
-    """`order` settles a column in which no day is past the 12th."""
+    """Read dates. `order` settles a column in which no day is past the 12th."""
     # The short pattern spares most columns the time that compiling the long one takes.
     if any(matches(texts[:200], pattern).mean() < 0.2 for pattern in (r"\d\D+\d", DATE)):
         return Dates(np.full(len(texts), np.nan), np.zeros(len(texts), bool))
@@ -85,7 +85,7 @@ def parse_dates(texts: pa.Array, order: str | None) -> Dates:
 
 
 def dates_in_numbers(numbers: Floats, *, named_as_date: bool) -> Floats | None:
-    """Dates saved as 20240131 or, in a column that is named as a date, as Excel's day counts."""
+    """Read dates saved as 20240131 or, in a column named as a date, as Excel's day counts."""
     given = numbers[~np.isnan(numbers)]
     if not len(given):
         return None
@@ -98,7 +98,7 @@ def dates_in_numbers(numbers: Floats, *, named_as_date: bool) -> Floats | None:
 
 
 def impossible(seconds: Floats) -> Flags:
-    """Dates outside any living patient's time, unless the whole column is from another age."""
+    """Flag dates outside any living patient's time, unless the column is from another age."""
     years = 1970 + seconds / (365.25 * SECONDS_A_DAY)
     outside = (years < EARLIEST_YEAR) | (years > LATEST_YEAR)
     if outside.sum() > np.isfinite(years).sum() / 2 and (middle := np.nanmedian(years)) < 9000:

@@ -30,7 +30,7 @@ from engine.ingest.readers.raw_table import (
 SEPARATORS = "\t;|,"
 WESTERN = "cp1252"
 HEAD_CHARACTERS = 100_000
-HEAD_ROWS = 200
+FITTED_ROWS = 200
 BINARY = re.compile(r"[\x00-\x08\x0e-\x19]")
 DOCUMENT = re.compile(r'\s*(%PDF|<[?!a-zA-Z][^,;\t]*>|\{\\rtf|\[?\s*\{\s*")')
 
@@ -87,7 +87,7 @@ def _separator(head: str) -> tuple[str, int]:
 
 def _fit(head: str, separator: str) -> tuple[float, int]:
     rows = csv.reader(io.StringIO(head, newline=None), delimiter=separator, skipinitialspace=True)
-    widths = Counter(len(row) for row in islice(filter(None, rows), HEAD_ROWS))
+    widths = Counter(len(row) for row in islice(filter(None, rows), FITTED_ROWS))
     width = max(widths, key=lambda width: widths[width] * (1 if width > 1 else 0.5), default=1)
     return (widths[width] / widths.total() if width > 1 else 0), width
 

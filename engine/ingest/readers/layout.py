@@ -27,7 +27,7 @@ MOST_FOOTER_ROWS = 10
 FIGURE = re.compile(r"[-+−<>=≤≥$€£(\s]*[.,]?\d[-+\d.,:/'’\seETZ]*[%$€£)]?")
 TOTAL = re.compile(r"((grand|sub) ?)?(totals?|sum|summe|gesamt|mean|average|median|sd):?", re.I)
 
-Row = Sequence[str]
+Line = Sequence[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,12 +38,12 @@ class Grid:
     widths: Integers | None = None
     """How many cells each line of a text file had."""
 
-    def rows(self, indices: Integers) -> list[Row]:
+    def rows(self, indices: Integers) -> list[Line]:
         return list(zip(*(c.take(indices).to_pylist() for c in self.columns), strict=True))
 
 
 def find_table(name: str, grid: Grid, header: bool | None) -> RawTable:
-    """Every row that is not taken as data is told of, but for empty ones around the table."""
+    """Cut the table out, and tell of each row left out, but for empty ones around it."""
     columns = [pc.utf8_trim(column, SPACES) for column in grid.columns]
     filled = np.array([np.asarray(pc.not_equal(column, "")) for column in columns])
     if not filled.any():
@@ -91,7 +91,7 @@ def find_table(name: str, grid: Grid, header: bool | None) -> RawTable:
     return RawTable(name, tuple(found), body + 1, remarks=tuple(remarks))
 
 
-def _start(head: list[Row], header: bool | None) -> tuple[int, bool]:
+def _start(head: list[Line], header: bool | None) -> tuple[int, bool]:
     """The table's first row, and whether that is a header."""
     counts = [sum(map(bool, row)) for row in head]
     wide = [index for index, count in enumerate(counts) if count > max(counts) / 2]
@@ -110,7 +110,7 @@ def _start(head: list[Row], header: bool | None) -> tuple[int, bool]:
     return (is_title.index(False) if max(counts) > 1 else 0), False
 
 
-def _is_header(row: Row, below: list[Row]) -> bool:
+def _is_header(row: Line, below: list[Line]) -> bool:
     """Each cell votes: is it like the cells under it?"""
     figures = [cell for cell in row if cell.isdecimal() and len(cell) < 10]
     counting = len(figures) > 2 and set(np.diff(list(map(int, figures)))) == {1}
@@ -130,7 +130,7 @@ def _is_header(row: Row, below: list[Row]) -> bool:
     return votes >= 0
 
 
-def _is_all_names(rows: list[Row]) -> bool:
+def _is_all_names(rows: list[Line]) -> bool:
     """Whether the first row has words over columns of figures, and nothing like its column."""
     pairs = _above(rows[0], rows[1:])
     return any(_are_figures(under) for _, under in pairs) and not any(
@@ -138,7 +138,7 @@ def _is_all_names(rows: list[Row]) -> bool:
     )
 
 
-def _is_second_header(rows: list[Row]) -> bool:
+def _is_second_header(rows: list[Line]) -> bool:
     """Units or labels: words over several columns of figures, or over one and nothing else."""
     if len(rows) < 2 or not _is_all_names(rows):
         return False
@@ -146,7 +146,7 @@ def _is_second_header(rows: list[Row]) -> bool:
     return sum(over_figures) > 1 or all(over_figures)
 
 
-def _above(row: Row, below: list[Row]) -> list[tuple[str, list[str]]]:
+def _above(row: Line, below: list[Line]) -> list[tuple[str, list[str]]]:
     """Each value of a row, with the values under it."""
     return [
         (cell, under)

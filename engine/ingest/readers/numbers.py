@@ -35,7 +35,7 @@ class Numbers:
 
 
 def plain_numbers(texts: pa.Array) -> Numbers | None:
-    """The quick way, for a column with nothing but empty cells and numbers that admit no doubt."""
+    """Quickly read a column of nothing but empty cells and numbers that admit no doubt."""
     texts = pc.if_else(pc.equal(texts, ""), None, texts)
     some = texts.drop_null()[:SAMPLE]
     dotted = matches(some, r"\.")
@@ -55,7 +55,7 @@ def plain_numbers(texts: pa.Array) -> Numbers | None:
 
 
 def parse_numbers(texts: pa.Array, mark: str | None) -> Numbers:
-    """`mark` settles the values that could be read with either decimal mark."""
+    """Read numbers. `mark` settles those that could be read with either decimal mark."""
     if not matches(texts, r"^[^a-zA-Z]{0,4}\d").any():
         return Numbers(np.full(len(texts), np.nan))
     texts = pc.replace_substring(texts, "−", "-")

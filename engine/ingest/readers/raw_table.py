@@ -40,7 +40,7 @@ class Remark:
         return f"{self.note} {self.detail}".strip()
 
     def uncounted(self) -> "Remark":
-        """With its count of rows moved to the detail: with visits, they may be one patient's."""
+        """Move the count of rows to the detail: with visits, they may be one patient's."""
         found = re.search(r" \(((?:fewer than )?[\d,]+ rows)\)", self.note)
         if found is None:
             return self
@@ -72,8 +72,8 @@ class RawTable:
     remarks: tuple[Remark, ...] = ()
 
 
-def merged(remarks: Iterable[Remark]) -> list[str]:
-    """Their notes, with those that say the same of several columns joined into one."""
+def joined_notes(remarks: Iterable[Remark]) -> list[str]:
+    """List the notes, with those that say the same of several columns joined into one."""
     columns: dict[str, list[str]] = {}
     for remark in remarks:
         start = f"In {remark.column}, "
@@ -100,12 +100,12 @@ def check_size(*, rows: int = 0, columns: int = 0, size: int = 0) -> None:
 
 
 def counted(count: int, noun: str) -> str:
-    """`12 rows`, or `fewer than 5 rows`."""
+    """Say `12 rows`, or `fewer than 5 rows`."""
     return f"{count:,} {noun}" if count >= FEWEST_PATIENTS else f"fewer than 5 {noun}"
 
 
 def unreadable(upload: Upload) -> Refusal:
-    """Says nothing of the reader's own error, which may quote a cell."""
+    """Refuse a file without the reader's own error, which may quote a cell."""
     return Refusal(
         f"{upload.name} is damaged, locked by a password, or not a table. Save it again as CSV, "
         "Excel, Parquet, SPSS, Stata or SAS, unpacked and without a password."
@@ -113,6 +113,6 @@ def unreadable(upload: Upload) -> Refusal:
 
 
 def on_lines(lines: Integers) -> str:
-    """`line 7`, or `lines 7, 9, 12 and 40 more`."""
+    """Say `line 7`, or `lines 7, 9, 12 and 40 more`."""
     more = f" and {len(lines) - 3:,} more" if len(lines) > 3 else ""
     return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:3]))}{more}"

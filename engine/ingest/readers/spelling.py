@@ -14,13 +14,15 @@ FEW_VALUES = 10
 SPACES = " \t\r\n\v\f\u00a0\u2007\u2009\u202f\u3000\u200b\ufeff"
 NOT_AVAILABLE = frozenset({"na", "n/a", "n.a.", "n.a", "<na>", "nan", "nat", "null", "(null)"})
 DASHES = frozenset({"-", "--", "---", "–", "—"})
-ERRORS = frozenset({"#n/a", "#na", "#nv", "#null!", "#div/0!", "#value!", "#ref!", "#num!"})
-GAPS = NOT_AVAILABLE | DASHES | ERRORS | {"", "?", "??", ".", "..", "\\n", "missing", "(blank)"}
+CELL_ERRORS = frozenset({"#n/a", "#na", "#nv", "#null!", "#div/0!", "#value!", "#ref!", "#num!"})
+GAPS = (
+    NOT_AVAILABLE | DASHES | CELL_ERRORS | {"", "?", "??", ".", "..", "\\n", "missing", "(blank)"}
+)
 """In lower case. `None` and `unknown` are not here: they are answers."""
 
 
 def tidy(texts: pa.Array) -> pa.Array:
-    """Unquoted, without stray spaces, and with one spelling of each accent."""
+    """Unquote, drop stray spaces, and spell each accent in one way."""
     texts = pc.utf8_trim(texts, SPACES)
     if not matches(texts, r"""^["'=]|  |[^ -~]""").any():
         return texts
@@ -33,7 +35,7 @@ def tidy(texts: pa.Array) -> pa.Array:
 
 
 def unquote(texts: pa.Array) -> pa.Array:
-    """Without leftover quotation marks, or the apostrophe that disarms a formula."""
+    """Drop leftover quotation marks, and the apostrophe that disarms a formula."""
     return pc.replace_substring_regex(texts, r"""(?s)^=?"([^"]*)"$|^'([-+=@].*)$""", r"\1\2")
 
 
@@ -42,12 +44,12 @@ def matches(texts: pa.Array, pattern: str) -> Flags:
 
 
 def spell(value: float | str) -> str:
-    """A number as a label: 1.0 is `1`."""
+    """Write a number as a label: 1.0 is `1`."""
     return value if isinstance(value, str) else repr(float(value) + 0.0).removesuffix(".0")
 
 
 def fold(label: str) -> str:
-    """What labels that mean the same have in common: `YES ` and `yes`, `1.0` and `1`."""
+    """Reduce a label to what its like have in common: `YES ` and `yes`, `1.0` and `1`."""
     label = " ".join(label.lower().replace("−", "-").split()).rstrip(".")
     return (
         spell(float(label.replace(",", ".")))

@@ -73,7 +73,7 @@ class Texts:
         return Values(self.name, Form.NUMBER, values, None, remarks, numbers.mark, doubt)
 
     def as_labels(self) -> Values:
-        """`yes`, `YES` and `Yes.` become the commonest of them. Genotypes (Aa, aa) stay apart."""
+        """Read `yes`, `YES` and `Yes.` as the commonest of them. Genotypes (Aa, aa) stay apart."""
         genotypes = matches(self.texts, "^[a-zA-Z]/?[a-zA-Z]$").all() and all(
             len(set(text.lower()) - {"/"}) == 1 for text in self.texts.to_pylist()
         )

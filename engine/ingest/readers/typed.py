@@ -59,7 +59,7 @@ def _cells(values: pd.Series) -> pa.Array:
 
 
 def read_statistical(upload: Upload, format: str, encoding: str | None) -> RawTable:
-    """Values that the file itself declares missing come back as gaps."""
+    """Read an SPSS, Stata or SAS file. Values that it declares missing come back as gaps."""
     import pyreadstat
 
     # A transport file states no row count, so only its 80-byte records show that it was cut off.

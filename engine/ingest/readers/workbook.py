@@ -18,12 +18,12 @@ if TYPE_CHECKING:
     from python_calamine import CalamineSheet
 
 # The reader holds the whole rectangle around a sheet's values, at 32 bytes a cell.
-MOST_CELLS = 20_000_000
+MOST_SHEET_CELLS = 20_000_000
 FAR_CELL = re.compile(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>')
 
 
 def read_workbook(upload: Upload, choices: Choices) -> RawTable:
-    """The chosen sheet, or else the largest visible one."""
+    """Read the chosen sheet, or else the largest visible one."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     try:
@@ -63,7 +63,7 @@ def _check_unpacked(content: bytes) -> None:
                 xml = archive.read(member)
                 far = max(map(_column_number, set(FAR_CELL.findall(xml))), default=0)
                 last = re.compile(rb'r="(\d+)"').search(xml, max(xml.rfind(b"<row "), 0))
-                if last and far * int(last[1]) > MOST_CELLS:
+                if last and far * int(last[1]) > MOST_SHEET_CELLS:
                     raise Refusal(
                         f"A sheet has values as far out as row {int(last[1]):,} and column "
                         f"{far:,}. Copy the table alone to a new workbook, or save it as CSV."
