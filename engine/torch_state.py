@@ -10,15 +10,15 @@ import torch
 
 
 def device() -> str:
-    """A GPU where there is one."""
+    """Choose a GPU where there is one."""
     if torch.cuda.is_available():
         return "cuda"
     return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
 def uses_bf16() -> bool:
-    """Whether the processor multiplies bf16 itself; emulating it is slower than float32."""
-    return device() == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    """Tell whether the processor multiplies bf16 itself; emulating it is slower than float32."""
+    return device() == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
 
 
 def hardware_facts() -> dict[str, str]:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from engine.data.columns import Column, Kind
 from engine.data.numeric import Integers
@@ -16,10 +16,8 @@ from engine.errors import Refusal
 from engine.keys import derive_key
 
 
-class Schema(BaseModel):
+class Schema(BaseModel, frozen=True):
     """Everything about a dataset except its rows."""
-
-    model_config = ConfigDict(frozen=True)
 
     name: str
     columns: tuple[Column, ...]
@@ -85,9 +83,13 @@ class Dataset:
     test_patients: Integers | None = None
     """The same for the test rows, counted from 0 anew: no patient is on both sides."""
 
+    @property
+    def is_linked(self) -> bool:
+        return self.patients is not None or self.test_patients is not None
+
     @cached_property
     def train_owners(self) -> Integers:
-        """Each training row's patient, also where every row is a patient."""
+        """Give each training row's patient, also where every row is a patient."""
         return np.arange(len(self.train)) if self.patients is None else self.patients
 
     @cached_property
@@ -106,17 +108,12 @@ class Dataset:
     @cached_property
     def key(self) -> str:
         """Hash what tasks compute from, so that a new name or note recomputes nothing."""
-        is_linked = self.patients is not None or self.test_patients is not None
-        patients = [*self.train_owners.tolist(), *self.test_owners.tolist()] if is_linked else None
-        return derive_key(
-            self.schema.bare().model_dump(exclude_defaults=True),
-            digest(self.train),
-            digest(self.test),
-            patients,
-        )
+        schema = self.schema.bare().model_dump(exclude_defaults=True)
+        patients = np.r_[self.train_owners, self.test_owners].tolist() if self.is_linked else None
+        return derive_key(schema, digest(self.train), digest(self.test), patients)
 
 
 def digest(table: pd.DataFrame) -> str:
-    """A fingerprint of a table's values, in order."""
+    """Fingerprint a table's values, in order."""
     hashes = pd.util.hash_pandas_object(table, index=False)
     return hashlib.sha256(hashes.to_numpy().tobytes()).hexdigest()

@@ -95,7 +95,7 @@ class Encoder:
         self._low, self._high = values.min(axis=0), values.max(axis=0)
 
     def decode(self, values: Floats) -> pd.DataFrame:
-        """A table with the dataset's columns, kept to the training rows' range and precision."""
+        """Rebuild the dataset's columns, kept to the training rows' range and precision."""
         numbers = np.empty((len(values), len(self._columns)), order="F")
         for index, position in enumerate(self._positions):
             field = self.encoded.fields[position]

@@ -23,14 +23,14 @@ CELLS_A_BLOCK = 1_000_000
 
 
 def count_patients(groups: Integers, patients: Integers, size: int = 0) -> Integers:
-    """The distinct patients in each of the groups 0, 1, ...; a negative group is skipped."""
+    """Count the distinct patients in each of the groups 0, 1, ...; a negative group is skipped."""
     span = int(patients.max(initial=0)) + 1
     pairs = pd.unique((groups.astype(np.int64) * span + patients)[groups >= 0])
     return np.bincount(pairs // span, minlength=size)
 
 
 def row_keys(numbers: Floats) -> Keys:
-    """A 64-bit hash of each row of `to_matrix`. A gap equals a gap."""
+    """Hash each row of `to_matrix` to 64 bits. A gap equals a gap."""
     keys = np.zeros(len(numbers), dtype=np.uint64)
     for values in numbers.T:
         # One bit pattern for every NaN, and one for both zeros.
@@ -40,7 +40,7 @@ def row_keys(numbers: Floats) -> Keys:
 
 
 def unique_keys(numbers: Floats, patients: Integers) -> Keys:
-    """The keys of the rows that one patient alone holds."""
+    """Find the keys of the rows that one patient alone holds."""
     groups, keys = pd.factorize(row_keys(numbers))
     return keys[count_patients(groups, patients) == 1]
 
@@ -98,7 +98,7 @@ class Neighbours:
 
     @property
     def ratio(self) -> Floats:
-        """0 on top of a point, 1 where two points are equally near."""
+        """Give 0 on top of a point, 1 where two points are equally near."""
         return self.distance / np.maximum(self.runner_up, np.finfo(float).tiny)
 
 
@@ -155,7 +155,7 @@ class Index:
 
 
 def distinct(numbers: Floats) -> tuple[Integers, Integers]:
-    """The first row of each group of equal rows, and each row's group."""
+    """Find the first row of each group of equal rows, and each row's group."""
     _, first, groups = np.unique(row_keys(numbers), return_index=True, return_inverse=True)
     return first, groups
 

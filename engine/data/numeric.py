@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ MOST_VECTORISED_DECIMALS = 11
 
 
 def to_numbers(values: pd.Series, column: Column) -> Floats:
-    """A category's codes, a date's days (or seconds) since 1970, a number itself; NaN for a gap."""
+    """Convert a category to codes, a date to days (or seconds) since 1970, and a gap to NaN."""
     if column.is_category:
         codes = values.cat.codes.to_numpy()
         return np.where(codes < 0, np.nan, codes).astype(float)
@@ -29,7 +30,7 @@ def to_numbers(values: pd.Series, column: Column) -> Floats:
 
 
 def from_numbers(numbers: Floats, column: Column) -> pd.Series:
-    """The inverse of `to_numbers`, rounding to the column's precision."""
+    """Undo `to_numbers`, rounding to the column's precision."""
     numbers = round_to(numbers, column.precision)
     if column.is_category:
         codes = np.nan_to_num(numbers, nan=-1).astype(int)
@@ -41,7 +42,7 @@ def from_numbers(numbers: Floats, column: Column) -> pd.Series:
 
 
 def to_matrix(table: pd.DataFrame, columns: Sequence[Column]) -> Floats:
-    """One column of `to_numbers` for each of `columns`."""
+    """Stack one column of `to_numbers` for each of `columns`."""
     matrix = np.empty((len(table), len(columns)), order="F")
     for index, column in enumerate(columns):
         matrix[:, index] = to_numbers(table[column.name], column)
@@ -65,7 +66,7 @@ class Variable:
 
 
 def variables(columns: Sequence[Column]) -> list[Variable]:
-    """What each column of `to_design` stands for."""
+    """List what each column of `to_design` stands for."""
     return [
         Variable(column, level)
         for column in columns
@@ -73,17 +74,21 @@ def variables(columns: Sequence[Column]) -> list[Variable]:
     ]
 
 
+def design_places(columns: Sequence[Column]) -> list[slice]:
+    """Find where each of `columns` lies in `to_design`."""
+    ends = accumulate((len(variables([column])) for column in columns), initial=0)
+    return [slice(start, end) for start, end in pairwise(ends)]
+
+
 def to_design(table: pd.DataFrame, columns: Sequence[Column]) -> Floats:
-    """As `to_matrix`, but a nominal column becomes an indicator for each level (NaN in a gap)."""
+    """Stack as `to_matrix` does, with an indicator for each nominal level (NaN in a gap)."""
     design = np.empty((len(table), len(variables(columns))), order="F")
-    start = 0
-    for column in columns:
+    for column, place in zip(columns, design_places(columns), strict=True):
         block = to_numbers(table[column.name], column)[:, None]
         if column.kind is Kind.NOMINAL:
             codes = pd.Index(column.levels).get_indexer(_indicated(column))
             block = np.where(np.isnan(block), np.nan, block == codes)
-        design[:, start : start + block.shape[1]] = block
-        start += block.shape[1]
+        design[:, place] = block
     return design
 
 

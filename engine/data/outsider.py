@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from engine.data.columns import find_name
 from engine.errors import Refusal
 
 
-class Outsider(BaseModel):
+class Outsider(BaseModel, frozen=True, extra="forbid"):
     """Columns by name. Where a list is empty, every column counts."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     known: tuple[str, ...] = ()
     sensitive: tuple[str, ...] = ()

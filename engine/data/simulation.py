@@ -1,11 +1,12 @@
 """The paper's simulation: correlated normal features and a thresholded linear target."""
 
+import warnings
 from enum import StrEnum
 from typing import Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
+from pydantic import BaseModel, Field, FiniteFloat, model_validator
 
 from engine.data.columns import Column, Kind
 from engine.data.dataset import Dataset, Schema
@@ -17,6 +18,7 @@ FEWEST_ROWS, MOST_ROWS, MOST_FEATURES = 20, 1_000_000, 499
 DECIMALS = 4
 INTERCEPT = 2.0
 LEAST_EIGENVALUE = 1e-4
+NEAREST_STEPS = 200
 TARGET = Column(name="y", kind=Kind.BINARY, levels=("0", "1"))
 
 
@@ -29,10 +31,8 @@ class Structure(StrEnum):
 DECAY = {Structure.STRONG: 0.1, Structure.WEAK: 0.3, Structure.ALTERNATING: 0.25}
 
 
-class Simulation(BaseModel):
+class Simulation(BaseModel, frozen=True, extra="forbid"):
     """The settings of a simulated table. The defaults are the paper's."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     structure: Structure
     rows: int = Field(default=500, ge=FEWEST_ROWS, le=MOST_ROWS)
@@ -60,7 +60,7 @@ class Simulation(BaseModel):
 
     @property
     def name(self) -> str:
-        """`strong:500`, followed by whatever differs from the paper."""
+        """Spell `strong:500`, followed by whatever differs from the paper."""
         changed = self.model_dump(exclude_defaults=True, exclude={"structure", "rows"})
         details = ", ".join(
             "edited correlations" if setting == "matrix" else f"{setting} {value}"
@@ -73,7 +73,7 @@ class Simulation(BaseModel):
         return [f"X{number}" for number in range(1, self.features + 1)]
 
     def correlations(self) -> Floats:
-        """The features' population correlation matrix."""
+        """Build the features' population correlation matrix."""
         if self.matrix is not None:
             return np.array(self.matrix)
         decay = DECAY[self.structure] if self.decay is None else self.decay
@@ -88,7 +88,7 @@ class Simulation(BaseModel):
 
 
 def simulation_named(name: str) -> Simulation | None:
-    """`strong:500` as a simulation; None for a name that is not of that form."""
+    """Read `strong:500` as a simulation; None for a name that is not of that form."""
     structure, has_rows, rows = name.lower().replace(",", "").partition(":")
     if structure not in DECAY or not has_rows:
         return None
@@ -100,21 +100,15 @@ def simulation_named(name: str) -> Simulation | None:
 
 
 def simulate(simulation: Simulation, seed: int) -> Dataset:
-    """Training rows, and a fresh draw of the same size as test rows."""
-    features = tuple(
-        Column(name=name, kind=Kind.CONTINUOUS, decimals=DECIMALS)
-        for name in simulation.feature_names
-    )
+    """Draw training rows, and a fresh draw of the same size as test rows."""
+    names = simulation.feature_names
+    features = [Column(name=name, kind=Kind.CONTINUOUS, decimals=DECIMALS) for name in names]
     schema = Schema(
         name=simulation.name,
         columns=(*features, TARGET),
         target=TARGET.name,
         positive="1",
-        true_predictors=tuple(
-            column.name
-            for column, weight in zip(features, simulation.weights(), strict=True)
-            if weight
-        ),
+        true_predictors=tuple(names[index] for index in np.flatnonzero(simulation.weights())),
     )
     train, test = (_draw(simulation, schema, derive_seed(seed, part)) for part in ("train", "test"))
     if train[TARGET.name].nunique() < 2:
@@ -123,22 +117,20 @@ def simulate(simulation: Simulation, seed: int) -> Dataset:
 
 
 def is_valid(matrix: Floats) -> bool:
-    """Whether some table could have these correlations."""
+    """Tell whether some table could have these correlations."""
     is_shaped = np.allclose(matrix, matrix.T) and np.allclose(matrix.diagonal(), 1)
     return bool(is_shaped and np.linalg.eigvalsh(matrix)[0] >= LEAST_EIGENVALUE)
 
 
 def nearest_valid(matrix: Floats) -> Floats:
-    """The nearest correlation matrix in the sum of squares (Higham 2002), kept just inside."""
-    nearest, correction = matrix, np.zeros_like(matrix)
-    for _ in range(200):
-        shifted = nearest - correction
-        values, vectors = np.linalg.eigh(shifted)
-        definite = (vectors * np.maximum(values, 10 * LEAST_EIGENVALUE)) @ vectors.T
-        correction = definite - shifted
-        nearest = definite + np.diag(1 - definite.diagonal())
-    scale = np.sqrt(definite.diagonal())
-    return (definite / np.outer(scale, scale)).round(6)
+    """Find the nearest correlation matrix in the sum of squares, kept just inside."""
+    from statsmodels.stats.correlation_tools import corr_clipped, corr_nearest
+
+    floor = 10 * LEAST_EIGENVALUE
+    # It nearly always warns that its steps ran out. Clipping makes the last one valid.
+    with warnings.catch_warnings(action="ignore"):
+        nearest = corr_nearest(matrix, floor, n_fact=NEAREST_STEPS / len(matrix))
+    return corr_clipped(nearest, floor).round(6)
 
 
 def _draw(simulation: Simulation, schema: Schema, seed: int) -> pd.DataFrame:

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from engine.data.columns import FEWEST_PATIENTS
+from engine.data.neighbours import Booleans
 from engine.data.numeric import Floats, Integers
 from engine.keys import derive_seed
 
 ONE_IN = 5
 
 
-def held_out(classes: Floats, patients: Integers, seed: int) -> NDArray[np.bool_]:
-    """Which rows are test rows: those of every fifth patient, shuffled within classes.
+def held_out(classes: Floats, patients: Integers, seed: int) -> Booleans:
+    """Mark the test rows: those of every fifth patient, shuffled within classes.
 
     A patient counts under the rarest class of their rows, and a gap is a class of its own. Every
     class keeps a patient in the training rows.
@@ -32,10 +32,8 @@ def held_out(classes: Floats, patients: Integers, seed: int) -> NDArray[np.bool_
     return chosen[patients]
 
 
-def sparing_levels(
-    test: NDArray[np.bool_], groups: Integers, columns: Sequence[Floats]
-) -> NDArray[np.bool_]:
-    """The test rows, less the groups without which a common level would be rare in training.
+def sparing_levels(test: Booleans, groups: Integers, columns: Sequence[Floats]) -> Booleans:
+    """Give back to training the groups without which a common level would be rare there.
 
     A column with so many such levels that half the test rows would go is passed over.
     """

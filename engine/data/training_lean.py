@@ -27,7 +27,7 @@ class Lean:
         return self.value + errors * self.error
 
     def shows_copies(self, ceiling: float) -> bool:
-        """For near-copies: whether they are both beyond chance and enough to matter."""
+        """Tell whether near-copies are both beyond chance and enough to matter."""
         return self.bound(-ALARM_ERRORS) > 0 and self.value >= NEAR_COPIES_THAT_MATTER * ceiling > 0
 
 
@@ -36,9 +36,7 @@ class Sides:
 
     def __init__(self, dataset: Dataset) -> None:
         columns, trained = dataset.schema.used, len(dataset.train)
-        self.rows = np.vstack(
-            [to_matrix(table, columns) for table in (dataset.train, dataset.test)]
-        )
+        self.rows = np.vstack([to_matrix(dataset.train, columns), to_matrix(dataset.test, columns)])
         # Scaled on all real rows, so that the distance itself favours neither side.
         self.space = Space(columns, self.rows)
         first, groups = distinct(self.rows)
@@ -54,7 +52,7 @@ class Sides:
         """What the training rows themselves would score: below 1 where real rows repeat."""
 
     def leans(self, queries: Floats) -> tuple[Lean, Lean]:
-        """Of all the placed rows, and the part of it that near-copies give. Needs test rows."""
+        """Measure the placed rows' lean, and the part that near-copies give. Needs test rows."""
         found = Index(self.points).nearest(queries)
         near = (found.ratio <= NEAR_COPY).astype(float)
         return self._lean(found, np.ones(len(queries))), self._lean(found, near)
