@@ -29,7 +29,7 @@ class Difference:
 
 
 def correlation_matrix(table: pd.DataFrame, columns: Sequence[Column]) -> Floats:
-    """Pearson's r over `variables(columns)`, on pairwise complete rows.
+    """Compute Pearson's r over `variables(columns)`, on pairwise complete rows.
 
     NaN where a pair shares fewer than five rows or one of the two does not vary on them.
     """
@@ -45,7 +45,7 @@ def correlation_matrix(table: pd.DataFrame, columns: Sequence[Column]) -> Floats
 
 
 def compare(real: Floats, synthetic: Floats, schema: Schema) -> Difference:
-    """Pairs that `real` lacks are left out; those that only `synthetic` lacks count as 0."""
+    """Compare two matrices on the pairs that `real` has. One that `synthetic` lacks is 0."""
     known = ~np.isnan(real)
     synthetic = np.nan_to_num(synthetic)
     squares = np.where(known, real - synthetic, 0) ** 2
@@ -61,19 +61,19 @@ def compare(real: Floats, synthetic: Floats, schema: Schema) -> Difference:
 
 
 def target_pairs(schema: Schema) -> np.ndarray:
-    """A mask of the matrix: the rows of the features in the target's columns."""
+    """Mark the rows of the features in the target's columns of the matrix."""
     is_target = np.array([v.column.name == schema.target for v in variables(schema.used)])
     return np.outer(~is_target, is_target)
 
 
 def column_pairs(schema: Schema) -> np.ndarray:
-    """A mask of the matrix: pairs from two columns, not two levels of one."""
+    """Mark the matrix's pairs that come from two columns, not two levels of one."""
     owners = np.array([v.column.name for v in variables(schema.used)])
     return owners[:, None] != owners
 
 
 def resampled(dataset: Dataset, real: Floats, seed: int) -> list[Difference]:
-    """What noise alone does: bootstrap resamples of the training patients, compared with them.
+    """Show what noise alone does, by comparing bootstrap resamples with the training patients.
 
     From 200 resamples of a small table down to 20 of a large one.
     """
@@ -108,14 +108,14 @@ def _first_values(design: Floats) -> Floats:
 def _sums(design: Floats) -> Floats:
     """For each pair (x, y), over the rows that have both: the count, Σx, Σx² and Σxy."""
     present = ~np.isnan(design)
-    sums = np.empty((4, design.shape[1], design.shape[1]))
     if present.all():
-        sums[3] = design.T @ design
-        sums[0], sums[1], sums[2] = len(design), design.sum(0)[:, None], sums[3].diagonal()[:, None]
+        products = design.T @ design
+        count, total, squares = len(design), design.sum(0)[:, None], products.diagonal()[:, None]
     else:
         design, weights = np.where(present, design, 0), present.astype(float)
-        sums[:] = weights.T @ weights, design.T @ weights, design.T**2 @ weights, design.T @ design
-    return sums
+        products = design.T @ design
+        count, total, squares = weights.T @ weights, design.T @ weights, design.T**2 @ weights
+    return np.stack(np.broadcast_arrays(count, total, squares, products))
 
 
 def _pearson(sums: Floats) -> Floats:

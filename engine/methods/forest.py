@@ -35,7 +35,7 @@ class Forest:
 
 
 def grow(task: Classification, groups: Sequence[slice], seed: int) -> Forest:
-    """`groups` gives each predictor's columns, which count, and are shuffled, together.
+    """Grow a forest. A predictor's columns, given by `groups`, count and are shuffled together.
 
     Breiman (2001), Machine Learning 45(1), section 10. Where rows share patients, an out-of-bag
     row's patient is nearly always in the bag. Permutation importance then comes from a second

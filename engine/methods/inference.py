@@ -46,10 +46,8 @@ def infer(
 ) -> Inference | None:
     """Find the sensitive column that gives most away; None if too few patients can show it."""
     names = [column.name for column in columns]
-    known = [i for i, name in enumerate(names) if name in (outsider.known or names)]
-    known = [i for i in known if names[i] not in outsider.sensitive]
-    secrets = [i for i, name in enumerate(names) if name in (outsider.sensitive or names)]
-    secrets = [i for i in secrets if names[i] not in outsider.known]
+    known = _places(names, outsider.known, but=outsider.sensitive)
+    secrets = _places(names, outsider.sensitive, but=outsider.known)
     made = made[subsample(len(made), MOST_ROWS, rng)]
     # One row a patient, so that the standard errors count patients.
     sides = [
@@ -57,12 +55,12 @@ def infer(
         for side in (candidates.members, candidates.others)
     ]
     real = np.vstack(sides)
-    found: list[tuple[str, Guess, Guess]] = []
     if not known:
         return None
     guessers = [_regressions(candidates, made, real, known, secrets)]
     if outsider.known:
         guessers.append(_nearest_rows(candidates, columns, made, real, known, secrets))
+    found = []
     for guesser in guessers:
         for secret, guessed in zip(secrets, guesser, strict=True):
             truth = candidates.features.answers(secret, real[:, secret])
@@ -73,6 +71,10 @@ def infer(
         for name, one, other in found
     ]
     return max(inferences, key=lambda one: one.gain / one.error, default=None)
+
+
+def _places(names: list[str], chosen: Sequence[str], but: Sequence[str]) -> list[int]:
+    return [i for i, name in enumerate(names) if name in (chosen or names) and name not in but]
 
 
 def _regressions(

@@ -4,6 +4,7 @@ import itertools
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -36,7 +37,7 @@ class LogisticPmse:
 
 
 def boosted_pmse(dataset: Dataset, synthetic: pd.DataFrame, seed: int) -> float:
-    """The mean of (p - 1/2)², against the test rows or, without any, the training rows.
+    """Average (p - 1/2)², against the test rows or, without any, the training rows.
 
     Both tables weigh equally. Each row's p comes from boosted trees that never saw its patient,
     and that stopped growing when patients held back from their training stopped gaining.
@@ -55,17 +56,13 @@ def boosted_pmse(dataset: Dataset, synthetic: pd.DataFrame, seed: int) -> float:
     turn = _turns(np.r_[real_owners[pooled.index[label == 0]], made_owners], label, rng)
     fold, stops = turn % FOLDS, turn // FOLDS % 5 == 0
     propensity = np.full(len(label), 0.5)
+
+    def part(rows: np.ndarray) -> xgboost.DMatrix:
+        typed: dict[str, Any] = {"feature_types": kinds, "enable_categorical": True}
+        return xgboost.DMatrix(matrix[rows], label[rows], weight=weight[rows], **typed)
+
     for held_out in range(FOLDS):
-        fitting, stopping = (
-            xgboost.DMatrix(
-                matrix[rows],
-                label[rows],
-                weight=weight[rows],
-                feature_types=kinds,
-                enable_categorical=True,
-            )
-            for rows in ((fold != held_out) & ~stops, (fold != held_out) & stops)
-        )
+        fitting, stopping = part((fold != held_out) & ~stops), part((fold != held_out) & stops)
         trees = xgboost.train(
             BOOSTING,
             fitting,
@@ -84,7 +81,7 @@ def boosted_pmse(dataset: Dataset, synthetic: pd.DataFrame, seed: int) -> float:
 def logistic_pmse(
     real: pd.DataFrame, synthetic: pd.DataFrame, columns: Sequence[Column], seed: int
 ) -> LogisticPmse:
-    """The mean of (p - c)² from an unpenalised logistic model with all two-way interactions.
+    """Average (p - c)² from an unpenalised logistic model with all two-way interactions.
 
     c is the synthetic share of the rows. Snoke et al. (2018), J. R. Stat. Soc. A 181(3).
     """

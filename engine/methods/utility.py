@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate
 
 import numpy as np
 import pandas as pd
 
 from engine.data.columns import Kind
 from engine.data.dataset import Dataset, Schema
-from engine.data.numeric import Floats, Integers, to_design, to_numbers, variables
+from engine.data.numeric import Floats, Integers, design_places, to_design, to_numbers, variables
 from engine.data.outcome import Measure
 from engine.methods.learning import Classification
 
@@ -26,14 +25,14 @@ class Problem:
     levels: int
 
     def probabilities(self, answer: Floats | None) -> Floats:
-        """A column for every level. A table of one class needs no `answer`: it predicts that."""
+        """Give every level a column. A table of one class needs no `answer`: it predicts that."""
         full = np.zeros((len(self.task.test), self.levels))
         full[:, self.present] = 1.0 if answer is None else answer
         return full
 
 
 def pose(dataset: Dataset, table: pd.DataFrame) -> Problem:
-    """Rows without an outcome can neither train nor test a classifier, and are passed over."""
+    """Set a classifier's task. Rows without an outcome can neither train nor test it."""
     schema, outcome = dataset.schema, dataset.schema.needed_outcome()
     train, test = (rows[outcome.is_known(rows)] for rows in (table, dataset.test))
     present, labels = np.unique(outcome.truth(train), return_inverse=True)
@@ -51,14 +50,13 @@ def pose(dataset: Dataset, table: pd.DataFrame) -> Problem:
 
 
 def predictor_groups(schema: Schema) -> list[slice]:
-    """Each predictor's columns in a task's design matrices."""
-    ends = list(accumulate(len(variables([column])) for column in schema.predictors))
-    return [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
+    """Find each predictor's columns in a task's design matrices."""
+    return design_places(schema.predictors)
 
 
 @lru_cache(maxsize=1)
 def resampling_weights(dataset: Dataset) -> np.ndarray:
-    """How often each test row with an outcome counts: once, then in each bootstrap resample.
+    """Weigh each test row that has an outcome: once, then as in each bootstrap resample.
 
     Patients are drawn whole, and alike for every table scored, so the resamples are paired.
     """
@@ -72,7 +70,7 @@ def resampling_weights(dataset: Dataset) -> np.ndarray:
 
 
 def f1(truth: Integers, probabilities: Floats, positive: int | None, weights: np.ndarray) -> Floats:
-    """2TP / (2TP + FP + FN) for each row of `weights`; macro-averaged if `positive` is None."""
+    """Compute 2TP / (2TP + FP + FN) for each row of `weights`; macro if `positive` is None."""
     classes = _classes(probabilities, positive)
     actual, predicted = truth[:, None] == classes, probabilities.argmax(axis=1)[:, None] == classes
     hits, claims = weights @ (actual & predicted), weights @ actual + weights @ predicted
@@ -82,7 +80,7 @@ def f1(truth: Integers, probabilities: Floats, positive: int | None, weights: np
 def auc(
     truth: Integers, probabilities: Floats, positive: int | None, weights: np.ndarray
 ) -> Floats:
-    """The chance that a row of the class outranks one outside it, ties counting half.
+    """Compute the chance that a row of the class outranks one outside it, ties counting half.
 
     One value for each row of `weights`; each class against the rest, averaged, if `positive` is
     None. NaN where the rows hold only one class.

@@ -16,7 +16,7 @@ JITTER = 1e-3
 
 
 def likely_owners(dataset: Dataset, table: pd.DataFrame) -> Integers:
-    """A number for each row, shared by rows as alike as one training patient's visits.
+    """Give a number for each row, shared by rows as alike as one training patient's visits.
 
     Each group joins its nearest, until there are no more groups than such a table would have
     patients. So it errs toward joining two patients, which costs a fold nothing, and not toward

@@ -70,7 +70,7 @@ def _compute(scoring: Scoring) -> Correlations:
     real, unseen = _real_matrices(dataset)
     matrix = correlation_matrix(table, schema.used)
     draws = resampled(dataset, real, scoring.seed) if scoring.is_real else []
-    is_linked = dataset.patients is not None or dataset.test_patients is not None
+    flat = [name for name in table if _is_flat(table[name])]
     return Correlations(
         **vars(compare(real, matrix, schema)),
         correlation_distance_test=(
@@ -78,18 +78,16 @@ def _compute(scoring: Scoring) -> Correlations:
         ),
         matrix=matrix.astype(np.float32),
         class_shares=schema.outcome.shares(table) if schema.outcome else None,
-        collapsed=[name for name in table if _is_flat(table[name]) > _is_flat(dataset.train[name])],
+        collapsed=[name for name in flat if not _is_flat(dataset.train[name])],
         resampled={name: row.to_numpy(float) for name, row in pd.DataFrame(draws).items()},
-        patients=headcount(dataset) if scoring.is_real and is_linked else None,
+        patients=headcount(dataset) if scoring.is_real and dataset.is_linked else None,
     )
 
 
 @lru_cache(maxsize=2)
 def _real_matrices(dataset: Dataset) -> tuple[Floats, Floats]:
-    train, test = (
-        correlation_matrix(rows, dataset.schema.used) for rows in (dataset.train, dataset.test)
-    )
-    return train, test
+    columns = dataset.schema.used
+    return correlation_matrix(dataset.train, columns), correlation_matrix(dataset.test, columns)
 
 
 def _is_flat(values: pd.Series) -> bool:

@@ -30,46 +30,48 @@ PMSE_RATIO = Score(
 )
 
 
-class Boosted(Scores):
+class BoostedScores(Scores):
     pmse: float | None = None
 
 
-class Logistic(Scores):
+class LogisticScores(Scores):
     pmse_logistic: float | None = None
     pmse_logistic_ratio: float | None = None
 
 
-def _boosted(scoring: Scoring) -> Boosted:
+def _boosted(scoring: Scoring) -> BoostedScores:
     from engine.methods.propensity import boosted_pmse
 
     notes = _subsample_note(PMSE.title, scoring)
     if not len(scoring.dataset.test):
         if scoring.is_real:
-            return Boosted()
+            return BoostedScores()
         notes += ("With no test rows, pMSE is against the training rows, which flatters a copy.",)
-    return Boosted(pmse=boosted_pmse(scoring.dataset, scoring.table, scoring.seed), notes=notes)
+    return BoostedScores(
+        pmse=boosted_pmse(scoring.dataset, scoring.table, scoring.seed), notes=notes
+    )
 
 
-def _logistic(scoring: Scoring) -> Logistic:
+def _logistic(scoring: Scoring) -> LogisticScores:
     from engine.methods.propensity import logistic_pmse
 
     dataset = scoring.dataset
     try:
         found = logistic_pmse(dataset.train, scoring.table, dataset.schema.used, scoring.seed)
     except Refusal as reason:
-        return Logistic(notes=(str(reason),))
+        return LogisticScores(notes=(str(reason),))
     notes = _subsample_note("The logistic pMSE", scoring)
-    return Logistic(pmse_logistic=found.pmse, pmse_logistic_ratio=found.ratio, notes=notes)
+    return LogisticScores(pmse_logistic=found.pmse, pmse_logistic_ratio=found.ratio, notes=notes)
 
 
 def _subsample_note(name: str, scoring: Scoring) -> tuple[str, ...]:
     note = f"{name} is computed on a random {MOST_PMSE_ROWS:,} rows of a larger table."
-    return (note,) * (max(len(scoring.dataset.train), len(scoring.table)) > MOST_PMSE_ROWS)
+    return (note,) if max(len(scoring.dataset.train), len(scoring.table)) > MOST_PMSE_ROWS else ()
 
 
 BOOSTED = Family(
     name="pmse",
-    result=Boosted,
+    result=BoostedScores,
     compute=_boosted,
     scores=(PMSE,),
     seconds=lambda rows, columns: 0.03 + min(rows, MOST_PMSE_ROWS) * columns * 2e-6,
@@ -78,7 +80,7 @@ BOOSTED = Family(
 )
 LOGISTIC = Family(
     name="pmse_logistic",
-    result=Logistic,
+    result=LogisticScores,
     compute=_logistic,
     scores=(LOGISTIC_PMSE, PMSE_RATIO),
     seconds=lambda rows, columns: 0.01 + min(rows, MOST_PMSE_ROWS) * 1e-5,

@@ -68,9 +68,8 @@ def _compute(learn: Learner, scoring: Scoring) -> Predictions:
     dataset, outcome = scoring.dataset, scoring.dataset.schema.needed_outcome()
     absent = dict.fromkeys(outcome.measures, Measured())
     if not dataset.schema.predictors:
-        return Predictions(
-            measures=absent, notes=("No column is left to predict the target from.",)
-        )
+        note = "No column is left to predict the target from."
+        return Predictions(measures=absent, notes=(note,))
     problem = utility.pose(dataset, scoring.table)
     answer, found = None, Predictions(measures={})
     if problem.task.classes > 1:

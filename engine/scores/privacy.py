@@ -4,6 +4,7 @@ Evidence, never a guarantee of anonymity. The verdict judges the scores.
 """
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from engine.methods.membership import Attack, Candidates
 from engine.scores.family import LOWER, NO_TEST_ROWS, Family, Score, Scores, Scoring
 
 MOST_SYNTHETIC_QUERIES = 2000
+SAMPLED = "Privacy distances are measured from a random sample of rows."
 
 
 COPYING = Score(
@@ -116,23 +118,24 @@ def _compute(scoring: Scoring) -> Privacy:
     known = [index for index, column in enumerate(columns) if column.name in outsider.known]
     on_known = _unique_matches(dataset, *(rows[:, known] for rows in (train, made, test)))
     largest = max(len(made), len(train), len(test)) if len(test) else len(made)
-    notes = ("Privacy distances are measured from a random sample of rows.",)
-    untested = Privacy(
-        notes=notes * (largest > MOST_QUERIES) + (NO_TEST_ROWS,) * (not len(test)),
-        distances=distances,
-        unique_matches=matches[0],
-        test_unique_matches=matches[1],
-        known=outsider.known,
-        known_matches=on_known[0] if known else None,
-        test_known_matches=on_known[1] if known else None,
-    )
+    notes = [SAMPLED] if largest > MOST_QUERIES else []
+    untested: dict[str, Any] = {
+        "notes": notes if len(test) else [*notes, NO_TEST_ROWS],
+        "distances": distances,
+        "unique_matches": matches[0],
+        "test_unique_matches": matches[1],
+        "known": outsider.known,
+        "known_matches": on_known[0] if known else None,
+        "test_known_matches": on_known[1] if known else None,
+    }
     if not len(test):
-        return untested
+        return Privacy(**untested)
 
     candidates = _candidates(dataset)
     attack, strongest = max(candidates.guesses(made, rng).items(), key=lambda one: one[1].auc)
     copying, near_copies = sides.leans(queries)
-    tested = dict(  # noqa: C408
+    return Privacy(
+        **untested,
         copying=copying.value,
         copying_error=copying.error,
         copying_split_error=copying.split_error,
@@ -145,7 +148,6 @@ def _compute(scoring: Scoring) -> Privacy:
         membership_attack=attack,
         inference=infer(candidates, columns, made, outsider, rng),
     )
-    return Privacy(**dict(untested) | tested)
 
 
 _candidates = lru_cache(maxsize=2)(Candidates)
