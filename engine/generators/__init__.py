@@ -1,1 +1,1 @@
-"""The generators: one protocol, one registry, one file a family."""
+"""The generators: one protocol, one registry, one module or package a family."""

@@ -75,7 +75,7 @@ class Generator:
     """How to make it run here, or None if it can. Quick, and imports nothing heavy."""
 
     def resolve(self, given: Mapping[str, Value]) -> dict[str, Value]:
-        """Every setting, with `given` checked and laid over the defaults."""
+        """Give every setting, with `given` checked and laid over the defaults."""
         known = {setting.name: setting for setting in self.settings}
         for name in sorted(given.keys() - known.keys()):
             offered = f"It has {', '.join(known)}." if known else "It has none."

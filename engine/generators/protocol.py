@@ -17,13 +17,13 @@ class Model(Protocol):
 
     @property
     def facts(self) -> Mapping[str, Value]:
-        """What a reader of the results should know, such as `size` or `updates`.
+        """Say what a reader of the results should know, such as `size` or `updates`.
 
         Read after each sample, and stored with that table. Never a value from the data.
         """
 
     def sample(self, rows: int, seed: int) -> Floats:
-        """Exactly `rows` encoded rows, the same for the same seed whatever was sampled before."""
+        """Draw exactly `rows` encoded rows, the same for a seed whatever was sampled before."""
 
 
 @dataclass(frozen=True)

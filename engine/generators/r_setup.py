@@ -15,7 +15,7 @@ GET_PACKAGE = 'run `install.packages("synthpop")` in R'
 
 @cache
 def synthpop_remedy() -> str | None:
-    """The steps still needed before `synthpop` can run, or None if there are none."""
+    """Say what is still needed before `synthpop` can run, or None if nothing is."""
     home = os.environ.get("R_HOME")
     rscript = shutil.which("Rscript", path=Path(home, "bin") if home else None)
     needs = {

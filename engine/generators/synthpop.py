@@ -85,7 +85,7 @@ def fit(table: Encoded, training: Training) -> Synthpop:
 
 
 def stand_ins(table: Encoded) -> Encoded:
-    """The table with numbers that synthpop will synthesise, in the same order as the real ones.
+    """Swap in numbers that synthpop will synthesise, in the same order as the real ones.
 
     It hands back a column of tiny variance as it is, so each is scaled by a power of two, which
     changes no tree. It looks a collinear column up in the real rows, and one patient who is
@@ -102,7 +102,7 @@ def stand_ins(table: Encoded) -> Encoded:
 
 
 def to_r(table: Encoded) -> Any:
-    """A data frame with a factor for each category."""
+    """Make a data frame with a factor for each category."""
     return _as_frame(
         robjects.FloatVector(table.values.ravel(order="F")),
         robjects.IntVector([len(field.labels) for field in table.fields]),
@@ -111,7 +111,7 @@ def to_r(table: Encoded) -> Any:
 
 
 def from_r(frame: Any) -> Floats:
-    """The inverse of `to_r`."""
+    """Undo `to_r`."""
     return np.array(_as_numbers(frame)).reshape(-1, len(frame), order="F")
 
 

@@ -20,7 +20,7 @@ class Sentences:
         self._labels = [_speakable(field.labels) for field in table.fields]
 
     def words(self) -> pd.DataFrame:
-        """The training rows, with each value as it is to be written."""
+        """Give the training rows, with each value as it is to be written."""
         columns = zip(self._table.fields, self._labels, self._table.values.T, strict=True)
         words = [
             [labels[int(value)] if labels else _number(value, field) for value in values]
@@ -29,7 +29,7 @@ class Sentences:
         return pd.DataFrame(dict(zip(self.names, words, strict=True)))
 
     def parse(self, text: str) -> list[float] | None:
-        """The encoded row, or None unless each column has a known level or a finite number.
+        """Read an encoded row; None unless each column has a known level or a finite number.
 
         The model writes on until it is cut off. A column's first mention counts, and what follows
         the last comma, perhaps half a number, does not.

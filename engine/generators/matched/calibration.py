@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import kurtosis
 
+from engine.data.neighbours import Booleans
 from engine.data.numeric import Floats, Integers
 from engine.generators.matched.correlations import Pairs, Powers, Variables, cross_sums
-from engine.generators.matched.known_fields import Flags, Redraw
+from engine.generators.matched.known_fields import Redraw
 from engine.generators.matched.regression_aim import RegressionAim
 from engine.generators.matched.shares import Shares
 
@@ -46,7 +47,7 @@ class Earlier:
         self._extremes = np.maximum(self._extremes, powers[:, 2].max(axis=0, initial=0))
 
     def pick(self, rows: Integers, most: int, rng: np.random.Generator) -> Integers:
-        """Places in `rows`, at random. Unusual rows move a correlation most, so come most often."""
+        """Pick places in `rows` at random, favouring unusual rows: they move a correlation most."""
         if len(rows) <= most:
             return np.arange(len(rows))
         waits = rng.exponential(size=len(rows)) / (1 + self._extremes[rows])
@@ -58,7 +59,7 @@ class Calibration:
     variables: Variables
     correlations: Floats
     """The aims, own variables × earlier ones."""
-    aimed: Flags
+    aimed: Booleans
     """The pairs that enough real rows stand behind."""
     shares: Shares
     price: float
@@ -67,7 +68,9 @@ class Calibration:
     regression: RegressionAim | None = None
 
     @classmethod
-    def fit(cls, variables: Variables, aims: Floats, aimed: Flags, slack: float) -> "Calibration":
+    def fit(
+        cls, variables: Variables, aims: Floats, aimed: Booleans, slack: float
+    ) -> "Calibration":
         margin, price = variables.margin, 0.0
         if len(variables) and not margin.is_discrete:
             # Under a heavy tail, many ordinary rows would have to move to stand in for one outlier.
@@ -77,7 +80,7 @@ class Calibration:
     def apply(
         self,
         values: Floats,
-        present: Flags,
+        present: Booleans,
         redraw: Redraw,
         earlier: Earlier,
         rng: np.random.Generator,

@@ -4,16 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.data.neighbours import Booleans
 from engine.data.numeric import Floats, Integers
-from engine.generators.matched.groups import Groups, by_level, grow, locate
-from engine.generators.matched.known_fields import (
-    Flags,
-    KnownFields,
-    Predictors,
-    Redraw,
-    Response,
-    stack,
-)
+from engine.generators.matched.groups import Groups, by_level, find_splits, locate
+from engine.generators.matched.known_fields import KnownFields, Predictors, Redraw, Response, stack
 from engine.generators.matched.margins import FEW_LEVELS
 from engine.generators.matched.odds import Boosted, Logistic
 
@@ -30,12 +24,8 @@ class CategoryModel:
 
     @classmethod
     def fit(cls, known: KnownFields, response: Response, *, boost: bool = False) -> "CategoryModel":
-        margin, values, rows, studied = (
-            response.margin,
-            response.values,
-            response.rows,
-            response.studied,
-        )
+        margin, values = response.margin, response.values
+        rows, studied = response.rows, response.studied
         codes = np.searchsorted(margin.levels, values)
         predictors = Predictors.fit(
             known, rows, codes[rows].astype(float), nominal=margin.is_nominal
@@ -45,17 +35,17 @@ class CategoryModel:
         logistic = Logistic.fit(stack(plain, studied), codes[studied], caution.term_chance)
         classifiers: list[Logistic | Boosted] = [logistic] if logistic else []
         columns = _with_scores(plain, classifiers, known.rows)
-        splits = grow(stack(columns, studied), classes, by_level, caution.split_chance)
+        splits = find_splits(stack(columns, studied), classes, by_level, caution.split_chance)
         missed = sum(split.predictor < len(plain) for split in splits)
         if boost and missed >= SPLITS_THAT_CALL_FOR_BOOSTING and len(margin.levels) <= FEW_LEVELS:
             classifiers.append(Boosted.fit(stack(columns, studied), codes[studied]))
             columns = _with_scores(columns, classifiers[-1:], known.rows)
-            splits = grow(stack(columns, studied), classes, by_level, caution.split_chance)
+            splits = find_splits(stack(columns, studied), classes, by_level, caution.split_chance)
         nodes = locate(splits, columns, known.rows)
         return cls(predictors, classifiers, Groups.collect(splits, nodes[rows], values[rows]))
 
     def draw(
-        self, known: KnownFields, present: Flags, rng: np.random.Generator
+        self, known: KnownFields, present: Booleans, rng: np.random.Generator
     ) -> tuple[Floats, Redraw]:
         columns = _with_scores(self.predictors.of(known), self.classifiers, known.rows)
         nodes = locate(self.groups.splits, columns, known.rows)

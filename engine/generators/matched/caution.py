@@ -59,13 +59,13 @@ class Exposure:
 
     @property
     def axes(self) -> int:
-        """The number of main directions among which correlations may be kept as they are."""
+        """Count the main directions among which correlations may be kept as they are."""
         affordable = (2 * MOST_CORRELATIONS * self.patients) ** 0.5
         return max(int(min(affordable, self.variables / VARIABLES_AN_AXIS)), 1)
 
     @property
     def slack(self) -> float:
-        """The share of a draw's sampling noise that calibration leaves, as cover."""
+        """Give the share of a draw's sampling noise that calibration leaves, as cover."""
         return float(np.interp(self.variables**2 / 2 / self.patients, CROWDED, [0, MOST_SLACK]))
 
     @property

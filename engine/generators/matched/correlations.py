@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.data.columns import FEWEST_PATIENTS
+from engine.data.neighbours import Booleans
 from engine.data.numeric import Floats
-from engine.generators.matched.known_fields import Flags
 from engine.generators.matched.margins import MOST_LEVELS, Margin
 
 Powers = NDArray[np.float32]
@@ -47,7 +47,7 @@ class Variables:
     def __len__(self) -> int:
         return len(self.means)
 
-    def powers(self, values: Floats, present: Flags) -> Powers:
+    def powers(self, values: Floats, present: Booleans) -> Powers:
         if self.margin.field.gap_code is not None:
             present = values != self.margin.field.gap_code
         raw = values if self.levels is None else values == self.levels[:, None]
@@ -59,7 +59,7 @@ class Variables:
 
 
 def cross_sums(own: Powers, others: Powers) -> Floats:
-    """Entry [a, b, i, j] is the sum of xᵃyᵇ for own variable i and other variable j."""
+    """Sum xᵃyᵇ for own variable i and other variable j, as entry [a, b, i, j]."""
     rows = own.shape[2]
     sums = own.reshape(-1, rows) @ others.reshape(-1, rows).T
     return sums.reshape(len(own), 3, len(others), 3).transpose(1, 3, 0, 2).astype(float)
@@ -86,7 +86,7 @@ class Pairs:
         return tails * (1 - squares) ** 2 * rows_a_patient / np.maximum(self.counts, 1)
 
     def effects(self, old: Powers, new: Powers, others: Powers) -> Floats:
-        """To first order, what each row's change does to each correlation: own × others × rows.
+        """Estimate each row's first-order effect on each correlation: own × others × rows.
 
         A row's influence on r is (xy − r(x² + y²)/2)/n, with x and y standardised in the pair.
         """

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.data.neighbours import Booleans
 from engine.data.numeric import Floats
 from engine.generators.matched.caution import TERM_CHANCE
-from engine.generators.matched.known_fields import Flags, KnownFields, Response, stack
+from engine.generators.matched.known_fields import KnownFields, Response, stack
 from engine.generators.matched.terms import Linear, main_effects
 
 FEWEST_ROWS = 30
@@ -30,8 +31,8 @@ class Formula:
         columns = [self.scaled(known.values[index]) for index in self.fields]
         return self.linear.predict(columns, known.rows)
 
-    def explains(self, predicted: Floats, response: Response) -> Flags:
-        """The rows that an exact formula misses by rounding alone; none if it is not exact."""
+    def explains(self, predicted: Floats, response: Response) -> Booleans:
+        """Mark the rows that an exact formula misses by rounding alone; none if it is inexact."""
         decimals = response.margin.field.decimals
         unit = 0 if decimals is None else 10.0**-decimals
         misses = np.abs(self.unscaled(predicted) - response.values)
@@ -46,7 +47,7 @@ class Formula:
 
 
 def find_formula(known: KnownFields, response: Response, rival: Floats) -> Formula | None:
-    """The formula, if any, that predicts the response far better than the normal scores `rival`."""
+    """Find a formula that predicts the response far better than the normal scores `rival`."""
     margin, values, numbers = response.margin, response.values, known.numbers()
     complete = response.studied
     for index in numbers:

@@ -46,13 +46,13 @@ class Groups:
         return cls(splits, response[np.lexsort((response, nodes))], np.r_[0, sizes.cumsum()])
 
     def draw(self, nodes: Integers, shares: Floats) -> Floats:
-        """For each row, the outcome at its share (0 to below 1) of the way through its group."""
+        """Give each row the outcome at its share (0 to below 1) of the way through its group."""
         starts = self.starts[nodes]
         return self.donors[starts + (shares * (self.starts[nodes + 1] - starts)).astype(int)]
 
 
 def locate(splits: list[Split], predictors: list[Floats], rows: int) -> Integers:
-    """The leaf of each row."""
+    """Find the leaf of each row."""
     members = {0: np.arange(rows)}
     for number, split in enumerate(splits):
         here = members.pop(split.node)
@@ -64,9 +64,12 @@ def locate(splits: list[Split], predictors: list[Floats], rows: int) -> Integers
     return nodes
 
 
-def grow(predictors: Floats, response: Floats, classer: Classer, chance: float) -> list[Split]:
+def find_splits(
+    predictors: Floats, response: Floats, classer: Classer, chance: float
+) -> list[Split]:
     """Split while a test at `chance` finds a difference. `predictors` is columns × rows."""
-    entropies = xlogy(*[np.arange(len(response) + 1)] * 2)
+    counts = np.arange(len(response) + 1)
+    entropies = xlogy(counts, counts)
     splits: list[Split] = []
     tried = np.arange(len(predictors))
     pending = [(0, np.argsort(predictors, axis=1))] if len(predictors) else []
@@ -99,13 +102,13 @@ def grow(predictors: Floats, response: Floats, classer: Classer, chance: float) 
 
 
 def by_size(response: Floats) -> Integers:
-    """Five classes of a number, narrow in the tails, where a change of spread shows."""
+    """Cut a number into five classes, narrow in the tails, where a change of spread shows."""
     edges = np.sort(response)[(CLASS_EDGES * len(response)).astype(int)]
     return (response > edges[:, None]).sum(axis=0)
 
 
 def by_level(response: Floats) -> Integers:
-    """A category's codes, with neighbouring ones joined where there are many."""
+    """Give a category's codes, with neighbouring ones joined where there are many."""
     codes = response.astype(int)
     counts = np.bincount(codes)
     if np.count_nonzero(counts) <= MOST_CLASSES:
@@ -117,9 +120,8 @@ def _gains(classes: np.ndarray, present: Integers, entropies: Floats) -> Floats:
     """Half the G statistic of a cut after each row, for classes sorted by each predictor."""
     rows = classes.shape[1]
     before = np.arange(1, rows)
-    gains = np.tile(
-        entropies[rows] - entropies[before] - entropies[rows - before], (len(classes), 1)
-    )
+    shared = entropies[rows] - entropies[before] - entropies[rows - before]
+    gains = np.tile(shared, (len(classes), 1))
     for label in present:
         counts = np.cumsum(classes == label, axis=1)
         total = counts[0, -1]

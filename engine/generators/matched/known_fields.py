@@ -4,16 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from engine.data.columns import FEWEST_PATIENTS
 from engine.data.encoder import Field
+from engine.data.neighbours import Booleans
 from engine.data.numeric import Floats, Integers
 from engine.generators.levels import level_positions
 from engine.generators.matched.caution import Caution
 from engine.generators.matched.margins import Margin
 
-Flags = NDArray[np.bool_]
 Redraw = Callable[[Integers], Floats]
 """New values for some rows, from the model that gave their first ones."""
 
@@ -48,14 +47,14 @@ class KnownFields:
         lengths = np.linalg.norm(self.loadings[:, : len(self.inputs)], axis=1, keepdims=True)
         return self._factors / (lengths + 1e-12)
 
-    def present(self, field: Field) -> Flags:
-        """The rows in which a field holds no stand-in."""
+    def present(self, field: Field) -> Booleans:
+        """Mark the rows in which a field holds no stand-in."""
         if field.gap_flag is None:
             return np.ones(self.rows, dtype=bool)
         return self.values[field.gap_flag] == 0
 
     def numbers(self) -> list[int]:
-        """The fields that are numbers and vary."""
+        """List the fields that are numbers and vary."""
         return [
             index
             for index, margin in self.margins.items()
@@ -103,7 +102,7 @@ class Predictors:
     def fit(
         cls, known: KnownFields, rows: Integers, response: Floats, *, nominal: bool
     ) -> "Predictors":
-        """`response` holds a value for each of `rows`."""
+        """Fit the positions and weights to `response`, which has a value for each of `rows`."""
         positions = {}
         for index, margin in known.margins.items():
             if margin.has_many_levels:
@@ -131,5 +130,5 @@ class Predictors:
 
 
 def stack(columns: list[Floats], rows: Integers) -> Floats:
-    """Some rows of each column, as a matrix of columns × rows."""
+    """Stack some rows of each column, as a matrix of columns × rows."""
     return np.array([column[rows] for column in columns]).reshape(len(columns), len(rows))

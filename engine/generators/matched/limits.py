@@ -47,7 +47,7 @@ class Limits:
         return limits
 
     def impose(self, known: KnownFields, values: Floats, redraw: Redraw) -> tuple[Floats, Redraw]:
-        """The same draws, but one out of bounds is tried again, and at last moved to the bound."""
+        """Keep draws in bounds: one outside is tried again, and at last moved to the bound."""
         if not (self.below or self.above or self.ranges):
             return values, redraw
         low, high = self._bounds(known)
@@ -67,13 +67,12 @@ class Limits:
         for index, ranges in self.ranges.items():
             codes = np.searchsorted(known.margins[index].levels, known.values[index])
             low, high = np.maximum(low, ranges[0, codes]), np.minimum(high, ranges[1, codes])
-        for indexes, bound, tighter in (
-            (self.below, low, np.maximum),
-            (self.above, high, np.minimum),
-        ):
-            for index in indexes:
-                present = known.present(known.margins[index].field)
-                tighter(bound, known.values[index], out=bound, where=present)
+        for index in self.below:
+            present = known.present(known.margins[index].field)
+            np.maximum(low, known.values[index], out=low, where=present)
+        for index in self.above:
+            present = known.present(known.margins[index].field)
+            np.minimum(high, known.values[index], out=high, where=present)
         if self.margin.is_discrete:
             levels = self.margin.levels
             low = levels.take(np.searchsorted(levels, low), mode="clip")
@@ -89,9 +88,6 @@ def _ranges(codes: Integers, levels: int, values: Floats, margin: Margin) -> Flo
     shares = np.bincount(codes, minlength=levels) / len(values)
     under = np.searchsorted(margin.ascending, low)
     over = len(values) - np.searchsorted(margin.ascending, high, side="right")
-    return np.array(
-        [
-            np.where(shares * under >= EXPECTED_BREACHES, low, -np.inf),
-            np.where(shares * over >= EXPECTED_BREACHES, high, np.inf),
-        ]
-    )
+    low[shares * under < EXPECTED_BREACHES] = -np.inf
+    high[shares * over < EXPECTED_BREACHES] = np.inf
+    return np.array([low, high])

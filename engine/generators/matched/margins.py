@@ -71,7 +71,7 @@ class Margin:
 
     @property
     def is_discrete(self) -> bool:
-        """Whether only real values may come out: a category, or a number on a short scale."""
+        """Tell whether only real values may come out: a category, or a number on a short scale."""
         return _is_discrete(self.field, self.levels, len(self.ascending))
 
     @property
@@ -83,16 +83,16 @@ class Margin:
         return self.is_nominal and len(self.levels) > FEW_LEVELS
 
     def commonest(self, most: int) -> Floats:
-        """Up to `most` levels that are no small group, the commonest first."""
+        """List up to `most` levels that are no small group, the commonest first."""
         order = np.argsort(-self.counts, kind="stable")[:most]
         return self.levels[order[self.counts[order] >= FEWEST_PATIENTS]]
 
     def scores(self, values: Floats) -> Floats:
-        """Normal scores: Φ⁻¹ of each value's mid-rank among the real ones."""
+        """Give normal scores: Φ⁻¹ of each value's mid-rank among the real ones."""
         return np.interp(values, self.knots, self.knot_scores)
 
     def quantiles(self, shares: Floats) -> Floats:
-        """Values at `shares` (0 to 1) of the way through the real ones, at their precision."""
+        """Give the values at `shares` (0 to 1) through the real ones, at their precision."""
         last = len(self.ascending) - 1
         places = np.clip(shares * len(self.ascending) - 0.5, 0, last)
         below = places.astype(int)
@@ -102,11 +102,11 @@ class Margin:
         return round_to(np.where(strides > 0, between, nearest), self.field.decimals)
 
     def admit(self, values: Floats) -> Floats:
-        """Values brought into the real range and to the real precision."""
+        """Bring values into the real range and to the real precision."""
         return round_to(values.clip(self.levels[0], self.levels[-1]), self.field.decimals)
 
     def inputs(self, values: Floats) -> list[Floats]:
-        """The field as predictors, each with mean near 0 and variance near 1."""
+        """Give the field as predictors, each with mean near 0 and variance near 1."""
         if len(self.levels) == 1 or self.has_many_levels:
             return []
         if self.is_nominal:
@@ -116,7 +116,7 @@ class Margin:
         return [self.scores(values), self.indicator(values, self.field.gap_code)]
 
     def indicator(self, values: Floats, level: float) -> Floats:
-        """Whether each value is `level`, standardised by the real share."""
+        """Mark whether each value is `level`, standardised by the real share."""
         share = self.counts[np.searchsorted(self.levels, level)] / len(self.ascending)
         return ((values == level) - share) / (np.sqrt(share * (1 - share)) or 1)
 

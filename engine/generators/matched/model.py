@@ -101,8 +101,10 @@ class Matched:
 
 
 def fit(table: Encoded, training: Training) -> Matched:
-    """A class that needs many predictors to agree at once (every test normal) comes out too rare
-    when the target is drawn last. Where a trial shows that, the target goes first instead."""
+    """Fit the fields in turn, with the target first if a trial with it last misses a class.
+
+    A class that needs many predictors to agree at once (every test normal) then comes out too rare.
+    """
     order = _order(table)
     model = _fit_in_order(table, order, training.seed)
     if order[-1] == table.target and _misses_a_class(model, table, training.seed):

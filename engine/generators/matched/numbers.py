@@ -4,17 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.data.neighbours import Booleans
 from engine.data.numeric import Floats, Integers
 from engine.generators.matched.formulas import Formula, find_formula
-from engine.generators.matched.groups import Groups, by_size, grow, locate
-from engine.generators.matched.known_fields import (
-    Flags,
-    KnownFields,
-    Predictors,
-    Redraw,
-    Response,
-    stack,
-)
+from engine.generators.matched.groups import Groups, by_size, find_splits, locate
+from engine.generators.matched.known_fields import KnownFields, Predictors, Redraw, Response, stack
 from engine.generators.matched.margins import Margin
 from engine.generators.matched.terms import Linear, choose_terms
 
@@ -32,12 +26,8 @@ class NumberModel:
 
     @classmethod
     def fit(cls, known: KnownFields, response: Response) -> "NumberModel":
-        margin, values, rows, studied = (
-            response.margin,
-            response.values,
-            response.rows,
-            response.studied,
-        )
+        margin, values = response.margin, response.values
+        rows, studied = response.rows, response.studied
         scores = margin.scores(values)
         predictors = Predictors.fit(known, rows, scores[rows], nominal=False)
         columns = predictors.of(known)
@@ -56,13 +46,13 @@ class NumberModel:
         unit = scores[rows].std() or 1
         residuals = np.round((scores - predicted) / unit, RESIDUAL_DECIMALS) * unit
         matrix = np.vstack([predicted[studied], matrix])
-        splits = grow(matrix, residuals[studied], by_size, caution.split_chance)
+        splits = find_splits(matrix, residuals[studied], by_size, caution.split_chance)
         nodes = locate(splits, [predicted, *columns], known.rows)
         groups = Groups.collect(splits, nodes[rows], residuals[rows])
         return cls(margin, predictors, formula or linear, groups)
 
     def draw(
-        self, known: KnownFields, present: Flags, rng: np.random.Generator
+        self, known: KnownFields, present: Booleans, rng: np.random.Generator
     ) -> tuple[Floats, Redraw]:
         columns, centre = self.predictors.of(known), self.centre
         if isinstance(centre, Formula):
@@ -83,7 +73,7 @@ class NumberModel:
         return redraw(np.arange(known.rows)), redraw
 
     def _by_rank(
-        self, scores: Redraw, present: Flags, rng: np.random.Generator
+        self, scores: Redraw, present: Booleans, rng: np.random.Generator
     ) -> tuple[Floats, Redraw]:
         """Give each row the real quantile at its score's rank, which keeps the margin whole."""
 

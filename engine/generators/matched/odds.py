@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from engine.data.columns import FEWEST_PATIENTS
 from engine.data.numeric import Floats, Integers
 from engine.generators.matched.margins import FEW_LEVELS
-from engine.generators.matched.terms import Term, choose_terms, expand
+from engine.generators.matched.terms import Monomial, choose_terms, expand
 
 INVERSE_PENALTY = 3.0
 BOOSTING = {
@@ -28,7 +28,7 @@ ROWS_A_STOPPING_ROW = 8
 
 @dataclass(frozen=True)
 class Logistic:
-    terms: list[Term]
+    terms: list[Monomial]
     weights: Floats
     intercepts: Floats
 
@@ -43,9 +43,8 @@ class Logistic:
         terms = choose_terms(matrix, (codes == levels[1:, None]).astype(float), chance)
         if not terms:
             return None
-        with warnings.catch_warnings():
-            # The model only ranks rows, for which rough weights serve.
-            warnings.simplefilter("ignore", ConvergenceWarning)
+        # The model only ranks rows, for which rough weights serve.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             model = LogisticRegression(C=INVERSE_PENALTY, solver="newton-cholesky", tol=1e-3)
             model.fit(expand(list(matrix), terms, len(codes)).T, codes)
         return cls(terms, model.coef_, model.intercept_)
@@ -78,6 +77,5 @@ class Boosted:
         return cls(trees)
 
     def predict(self, columns: list[Floats], rows: int) -> list[Floats]:
-        return list(
-            self.trees.inplace_predict(np.array(columns, dtype=np.float32).T).T.astype(float)
-        )
+        chances = self.trees.inplace_predict(np.array(columns, dtype=np.float32).T)
+        return list(chances.T.astype(float))

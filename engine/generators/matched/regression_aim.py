@@ -28,7 +28,7 @@ class RegressionAim:
 
     @classmethod
     def fit(cls, powers: Powers) -> "RegressionAim | None":
-        """Of the last variable on the rest. None if there are gaps, or too few events."""
+        """Regress the last variable on the rest. None if there are gaps, or too few events."""
         earlier, response = powers[:-1], powers[-1, 1] > 0
         events = min(response.sum(), (~response).sum())
         if not 0 < FEWEST_EVENTS_A_WEIGHT * len(earlier) <= events or not powers[:, 0].all():
@@ -40,7 +40,7 @@ class RegressionAim:
         return cls(model.coef_[0], model.intercept_[0])
 
     def aim(self, real: Floats, variables: Variables, earlier: Powers) -> Floats:
-        """From the `real` correlations, toward those at which these rows give the real weights."""
+        """Move the `real` correlations toward those at which these rows give the real weights."""
         chances = expit(self.weights @ earlier[:, 1] + self.intercept).astype(np.float32)
         ends = variables.powers(np.array([0.0, 1.0]), np.ones(2, dtype=bool))
         expected = ends @ np.array([1 - chances, chances])

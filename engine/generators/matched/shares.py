@@ -33,8 +33,7 @@ class Shares:
         return cls(lows[varies], highs[varies], counts[varies] / len(rounded))
 
     def excess(self, values: Floats) -> Floats:
-        """Shares × values: standardised indicators, whose mean is 0 for the real distribution."""
+        """Give standardised indicators, shares × values, whose mean is 0 on the real values."""
         inside = (values >= self.lows[:, None]) & (values <= self.highs[:, None])
-        return (
-            WEIGHT * (inside - self.real[:, None]) / np.sqrt(self.real * (1 - self.real))[:, None]
-        )
+        real = self.real[:, None]
+        return WEIGHT * (inside - real) / np.sqrt(real * (1 - real))

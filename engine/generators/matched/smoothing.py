@@ -17,7 +17,7 @@ INNER = 0.85
 
 
 def smoothed(ascending: Floats) -> Floats | None:
-    """The simplest curve through the normal Q–Q plot that the values do not reject, if any.
+    """Find the simplest curve through the normal Q–Q plot that the values do not reject, if any.
 
     The curves are polynomials of low degree, in the values or in their logarithms.
     """

@@ -9,9 +9,10 @@ import numpy as np
 
 from engine.data.columns import FEWEST_PATIENTS
 from engine.data.encoder import Field
+from engine.data.neighbours import Booleans
 from engine.data.numeric import Floats, Integers
 from engine.generators.matched.categories import CategoryModel
-from engine.generators.matched.known_fields import Flags, KnownFields, Redraw, Response
+from engine.generators.matched.known_fields import KnownFields, Redraw, Response
 from engine.generators.matched.margins import Margin
 from engine.generators.matched.numbers import NumberModel
 
@@ -42,19 +43,13 @@ class SpikedModel:
     def fit(cls, known: KnownFields, response: Response, spike: Spike) -> "SpikedModel":
         on = response.values == spike.place(known)
         rest = response.rows[~on[response.rows]]
-        return cls(
-            response.margin,
-            spike,
-            CategoryModel.fit(
-                known, response.learning.response(FLAG, on.astype(float), response.rows)
-            ),
-            NumberModel.fit(
-                known, response.learning.response(response.margin.field, response.values, rest)
-            ),
-        )
+        learning, field = response.learning, response.margin.field
+        whether = CategoryModel.fit(known, learning.response(FLAG, on.astype(float), response.rows))
+        otherwise = NumberModel.fit(known, learning.response(field, response.values, rest))
+        return cls(response.margin, spike, whether, otherwise)
 
     def draw(
-        self, known: KnownFields, present: Flags, rng: np.random.Generator
+        self, known: KnownFields, present: Booleans, rng: np.random.Generator
     ) -> tuple[Floats, Redraw]:
         place = self.margin.admit(self.spike.place(known))
         on, redraw_on = self.whether.draw(known, present, rng)
@@ -67,7 +62,7 @@ class SpikedModel:
 
 
 def find_spike(known: KnownFields, response: Response) -> Spike | None:
-    """The place, if any, that holds the most rows while holding far more than chance would."""
+    """Find the place, if any, that holds the most rows while holding far more than chance would."""
     margin, values = response.margin, response.values[response.rows]
     counts = np.sort(np.r_[0, margin.counts])
     found = [(counts[-1], counts[-2], Spike(None, margin.levels[margin.counts.argmax()]))]

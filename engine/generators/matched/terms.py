@@ -7,7 +7,7 @@ from scipy.special import chdtri
 
 from engine.data.numeric import Floats
 
-Term = tuple[int, ...]
+Monomial = tuple[int, ...]
 """The predictors that are multiplied: one for a main effect, two for a square or a product."""
 
 MOST_TERMS = 40
@@ -19,26 +19,25 @@ NEGLIGIBLE = 1e-12
 
 @dataclass(frozen=True)
 class Linear:
-    terms: list[Term]
+    terms: list[Monomial]
     weights: Floats
     intercept: float
 
     @classmethod
-    def fit(cls, predictors: Floats, terms: list[Term], response: Floats) -> "Linear":
-        """Least squares. Here and below, matrices are columns × rows."""
+    def fit(cls, predictors: Floats, terms: list[Monomial], response: Floats) -> "Linear":
+        """Fit by least squares. Here and below, matrices are columns × rows."""
         design = expand(list(predictors), terms, len(response))
         means, spreads = design.mean(axis=1), design.std(axis=1)
         design = (design - means[:, None]) / spreads[:, None]
-        weights = (
-            np.linalg.solve(design @ design.T, design @ (response - response.mean())) / spreads
-        )
+        centred = response - response.mean()
+        weights = np.linalg.solve(design @ design.T, design @ centred) / spreads
         return cls(terms, weights, response.mean() - weights @ means)
 
     def predict(self, predictors: list[Floats], rows: int) -> Floats:
         return self.weights @ expand(predictors, self.terms, rows) + self.intercept
 
 
-def expand(predictors: list[Floats], terms: list[Term], rows: int) -> Floats:
+def expand(predictors: list[Floats], terms: list[Monomial], rows: int) -> Floats:
     design = np.ones((len(terms), rows))
     for column, term in zip(design, terms, strict=True):
         for factor in term:
@@ -46,17 +45,17 @@ def expand(predictors: list[Floats], terms: list[Term], rows: int) -> Floats:
     return design
 
 
-def main_effects(predictors: Floats, responses: Floats, chance: float) -> list[Term]:
+def main_effects(predictors: Floats, responses: Floats, chance: float) -> list[Monomial]:
     return [(index,) for index in _forward(predictors, responses, chance)[0]]
 
 
-def choose_terms(predictors: Floats, responses: Floats, chance: float) -> list[Term]:
-    """Main effects, and the squares and products that explain what those leave."""
+def choose_terms(predictors: Floats, responses: Floats, chance: float) -> list[Monomial]:
+    """Choose main effects, and the squares and products that explain what those leave."""
     chosen, residuals = _forward(predictors, responses, chance)
     products = _promising_products(predictors, residuals)
     if not products:
         return [(index,) for index in chosen]
-    terms: list[Term] = [(index,) for index in range(len(predictors))]
+    terms: list[Monomial] = [(index,) for index in range(len(predictors))]
     terms += products
     design = expand(list(predictors), terms, responses.shape[1])
     return [terms[index] for index in _forward(design, responses, chance)[0]]
@@ -92,7 +91,7 @@ def _forward(design: Floats, responses: Floats, chance: float) -> tuple[list[int
     return chosen, residuals - weights.T @ design[chosen]
 
 
-def _promising_products(predictors: Floats, residuals: Floats) -> list[Term]:
+def _promising_products(predictors: Floats, residuals: Floats) -> list[Monomial]:
     """Pairs whose product passes a score test that one extreme row cannot pass alone."""
     first, second = np.triu_indices(len(predictors))
     if not len(first):

@@ -32,7 +32,7 @@ class Fitted:
 
 
 def new_synthesizer(name: str, table: Encoded, **options: Any) -> Any:
-    """One of SDV's synthesizers, told each column's type so that it guesses none."""
+    """Make one of SDV's synthesizers, told each column's type so that it guesses none."""
     columns = {field.name: _describe(field) for field in table.fields}
     metadata = Metadata.load_from_dict({"tables": {TABLE: {"columns": columns}}})
     synthesizer = getattr(single_table, name)(

@@ -60,14 +60,14 @@ class CheckedBeta(BetaUnivariate):
             return interpolate.PchipInterpolator(NORMAL_SCORES, exact)
 
 
-def describe(marginals: Iterable[CheckedBeta]) -> str:
-    """How many columns got each curve, as in `10 beta, 1 gamma`."""
+def count_curves(marginals: Iterable[CheckedBeta]) -> str:
+    """Say how many columns got each curve, as in `10 beta, 1 gamma`."""
     counts = Counter(marginal.curve for marginal in marginals)
     return ", ".join(f"{count} {curve}" for curve, count in counts.most_common()) or "none"
 
 
 def misfit(curve: Any, values: Floats) -> float:
-    """Root mean square gap between a curve's quantiles and sorted `values`, in their deviations.
+    """Measure the root mean square gap from a curve's quantiles to sorted `values`, in SDs.
 
     The curve is cut to the range of the values, as its samples will be.
     """

@@ -12,7 +12,7 @@ from engine.data.encoder import Encoded
 from engine.data.numeric import Floats
 from engine.generators.protocol import Progress, Training, Value
 from engine.generators.sdv.bridge import Fitted, new_synthesizer, to_tables
-from engine.generators.sdv.marginals import CheckedBeta, describe
+from engine.generators.sdv.marginals import CheckedBeta, count_curves
 from engine.generators.sdv.shortcuts import shortcuts
 from engine.torch_state import fast_arithmetic, hardware_facts, seeded
 
@@ -28,13 +28,11 @@ class Network(Fitted):
 
 
 def fit_ctgan(table: Encoded, training: Training) -> Network:
-    return _train_gan(_new_gan("CTGANSynthesizer", table, training), table, training)
+    return _fit_gan("CTGANSynthesizer", table, training)
 
 
 def fit_copulagan(table: Encoded, training: Training) -> Network:
-    synthesizer = _new_gan("CopulaGANSynthesizer", table, training)
-    synthesizer._default_distribution = CheckedBeta()
-    return _train_gan(synthesizer, table, training)
+    return _fit_gan("CopulaGANSynthesizer", table, training)
 
 
 def fit_tvae(table: Encoded, training: Training) -> Network:
@@ -47,15 +45,13 @@ def _new_network(name: str, table: Encoded, training: Training, **options: Any) 
     return new_synthesizer(name, table, batch_size=BATCH, epochs=epochs, **options)
 
 
-def _new_gan(name: str, table: Encoded, training: Training) -> Any:
+def _fit_gan(name: str, table: Encoded, training: Training) -> Network:
     # With SDV's default, rare levels come out many times too often.
     synthesizer = _new_network(name, table, training, log_frequency=False)
     # It would print advice on wide tables to standard output, which is for results.
     synthesizer._print_warning = lambda _: None
-    return synthesizer
-
-
-def _train_gan(synthesizer: Any, table: Encoded, training: Training) -> Network:
+    if name == "CopulaGANSynthesizer":
+        synthesizer._default_distribution = CheckedBeta()
     return _train(synthesizer, table, training, max(len(table.values) // BATCH, 1))
 
 
@@ -94,5 +90,5 @@ def _network(synthesizer: Any, updates: int) -> Network:
     facts: dict[str, Value] = {"updates": updates, **hardware_facts()}
     if reshaper := getattr(synthesizer, "_gaussian_normalizer_hyper_transformer", None):
         columns = filter(None, reshaper.field_transformers.values())
-        facts["marginals"] = describe(column._univariate for column in columns)
+        facts["marginals"] = count_curves(column._univariate for column in columns)
     return Network(synthesizer, facts)

@@ -37,11 +37,7 @@ def shortcuts() -> Iterator[None]:
     with (
         # From 500 rows on, SDV would start a pool of processes inside our worker.
         joblib.parallel_config(backend="sequential"),
-        patch.multiple(
-            ctgan,
-            DataSampler=_Sampler,
-            optim=SimpleNamespace(Adam=_Turns().adam),
-        ),
+        patch.multiple(ctgan, DataSampler=_Sampler, optim=SimpleNamespace(Adam=_Turns().adam)),
         patch.object(ctgan.Discriminator, "calc_gradient_penalty", _penalty),
         patch.object(ctgan.CTGAN, "_apply_activate", _activate),
         patch.object(data_transformer, "ClusterBasedNormalizer", _Modes),
@@ -89,11 +85,8 @@ class _Modes(ClusterBasedNormalizer):
 
     def _transform(self, data: pd.Series) -> Floats:
         """Draws every row's curve at once, where SDV loops over the rows."""
-        values, mixture, kept = (
-            data.to_numpy(float),
-            self._bgm_transformer,
-            self.valid_component_indicator,
-        )
+        values = data.to_numpy(float)
+        mixture, kept = self._bgm_transformer, self.valid_component_indicator
         ends = (mixture.predict_proba(values[:, None])[:, kept] + 1e-6).cumsum(axis=1)
         luck = np.random.random_sample((len(values), 1))  # noqa: NPY002
         chosen = (ends / ends[:, -1:] <= luck).sum(axis=1)

@@ -52,9 +52,7 @@ class Tabula:
 def fit(table: Encoded, training: Training) -> Tabula:
     size = str(training.settings["size"])
     columns = [Tokens.of(field, table.values[:, i]) for i, field in enumerate(table.fields)]
-    tokens = np.column_stack(
-        [column.encode(table.values[:, i]) for i, column in enumerate(columns)]
-    )
+    tokens = np.column_stack([one.encode(table.values[:, i]) for i, one in enumerate(columns)])
     rows = torch.from_numpy(np.random.default_rng(training.seed).permutation(tokens)).to(device())
     with seeded(training.seed), fast_arithmetic():
         network = RowNetwork(columns, SIZES[size]).to(device())

@@ -65,7 +65,7 @@ class RowNetwork(torch.nn.Module):
         self.level_rows = torch.nn.Buffer(is_level.flatten().cumsum(0).view_as(is_level) * is_level)
 
     def loss(self, rows: torch.Tensor) -> torch.Tensor:
-        """The mean cross-entropy of a token, given those before it."""
+        """Compute the mean cross-entropy of a token, given those before it."""
         embeddings = self._embeddings()
         earlier = embeddings[torch.arange(rows.shape[1] - 1), rows[:, :-1]]
         inputs = torch.cat([self._start(len(rows)), earlier], dim=1)

@@ -41,14 +41,14 @@ class Tokens:
 
     @property
     def scores(self) -> Floats:
-        """Where each token lies in the column, as the normal score of its middle rank."""
+        """Place each token in the column, at the normal score of its middle rank."""
         return _normal_scores(self.starts)
 
     def encode(self, values: Floats) -> Integers:
         return self.ordered_values[self.starts[1:-1]].searchsorted(values, side="right")
 
     def decode(self, tokens: Integers, rng: np.random.Generator) -> Floats:
-        """For each token a value from the spread of its band."""
+        """Draw for each token a value from the spread of its band."""
         ranks = rng.uniform(self.starts[tokens], self.starts[tokens + 1] - 1)
         return np.interp(ranks, np.arange(len(self.ordered_values)), self.ordered_values)
 
