@@ -84,7 +84,7 @@ class Effect:
 
     @property
     def is_apart(self) -> bool:
-        """Whether even the widened synthetic interval misses the real one."""
+        """Tell whether even the widened synthetic interval misses the real one."""
         if self.synthetic is None:
             return False
         made = self.synthetic.widened
@@ -96,8 +96,6 @@ class Conclusions:
     outcome: str
     """Such as "diagnosis is malignant"."""
     effects: tuple[Effect, ...]
-    real_rows: int
-    """The complete rows that the real fit used."""
     fitted: int
     """The replicates that could be fitted."""
     message: str | None
@@ -120,7 +118,7 @@ def conclusions(
     predictors: Sequence[str],
     outcome: str | None = None,
 ) -> Conclusions:
-    """Odds ratios of the class `outcome` against the rest, real beside synthetic.
+    """Estimate odds ratios of the class `outcome` against the rest, real beside synthetic.
 
     A model that the real rows cannot support is a Refusal. One that only synthetic rows cannot
     support is a finding about the generator, and comes back as `message`.
@@ -146,11 +144,11 @@ def conclusions(
     if problems:
         counted = f"{len(problems)} of {len(replicates)} synthetic tables"
         messages.append(f"The model could not be fitted to {counted}. {problems[0]}")
-    return Conclusions(event.words, effects, real.rows, len(fits), " ".join(messages) or None)
+    return Conclusions(event.words, effects, len(fits), " ".join(messages) or None)
 
 
 def default_predictors(dataset: Dataset, outcome: str | None = None) -> tuple[str, ...]:
-    """Up to six strong predictors that fit together; none if nothing fits.
+    """Choose up to six strong predictors that fit together; none if nothing fits.
 
     Taken in order of their correlation with the outcome, passing over any that repeats an
     earlier one, costs many rows, nearly separates the classes, or leaves under ten events a term.

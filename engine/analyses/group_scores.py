@@ -45,14 +45,11 @@ def _scores(
     outcome = dataset.schema.needed_outcome()
     truth, measure = outcome.truth(dataset.test), utility.MEASURES[results.leading]
     places = groups_of_test_rows(dataset, column)[outcome.is_known(dataset.test)]
-    scores: list[float | None] = []
-    for group in range(groups):
-        rows = places == group
+
+    def score(rows: np.ndarray) -> float | None:
         if len(np.unique(truth[rows])) < 2:
-            scores.append(None)
-            continue
+            return None
         once, positive = np.ones((1, rows.sum())), outcome.positive_code
-        scores.append(
-            float(np.mean([measure(truth[rows], p[rows], positive, once) for p in predictions]))
-        )
-    return scores
+        return float(np.mean([measure(truth[rows], p[rows], positive, once) for p in predictions]))
+
+    return [score(places == group) for group in range(groups)]

@@ -69,7 +69,7 @@ class Regression:
             )
 
     def fit(self, table: pd.DataFrame, patients: Integers | None = None) -> Fit:
-        """On the complete rows. With `patients`, standard errors are clustered by patient."""
+        """Fit the complete rows. With `patients`, standard errors are clustered by patient."""
         numbers = {c.name: to_numbers(table[c.name], c) for c in self._predictors}
         events = self._outcome.events(table)
         usable = ~np.isnan(events + sum(numbers.values()))
@@ -93,13 +93,14 @@ class Regression:
         if not varies.any():
             raise Refusal("None of these predictors varies in the rows that have them all.")
         labels = np.array([term.label for term in self.terms])[varies]
-        results = np.full((3, len(self.terms)), np.nan)
-        results[:, varies] = _solved(self._outcome, design[:, varies], events, groups, labels)
-        return Fit(results[0], results[1], len(events), results[2])
+        found = np.full((3, len(self.terms)), np.nan)
+        found[:, varies] = _solved(self._outcome, design[:, varies], events, groups, labels)
+        coefficients, errors, design_effects = found
+        return Fit(coefficients, errors, len(events), design_effects)
 
 
 def rarer_side(events: Floats, patients: Integers | None) -> int:
-    """The patients who have the outcome or who lack it, whichever are fewer."""
+    """Count the patients who have the outcome or who lack it, whichever are fewer."""
     owners = np.arange(len(events)) if patients is None else patients
     return int(count_patients(events.astype(np.intp), owners, 2).min())
 

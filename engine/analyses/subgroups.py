@@ -41,7 +41,7 @@ class Subgroups:
 def subgroups(
     dataset: Dataset, replicates: Sequence[pd.DataFrame], column: str, outcome: str | None = None
 ) -> Subgroups:
-    """By a category's levels, or a number's or date's rounded quartiles; gaps form a group too."""
+    """Compare the groups: a category's levels, or rounded quartiles. Gaps form a group too."""
     grouping = _Grouping(dataset, column)
     size, patients = len(grouping.labels), dataset.train_owners
     synthetic = pd.concat(replicates) if len(replicates) else dataset.train.iloc[:0]
@@ -55,22 +55,14 @@ def subgroups(
         for side in (0, 1):
             holders = count_patients(np.where(events == side, real, -1), patients, size)
             real_rates[(holders > 0) & (holders < FEWEST_PATIENTS)] = np.nan
-    groups = tuple(
-        Subgroup(label, float(real_share), float(share), _or_none(real_rate), _or_none(rate))
-        for label, real_share, share, real_rate, rate in zip(
-            grouping.labels,
-            _shares(real, size),
-            _shares(made, size),
-            real_rates,
-            made_rates,
-            strict=True,
-        )
-    )
+    shares = _shares(real, size).tolist(), _shares(made, size).tolist()
+    rates = map(_or_none, real_rates), map(_or_none, made_rates)
+    groups = tuple(map(Subgroup, grouping.labels, *shares, *rates))
     return Subgroups(event.words if event else None, groups, bool((real < 0).any()))
 
 
 def groups_of_test_rows(dataset: Dataset, column: str) -> Integers:
-    """Each test row's index into `subgroups(...).groups`.
+    """Give each test row's index into `subgroups(...).groups`.
 
     It is −1 where the group is withheld, or has fewer than 5 test patients to be scored on.
     """

@@ -73,7 +73,7 @@ class Matcher:
             self._chance = self.nearness(to_matrix(dataset.test, dataset.schema.used))
 
     def nearness(self, rows: Floats) -> Floats:
-        """The distance to the nearest patient over that to the next; 1 if that is not unique."""
+        """Divide the distance to the nearest patient by that to the next; 1 if not unique."""
         found = self._index.nearest(self._space.place(rows))
         return np.where(self._unique[found.point], found.ratio, 1)
 

@@ -38,7 +38,7 @@ class Protected:
 
 
 def protect(dataset: Dataset, draw: Draw, request: ExportRequest, seed: int) -> Protected:
-    """Rows of `draw(rows, seed)` that are fit to leave, or a Refusal that says what to do."""
+    """Gather rows of `draw(rows, seed)` that are fit to leave, or refuse and say what to do."""
     columns, trained = dataset.schema.used, len(dataset.train)
     rows = request.rows or trained
     classes = Classes(dataset)

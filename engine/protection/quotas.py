@@ -24,7 +24,7 @@ class Classes:
         """A class of fewer patients never leaves: its rows would describe those very people."""
 
     def of(self, rows: Floats) -> Integers:
-        """The class of each row of `to_matrix`."""
+        """Give the class of each row of `to_matrix`."""
         if self._outcome is None:
             return np.zeros(len(rows), dtype=int)
         strata = self._outcome.strata(rows[:, self._columns.index(self._outcome.column)])
@@ -34,7 +34,7 @@ class Classes:
         return np.bincount(classes, minlength=len(self.labels) + 1)
 
     def shares(self, asked: Mapping[str, float]) -> Floats:
-        """The user's shares by code, checked and adding up to 1."""
+        """Give the user's shares by code, checked and adding up to 1."""
         if not self.labels:
             raise Refusal("class_shares needs a target. Choose one, or leave the shares out.")
         for label in sorted(asked.keys() - set(self.labels)):
@@ -51,7 +51,7 @@ class Classes:
 
 
 def apportion(weights: Floats | Integers, rows: int) -> Integers:
-    """Whole numbers that add up to `rows`, by largest remainders."""
+    """Give whole numbers that add up to `rows`, by largest remainders."""
     exact = weights * rows / weights.sum()
     whole = np.floor(exact).astype(int)
     whole[np.argsort(whole - exact, kind="stable")[: rows - whole.sum()]] += 1
@@ -59,7 +59,7 @@ def apportion(weights: Floats | Integers, rows: int) -> Integers:
 
 
 def within(classes: Integers, quotas: Integers) -> Integers:
-    """The first rows of each class, up to its quota, in their order."""
+    """Find the first rows of each class, up to its quota, in their order."""
     return np.sort(
         np.concatenate([np.flatnonzero(classes == c)[: max(q, 0)] for c, q in enumerate(quotas)])
     )

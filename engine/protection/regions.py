@@ -29,7 +29,7 @@ class Regions:
         }
 
     def suspects(self, queries: Floats) -> Booleans:
-        """Which queries look like near-copies in one of their nearest regions."""
+        """Mark which queries look like near-copies in one of their nearest regions."""
         lengths = np.square(self._centres).sum(axis=1)
         searched = np.empty((len(queries), REGIONS_SEARCHED), dtype=int)
         for start in range(0, len(queries), ROWS_A_BLOCK):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from engine.data.outsider import Outsider
 from engine.errors import Refusal
@@ -11,9 +11,7 @@ from engine.errors import Refusal
 MOST_CELLS = 50_000_000
 
 
-class ExportRequest(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
-
+class ExportRequest(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True):
     rows: int | None = Field(default=None, ge=1)
     """None gives as many as the generator was trained on."""
     class_shares: dict[str, Annotated[float, Field(ge=0, allow_inf_nan=False)]] | None = None

@@ -19,7 +19,7 @@ LEAST_GAIN = 0.002
 def restore(
     pool: Floats, classes: Integers, chosen: Integers, before: Floats, after: Floats, seed: int
 ) -> Integers:
-    """`chosen`, with some rows swapped for others of `pool` that have the same class.
+    """Swap some rows of `chosen` for others of `pool` that have the same class.
 
     Swaps lower the squared error of the rows' first and second moments. The aim has the
     correlations of `before`, the untouched draw, and the means and spreads of `after`, the same

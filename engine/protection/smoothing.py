@@ -41,7 +41,7 @@ class Smoother:
         return smoothed
 
     def extremes(self, rows: Floats) -> np.ndarray:
-        """Which cells lie beyond the fifth lowest or the fifth highest patient."""
+        """Mark which cells lie beyond the fifth lowest or the fifth highest patient."""
         return (rows < self._lowest) | (rows > self._highest)
 
 
@@ -110,7 +110,7 @@ class _Run:
     spread: float
 
     def stretches(self, values: Floats, patients: Integers, rng: np.random.Generator) -> Floats:
-        """A row (start, low, high) for each stretch, from the run's sorted rare values."""
+        """Give a row (start, low, high) for each stretch, from the run's sorted rare values."""
         ends = list(_group_ends(values, patients))
         if not ends:
             return np.array(self._without_groups())

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from engine.data.columns import Column, Kind
 from engine.data.dataset import Schema
@@ -22,10 +22,8 @@ class CellState(StrEnum):
     FILLED = "filled"
 
 
-class Condition(BaseModel):
+class Condition(BaseModel, frozen=True):
     """Something that is true or false of one cell."""
-
-    model_config = ConfigDict(frozen=True)
 
     column: str
     state: CellState = CellState.FILLED
@@ -36,7 +34,7 @@ class Condition(BaseModel):
         return f"{self.column} is {self.level if self.state is CellState.LEVEL else self.state}"
 
     def judge(self, table: pd.DataFrame) -> tuple[Booleans, Booleans]:
-        """Where it holds and where it fails. A gap does neither, unless filling is the point."""
+        """Mark where it holds and where it fails. A gap does neither, unless filling is asked."""
         values = table[self.column]
         filled = values.notna().to_numpy()
         if self.state is CellState.FILLED:
@@ -53,9 +51,7 @@ class RuleForm(StrEnum):
     TOGETHER = "together"
 
 
-class Rule(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class Rule(BaseModel, frozen=True):
     form: RuleForm
     parts: tuple[Condition, ...]
     """The lesser then the greater; the cause then the consequence; or all that go together."""
@@ -94,7 +90,7 @@ class Rule(BaseModel):
 
 
 def magnitudes(table: pd.DataFrame, column: Column, other: Column) -> Floats:
-    """A column's numbers as they compare with another's: in whole days if that has no times."""
+    """Give a column's numbers as they compare with another's: in days if that has no times."""
     numbers = to_numbers(table[column.name], column)
     if column.kind is Kind.DATE and column.has_time and not other.has_time:
         return np.floor(numbers / SECONDS_A_DAY)
@@ -102,7 +98,7 @@ def magnitudes(table: pd.DataFrame, column: Column, other: Column) -> Floats:
 
 
 def judge_all(table: pd.DataFrame, conditions: Sequence[Condition]) -> np.ndarray:
-    """Where each condition holds, and where it fails: 2 by conditions by rows, to multiply."""
+    """Mark where each condition holds and where it fails: 2 by conditions by rows, to multiply."""
     judged = np.empty((2, len(conditions), len(table)), dtype=np.float32)
     for index, condition in enumerate(conditions):
         judged[:, index] = condition.judge(table)

@@ -30,7 +30,7 @@ FIRST_LOOK = 500
 
 
 def find_rules(dataset: Dataset) -> tuple[Rule, ...]:
-    """Orders, implications and columns filled together, without those that others imply."""
+    """Find orders, implications and columns filled together, without those that others imply."""
     real = pd.concat([dataset.train, dataset.test]) if len(dataset.test) else dataset.train
     witnesses = dataset.train.iloc[np.unique(dataset.train_owners, return_index=True)[1]]
     # Nearly empty records would tie every column's gaps to every other's.
@@ -46,7 +46,7 @@ def find_rules(dataset: Dataset) -> tuple[Rule, ...]:
 
 
 def broken(rules: Sequence[Rule], table: pd.DataFrame, schema: Schema) -> Booleans:
-    """Rows by rules: whether that row breaks that rule."""
+    """Mark, rows by rules, whether that row breaks that rule."""
     result = np.empty((len(table), len(rules)), dtype=bool, order="F")
     for index, rule in enumerate(rules):
         result[:, index] = rule.broken_by(table, schema)
@@ -88,17 +88,13 @@ def _order_is_telling(lesser: Floats, greater: Floats, tried: int) -> bool:
 def _conditions(witnesses: pd.DataFrame, column: Column) -> list[Condition]:
     """Being filled, each commoner level, and being 0 or not, where many patients are either way."""
     name, values = column.name, witnesses[column.name]
-    conditions = [Condition(column=name)]
+    states: list[tuple[CellState, str | None]] = [(CellState.FILLED, None)]
     if column.is_category:
         commonest = set(values.value_counts().index[:MOST_LEVELS])
-        levels = [level for level in column.levels if level in commonest]
-        conditions += [
-            Condition(column=name, state=CellState.LEVEL, level=level) for level in levels
-        ]
+        states += [(CellState.LEVEL, level) for level in column.levels if level in commonest]
     elif column.kind in NUMBERS and values.min() == 0:
-        conditions += [
-            Condition(column=name, state=s) for s in (CellState.ZERO, CellState.NOT_ZERO)
-        ]
+        states += [(CellState.ZERO, None), (CellState.NOT_ZERO, None)]
+    conditions = [Condition(column=name, state=state, level=level) for state, level in states]
     return [c for c in conditions if min(map(np.sum, c.judge(witnesses))) >= FEWEST_WITNESSES]
 
 

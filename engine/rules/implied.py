@@ -10,7 +10,7 @@ from engine.rules.definition import Rule, RuleForm, judge_all
 
 
 def without_implied(rules: Sequence[Rule], real: pd.DataFrame) -> list[Rule]:
-    """Of orders, or of implications: drop in turn each that a chain of the remaining ones gives.
+    """Drop in turn each order, or each implication, that a chain of the remaining ones gives.
 
     A gap cuts a chain, so it may pass only through columns filled wherever both its ends are.
     """
@@ -22,17 +22,11 @@ def without_implied(rules: Sequence[Rule], real: pd.DataFrame) -> list[Rule]:
     is_order = rules[0].form is not RuleForm.IMPLIES
     unknown = np.packbits(fails if is_order else ~(holds | fails), axis=1)
     # The other values of a node's column, and among them its exact opposite if it has one.
-    rivals = [
-        [
-            i
-            for i, other in enumerate(nodes)
-            if other.column == node.column and not (holds[i] & ~f).any()
-        ]
-        for node, f in zip(nodes, fails, strict=True)
-    ]
-    opposites = [
-        [i for i in r if (holds[i] == f).all()] for r, f in zip(rivals, fails, strict=True)
-    ]
+    rivals, opposites = [], []
+    for node, failing in zip(nodes, fails, strict=True):
+        kin = [i for i, other in enumerate(nodes) if other.column == node.column]
+        rivals.append([i for i in kin if not (holds[i] & ~failing).any()])
+        opposites.append([i for i in kin if (holds[i] == failing).all()])
 
     def links(start: int, end: int) -> tuple[tuple[int, ...], ...]:
         """The rule's own step and its contrapositives, as an index into the graph."""
