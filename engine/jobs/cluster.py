@@ -25,7 +25,7 @@ TICK = 0.02
 
 @contextmanager
 def dispatching(store: Store, address: str) -> Iterator[str]:
-    """While open, the cluster does the work of each run that has the place which this yields."""
+    """Send the cluster, while open, the work of each run that has the place which this yields."""
     try:
         client = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:

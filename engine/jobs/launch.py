@@ -62,7 +62,7 @@ def wake(store: Store, preload: Sequence[str] = ()) -> None:
 
 
 def place_lock(store: Store, place: str) -> FileLock:
-    """Held by whoever does a place's work. The system frees it when they die."""
+    """Give the lock held by whoever does a place's work. The system frees it when they die."""
     return FileLock(store.locks / place, mode=0o600)
 
 

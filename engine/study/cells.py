@@ -1,6 +1,6 @@
 """A cell, and the two kinds of item that it needs: its tables and their scores."""
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from engine.data.outsider import Outsider
 from engine.generators.protocol import Value
@@ -11,11 +11,7 @@ REAL = "real"
 SUPPLIED = "supplied"
 
 
-class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class Supplied(Frozen):
+class Supplied(BaseModel, frozen=True):
     """A synthetic table that another tool made."""
 
     name: str = ""
@@ -24,7 +20,7 @@ class Supplied(Frozen):
     """Whether its maker saw the dataset's test rows, which then cannot judge it."""
 
 
-class Cell(Frozen):
+class Cell(BaseModel, frozen=True):
     """One generator with its settings. The training rows and supplied tables are cells too."""
 
     generator: str
@@ -44,7 +40,7 @@ class Cell(Frozen):
 
     @property
     def label(self) -> str:
-        """`cart`, `ctgan, 300 epochs`, `tabula, compact`; a supplied table's file name."""
+        """Name it: `cart`, `ctgan, 300 epochs`, `tabula, compact`, or a supplied file's name."""
         if self.supplied:
             return self.supplied.name
         parts = [self.generator, *([f"{self.epochs:,} epochs"] if self.epochs else [])]
@@ -64,12 +60,12 @@ class Cell(Frozen):
         return self.model_copy(update={"supplied": supplied, "export": export})
 
     def exported(self, request: ExportRequest) -> tuple["Cell", "Cell"]:
-        """The cells of an export from this one: protected, then untouched."""
+        """Give the cells of an export from this one: protected, then untouched."""
         untouched = self.model_copy(update={"export": request})
         return untouched.model_copy(update={"protected": True}), untouched
 
 
-class Item(Frozen):
+class Item(BaseModel, frozen=True):
     """One table of a cell or, where `family` is set, that table's scores of one family."""
 
     cell: Cell
@@ -83,7 +79,7 @@ class Item(Frozen):
     """For a family that reads one."""
 
 
-class Point(Frozen):
+class Point(BaseModel, frozen=True):
     """Where one of a run's datasets comes from."""
 
     source: int = 0

@@ -6,7 +6,7 @@ from engine.study.spec import Study
 
 
 def settings_in_words(study: Study) -> dict[str, str]:
-    """Those that a run's name may not show."""
+    """Spell out the settings that a run's name may not show."""
     epochs = dict.fromkeys(f"{cell.epochs:,}" for cell in study.cells() if cell.epochs)
     settings = {
         "Replicates": str(study.replicates),
@@ -18,7 +18,7 @@ def settings_in_words(study: Study) -> dict[str, str]:
 
 
 def differences(one: Results, other: Results) -> dict[str, tuple[str, str]]:
-    """For each setting in which they differ, what each has."""
+    """Give what each run has, for each setting in which they differ."""
     first, second = (
         {
             "Data": results.schema.name,

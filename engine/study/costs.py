@@ -22,12 +22,12 @@ class Cost:
 
 
 def workers() -> int:
-    """How many quick tasks run at once, and how many trainings beside them."""
+    """Say how many quick tasks run at once, and how many trainings beside them."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores or 1, MOST_WORKERS)
 
 
 def waiting_time(costs: Iterable[Cost], paces: Mapping[str, float]) -> float:
-    """Seconds until these tasks are done, where `paces` are measured over predicted seconds."""
+    """Estimate the seconds until these are done. `paces` are measured over predicted seconds."""
     seconds = [cost.seconds * paces.get(cost.method, 1) for cost in costs]
     return max(sum(seconds) / workers(), *seconds, 0.0)

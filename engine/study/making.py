@@ -17,7 +17,7 @@ class TrainingLog(BaseModel):
     """Epochs and their losses, thinned."""
 
     def seconds_to(self, epochs: int | None) -> float:
-        """At the pace so far. None asks for the training's end."""
+        """Estimate the time left at the pace so far. None asks for the training's end."""
         return max((epochs or self.epochs) - self.epoch, 0) * self.seconds / (self.epoch or 1)
 
 

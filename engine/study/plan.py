@@ -85,9 +85,8 @@ def plan_export(study: Study, dataset: Dataset, cell: Cell, request: ExportReque
 def plan_raw(study: Study, dataset: Dataset, rows: int | None) -> Plan:
     """Plan one table of the study's first cell, unprotected and unscored."""
     check_rows(rows or 0, len(dataset.schema.used))
-    return plan_cells(
-        dataset, [study.cells()[0].model_copy(update={"rows": rows})], (), 1, study.seed
-    )
+    cell = study.cells()[0].model_copy(update={"rows": rows})
+    return plan_cells(dataset, [cell], (), 1, study.seed)
 
 
 def plan_classifier(results: Results, dataset: Dataset, classifier: Family) -> Plan:

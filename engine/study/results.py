@@ -208,7 +208,9 @@ class Results:
 
     def failures(self) -> list[str]:
         return [
-            f"{method} on " * (method != result.cell.generator) + f"{result.label} failed: {reason}"
+            f"{result.label} failed: {reason}"
+            if method == result.cell.generator
+            else f"{method} on {result.label} failed: {reason}"
             for result in (self.real, *self.others)
             for method, reason in result.errors.items()
         ]

@@ -7,7 +7,6 @@ from typing import Any, Self
 import tomli_w
 from pydantic import (
     BaseModel,
-    ConfigDict,
     Field,
     PositiveInt,
     ValidationError,
@@ -30,11 +29,7 @@ DEFAULT_GENERATORS = ("matched", "cart", "copula", "independent")
 MOST_REPLICATES = 100
 
 
-class Spec(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class Source(Spec):
+class Source(BaseModel, frozen=True, extra="forbid"):
     """Where a dataset comes from. In a study file, a bare string is its `data`."""
 
     data: str | Simulation
@@ -55,7 +50,7 @@ class Source(Spec):
         return load_dataset(self.data, self.columns, seed)
 
 
-class Study(Spec):
+class Study(BaseModel, frozen=True, extra="forbid"):
     name: str | None = None
     datasets: tuple[Source, ...] = Field(min_length=1)
     generators: tuple[str, ...] = DEFAULT_GENERATORS
@@ -84,7 +79,7 @@ class Study(Spec):
         return self
 
     def cells(self) -> list[Cell]:
-        """What is generated for each dataset."""
+        """List what is generated for each dataset."""
         rungs = sorted(self.epochs)
         if self.sweep and self.sweep.vary is Vary.EPOCHS:
             rungs = [int(value) for value in self.sweep.values]
@@ -106,7 +101,7 @@ class Study(Spec):
         return self.sweep.datasets(source, dataset, self.datasets[source].simulation, self.seed)
 
     def to_toml(self) -> str:
-        """Every choice of the study itself is written out, so that new defaults cannot alter it."""
+        """Write out every choice of the study itself, so that new defaults cannot alter it."""
         document = self.model_dump(mode="json", exclude_none=True)
         document["datasets"] = [
             source.model_dump(mode="json", exclude_defaults=True) for source in self.datasets
@@ -129,7 +124,7 @@ def parse_study(fields: dict[str, Any]) -> Study:
 
 
 def read_study(path: Path) -> Study:
-    """A study file. A table that it names is looked for beside it first."""
+    """Read a study file. A table that it names is looked for beside it first."""
     try:
         study = parse_study(tomllib.loads(path.read_text(encoding="utf-8-sig")))
     except OSError as error:

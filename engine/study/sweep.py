@@ -5,7 +5,7 @@ from enum import StrEnum
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, field_validator
+from pydantic import BaseModel, Field, FiniteFloat, field_validator
 
 from engine.data.dataset import Dataset
 from engine.data.simulation import FEWEST_ROWS, MOST_FEATURES, MOST_ROWS, Simulation, simulate
@@ -48,9 +48,7 @@ SUFFIXES = {
 }
 
 
-class Sweep(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Sweep(BaseModel, frozen=True, extra="forbid"):
     vary: Vary
     values: tuple[FiniteFloat, ...] = Field(min_length=2, max_length=12)
 
@@ -64,7 +62,7 @@ class Sweep(BaseModel):
     def datasets(
         self, source: int, base: Dataset, simulation: Simulation | None, seed: int
     ) -> dict[Point, Dataset]:
-        """One for each value; but epochs are rungs of one training, on the one dataset."""
+        """Make one for each value; but epochs are rungs of one training, on the one dataset."""
         low, high = limits(self.vary, base, simulation)
         counts = self.vary.is_count
         for value in self.values:
@@ -91,17 +89,13 @@ class Sweep(BaseModel):
     ) -> Dataset:
         rng = np.random.default_rng(derive_seed(seed, "sweep"))
         if self.vary is Vary.NOISE:
-            outcome = base.schema.needed_outcome()
-            train, test = (
-                _noisy(rows, outcome.name, value, rng) for rows in (base.train, base.test)
-            )
+            name = base.schema.needed_outcome().name
+            train, test = (_noisy(rows, name, value, rng) for rows in (base.train, base.test))
             return replace(base, train=train, test=test)
+        if simulation is None and self.vary is Vary.ROWS:
+            return _subsample(base, int(value), rng)
         if simulation is None:
-            return (
-                _subsample(base, int(value), rng)
-                if self.vary is Vary.ROWS
-                else _narrow(base, int(value))
-            )
+            return _narrow(base, int(value))
         is_strength = self.vary is Vary.STRENGTH
         change = {"decay": -np.log(value)} if is_strength else {self.vary.value: value}
         return simulate(Simulation(**{**simulation.model_dump(), **change}), seed)
@@ -114,19 +108,18 @@ def limits(vary: Vary, base: Dataset, simulation: Simulation | None) -> tuple[fl
         raise Refusal(f"{TITLES[vary]} cannot vary without losing this run's edited correlations.")
     if vary is Vary.NOISE and base.schema.outcome is None:
         raise Refusal("Label noise needs a target.")
-    features = len(base.schema.used) - (base.schema.outcome is not None)
     return {
         Vary.ROWS: (FEWEST_ROWS, MOST_ROWS if simulation else len(base.train)),
         Vary.STRENGTH: (0.01, 0.99),
         Vary.NOISE: (0, 1),
-        Vary.FEATURES: (2, MOST_FEATURES if simulation else features),
+        Vary.FEATURES: (2, MOST_FEATURES if simulation else len(_features(base))),
         Vary.EPOCHS: (1, 100_000),
     }[vary]
 
 
 def suggested(vary: Vary, base: Dataset, simulation: Simulation | None) -> list[float]:
     low, high = limits(vary, base, simulation)
-    size = len(base.train) if vary is Vary.ROWS else len(base.schema.used) - 1
+    size = len(base.train) if vary is Vary.ROWS else len(_features(base))
     factors = (0.25, 0.5, 1, 2) if simulation else (0.125, 0.25, 0.5, 1)
     fixed: dict[Vary, list[float]] = {
         Vary.STRENGTH: [0.2, 0.5, 0.75, 0.9],
@@ -153,8 +146,12 @@ def _subsample(base: Dataset, rows: int, rng: np.random.Generator) -> Dataset:
     return replace(base, train=base.train.iloc[kept].reset_index(drop=True), patients=patients)
 
 
+def _features(base: Dataset) -> list[str]:
+    return [column.name for column in base.schema.used if column.name != base.schema.target]
+
+
 def _narrow(base: Dataset, features: int) -> Dataset:
-    dropped = [c.name for c in base.schema.used if c.name != base.schema.target][features:]
+    dropped = _features(base)[features:]
     columns = tuple(column for column in base.schema.columns if column.name not in dropped)
     schema = base.schema.model_copy(update={"columns": columns})
     train, test = (table.drop(columns=dropped) for table in (base.train, base.test))

@@ -15,10 +15,10 @@ def perform(task: Task, emit: Emit) -> None:
     key, item = next(iter(task.items.items()))
     try:
         # Loaded before the clock starts, so that no timing includes an import.
-        for name in FAMILIES[item.family].imports if item.family else ():
+        generator = item.cell.generator
+        slow = FAMILIES[item.family].imports if item.family else [GENERATORS[generator].function]
+        for name in slow:
             pkgutil.resolve_name(name)
-        if not item.family:
-            pkgutil.resolve_name(GENERATORS[item.cell.generator].function)
         start = time.perf_counter()
         if task.table is None:
             synthesise(task, emit)

@@ -30,12 +30,8 @@ class _Synthesis:
         self._start = time.perf_counter()
         self._sampling = 0.0
         self._log = _Log(emit)
-        self._encoder = Encoder(
-            task.dataset.schema,
-            task.dataset.train,
-            task.dataset.patients,
-            real_names=self._generator.reads_names,
-        )
+        dataset, named = task.dataset, self._generator.reads_names
+        self._encoder = Encoder(dataset.schema, dataset.train, dataset.patients, real_names=named)
 
     def run(self) -> None:
         rungs = sorted({item.cell.epochs for item in self._task.items.values() if item.cell.epochs})
@@ -58,10 +54,9 @@ class _Synthesis:
             return self._encoder.decode(model.sample(rows, seed))
 
         protected = None
-        items = [
-            (key, item) for key, item in self._task.items.items() if item.cell.epochs == epochs
-        ]
-        for key, item in sorted(items, key=lambda pair: pair[1].replicate):
+        for key, item in sorted(self._task.items.items(), key=lambda pair: pair[1].replicate):
+            if item.cell.epochs != epochs:
+                continue
             start = time.perf_counter()
             seed = derive_seed(self._seed, self._generator.name, item.replicate)
             if item.cell.export is None:
