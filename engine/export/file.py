@@ -69,7 +69,7 @@ class ExportedFile:
         return f"{note}\nFile: {self.name}\nSHA-256: {self.sha256}\n"
 
     def what_was_done(self) -> list[str]:
-        """In shares, since a report holds no small counts."""
+        """Say what protection did: in shares, since a report holds no small counts."""
         if (changes := self.protected.replicates[0].making.changes) is None:
             return []
         done = ["No value needed smoothing or capping."]
@@ -81,9 +81,8 @@ class ExportedFile:
             (changes.rows_matching_patients, "matched one patient"),
         ):
             if count:
-                done.append(
-                    f"{_share(count, changes.rows)} of the rows were replaced: they {cause}."
-                )
+                share = _share(count, changes.rows)
+                done.append(f"{share} of the rows were replaced: they {cause}.")
         if changes.rows_of_rare_classes:
             # Their share would be that of the few patients.
             done.append("Rows with a class that few patients have were replaced.")

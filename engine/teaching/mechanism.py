@@ -24,7 +24,7 @@ DISTORTED = Cell(generator=SUPPLIED, supplied=Supplied(name="distorted", digest=
 def distort(
     simulation: Simulation, table: pd.DataFrame, shrink: float, turn: float
 ) -> pd.DataFrame:
-    """Only outcomes change, so the features' own correlations stay exactly as they were.
+    """Change the outcomes alone, so the features' own correlations stay exactly as they were.
 
     `turn`, from 0 to 1, rotates the rule that makes the outcome by up to a right angle, toward the
     same coefficients in reverse order: the correlations' ratios change. `shrink` then hands that
@@ -33,10 +33,8 @@ def distort(
     features = table.drop(columns=TARGET.name).to_numpy()
     rule, other = features @ simulation.weights(), features @ simulation.weights()[::-1]
     other -= rule * (other @ rule) / (rule @ rule)
-    turned = (
-        np.cos(turn * np.pi / 2) * rule / rule.std()
-        + np.sin(turn * np.pi / 2) * other / other.std()
-    )
+    angle = turn * np.pi / 2
+    turned = np.cos(angle) * rule / rule.std() + np.sin(angle) * other / other.std()
     was, now = rule > np.median(rule), turned > np.median(turned)
     outcome = np.where(was == now, to_matrix(table, [TARGET])[:, 0], now)
     # Of 200 ways to choose the rows, the one whose luck disturbs the ratios least.
@@ -50,7 +48,7 @@ def distort(
 
 @lru_cache(maxsize=256)
 def experiment(structure: Structure, shrink: float, turn: float) -> Results:
-    """The distorted table, scored like any supplied one."""
+    """Score the distorted table like any supplied one."""
     simulation, dataset, real = _original(structure)
     distorted = _scored(dataset, DISTORTED, distort(simulation, dataset.train, shrink, turn))
     study = Study(datasets=(Source(data=simulation),), generators=())

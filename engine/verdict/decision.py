@@ -1,6 +1,5 @@
 """From scores to a decision: which generator to use, in plain words."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -73,7 +72,7 @@ class Verdict:
 
 
 def decide(results: Results) -> Verdict | None:
-    """On the cells that are fully scored; None while there is none."""
+    """Decide among the cells that are fully scored; None while there is none."""
     ready = [result for result in results.cells if _is_ready(result)]
     if not ready or not _is_ready(results.real):
         return None
@@ -93,10 +92,10 @@ def decide(results: Results) -> Verdict | None:
         reasons = tuple(filter(None, [UNCHECKED, _damage(results, first.result, "it")]))
         return Verdict(headline, reasons, (*first.remarks, *cautions), ranking)
     if not best:
-        headline = (
-            "None of these is good enough" if len(ready) > 1 else f"Do not use {ready[0].label}"
-        )
-        nearest = (f"{first.result.label} comes nearest.",) if len(ready) > 1 else ()
+        headline, nearest = f"Do not use {first.result.label}", []
+        if len(ready) > 1:
+            headline = "None of these is good enough"
+            nearest = [f"{first.result.label} comes nearest."]
         return Verdict(headline, (*nearest, *first.remarks), tuple(cautions), ranking)
     names = [result.label for result in best]
     headline = f"Use {names[0]}" if len(best) == 1 else f"{listed(names)} tie: use any of them"
@@ -136,9 +135,7 @@ def _merit(results: Results, result: CellResult) -> tuple[float, float]:
 
 def _unbeaten(results: Results, cells: list[CellResult]) -> list[CellResult]:
     """Keep those that no other clearly beats: on privacy, utility, pMSE, then correlations."""
-    criteria: tuple[Callable[[Results, CellResult, CellResult], bool], ...]
-    criteria = (_is_safer, _predicts_better, _is_harder_to_detect, _correlates_better)
-    for beats in criteria:
+    for beats in (_is_safer, _predicts_better, _is_harder_to_detect, _correlates_better):
         cells = [c for c in cells if not any(beats(results, other, c) for other in cells)]
     return cells
 
@@ -217,10 +214,8 @@ def _evidence(results: Results, result: CellResult) -> list[str]:
             f"There are too few test rows{cause} to tell small differences in "
             f"{results.leading.heading} from noise."
         )
-    if (
-        results.shows(FOREST.score(Measure.AUC))
-        and (results.real.mean(FOREST.score(Measure.AUC)) or 1) < 0.6
-    ):
+    auc = FOREST.score(Measure.AUC)
+    if results.shows(auc) and (results.real.mean(auc) or 1) < 0.6:
         cautions.append(
             f"Even the real rows barely predict {results.schema.target}, so "
             f"{results.leading.heading} says little here."

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.data.columns import FEWEST_PATIENTS
 from engine.data.dataset import Dataset
-from engine.data.headcount import headcount
+from engine.data.headcount import Headcount, headcount
 from engine.data.neighbours import Booleans
 from engine.data.numeric import variables
 from engine.methods.correlation import column_pairs
@@ -26,16 +26,15 @@ ON_TRAINING_ROWS_ALONE = {DISTANCE, UNIQUE_MATCHES, IMPOSSIBLE_ROWS}
 
 
 def disclosable(results: Results, dataset: Dataset) -> Results:
-    """Patients are counted in the rows, not in what was stored, so any stored run is covered."""
+    """Withhold what few patients stand behind. They are counted in the rows, so any run will do."""
     if dataset.patients is not None and dataset.test_patients is None:
         from engine.methods.visits import likely_owners
 
         dataset = replace(dataset, test_patients=likely_owners(dataset, dataset.test))
     schema, pairs, patients = dataset.schema, thin_pairs(dataset), headcount(dataset)
     levels = schema.outcome.classes if schema.outcome else ()
-    classes = {
-        level for level, n in zip(levels, patients.classes, strict=True) if n < FEWEST_PATIENTS
-    }
+    held = zip(levels, patients.classes, strict=True)
+    classes = {level for level, holders in held if holders < FEWEST_PATIENTS}
     shown = zip(variables(schema.used), ~pairs.diagonal(), strict=True)
     telling = {variable.column.name for variable, is_shown in shown if is_shown}
     if len(levels) - len(classes) < 2:
@@ -45,7 +44,7 @@ def disclosable(results: Results, dataset: Dataset) -> Results:
         pairs=pairs,
         classes=frozenset(classes),
         predictors=frozenset({column.name for column in schema.predictors} - telling),
-        scores=_thin_scores(dataset, pairs),
+        scores=_thin_scores(dataset, patients, pairs),
         fewest_test_rows=most_rows_of_few(dataset.test_owners) + 1,
     )
     most = most_rows_of_few(np.r_[dataset.train_owners, patients.train + dataset.test_owners])
@@ -53,8 +52,8 @@ def disclosable(results: Results, dataset: Dataset) -> Results:
     return replace(results, schema=schema.model_copy(update={"notes": notes}), withheld=withheld)
 
 
-def _thin_scores(dataset: Dataset, pairs: Booleans) -> frozenset[Score]:
-    schema, patients, thin = dataset.schema, headcount(dataset), set()
+def _thin_scores(dataset: Dataset, patients: Headcount, pairs: Booleans) -> frozenset[Score]:
+    schema, thin = dataset.schema, set()
     if patients.train < FEWEST_PATIENTS:
         return frozenset(FAMILY_OF)
     if 0 < patients.test < FEWEST_PATIENTS:
@@ -70,4 +69,4 @@ def _thin_scores(dataset: Dataset, pairs: Booleans) -> frozenset[Score]:
 
 def _without_small_counts(note: str, most: int) -> str:
     """A note counts rows, and up to `most` of those could all be a few patients'."""
-    return ROW_COUNT.sub(lambda count: count[0] * (int(count[1].replace(",", "")) > most), note)
+    return ROW_COUNT.sub(lambda m: m[0] if int(m[1].replace(",", "")) > most else "", note)

@@ -60,7 +60,7 @@ def examine(results: Results, result: CellResult) -> Findings:
         share = "all" if lost > 0.95 else f"about {lost:.0%}"
         faults.append(f"It loses {share} of the correlation structure.")
     if (pmse := result.mean(PMSE)) is not None and pmse > TOLERABLE_PMSE:
-        amount = f" (pMSE {pmse:.2f} of at most 0.25)" * results.shows(PMSE)
+        amount = f" (pMSE {pmse:.2f} of at most 0.25)" if results.shows(PMSE) else ""
         faults.append(f"Its rows are easily told from real ones{amount}.")
     collapses = [scores.collapsed for scores in result.of(CORRELATION)]
     collapsed = [
@@ -80,7 +80,7 @@ def checks_of(results: Results, result: CellResult) -> Checks:
 
 
 def utility_gap(results: Results, better: CellResult, worse: CellResult) -> Gap | None:
-    """In the forest's leading score. Its noise is the replicates' and, paired, the test rows'."""
+    """Subtract the forest's leading scores, with the replicates' and paired test rows' noise."""
     score = results.utility
     means = better.mean(score), worse.mean(score)
     draws = [
@@ -97,7 +97,7 @@ def utility_gap(results: Results, better: CellResult, worse: CellResult) -> Gap 
 def worst_pair(
     results: Results, result: CellResult
 ) -> tuple[Variable, Variable, float, float] | None:
-    """The two variables whose correlation moved most, with its real and synthetic values."""
+    """Find the two variables whose correlation moved most, with its real and synthetic values."""
     real, synthetic = results.real_matrix, result.mean_matrix()
     if real is None or synthetic is None:
         return None
@@ -147,6 +147,6 @@ def _class_problems(results: Results, result: CellResult) -> tuple[list[str], li
         if share and np.mean(shares == 0) > 0.5:
             (warnings if is_few else faults).append(f"It loses the class {name}.")
         elif abs(mean - share) > 3 * error and not share / INFLATION < mean < share * INFLATION:
-            amount = f" from {share:.1%} of the rows to {mean:.1%}" * tells_shares
+            amount = f" from {share:.1%} of the rows to {mean:.1%}" if tells_shares else ""
             warnings.append(f"It {'inflates' if mean > share else 'shrinks'} {name}{amount}.")
     return faults, warnings

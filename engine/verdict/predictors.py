@@ -30,10 +30,8 @@ class Picks:
     def sentence(self) -> str:
         found = "the same ones"
         if set(self.real) != set(self.synthetic):
-            found = (
-                listed(self.synthetic)
-                + ", a difference that is within noise" * self.is_within_noise
-            )
+            noise = ", a difference that is within noise" if self.is_within_noise else ""
+            found = listed(self.synthetic) + noise
         return (
             f"The real rows' strongest predictors are {listed(self.real)}. "
             f"From {self.label} you would pick {found}."
@@ -59,6 +57,8 @@ def picks(results: Results, result: CellResult) -> Picks | None:
         [index for index in np.argsort(-means, kind="stable") if names[index] not in hidden][:TOP]
         for means, _ in (real, made)
     )
-    swaps = map(list, product(set(ours) - set(theirs), set(theirs) - set(ours)))
-    is_clear = any(Gap(np.ptp(real[0][s]), np.hypot(*real[1][s])).is_clear for s in swaps)
+    means, spreads = real
+    swaps = product(set(ours) - set(theirs), set(theirs) - set(ours))
+    gaps = (Gap(abs(means[a] - means[b]), np.hypot(spreads[a], spreads[b])) for a, b in swaps)
+    is_clear = any(gap.is_clear for gap in gaps)
     return Picks([names[i] for i in ours], [names[i] for i in theirs], not is_clear, result.label)

@@ -25,7 +25,7 @@ def shown_scores(results: Results, scores: Iterable[Score]) -> list[Score]:
 
 
 def reference(results: Results, score: Score) -> str:
-    """What real data gets: a bootstrap band, the training rows' own score, or the ideal."""
+    """Say what real data gets: a bootstrap band, the training rows' own score, or the ideal."""
     if band := results.band(score):
         return f"{score.text(band[0])} to {score.text(band[1])}"
     if score is UNIQUE_MATCHES:
@@ -39,14 +39,14 @@ def reference(results: Results, score: Score) -> str:
 
 
 def under_five(score: Score, share: float | None, patients: int) -> str | None:
-    """A bound, where a share is so small that it would give a count of patients away."""
+    """Give a bound, where a share is so small that it would give a count of patients away."""
     if share and share * patients < FEWEST_PATIENTS:
         return f"under {score.text(min(FEWEST_PATIENTS / patients, 1))}"
     return None
 
 
 def summary(result: CellResult, score: Score) -> str:
-    """The mean over replicates, ± their standard deviation."""
+    """Spell the mean over replicates, ± their standard deviation."""
     mean, spread = result.mean(score), result.spread(score)
     if mean is None and result.awaited:
         return "…"

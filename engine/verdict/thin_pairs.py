@@ -1,7 +1,5 @@
 """Which correlations rest on so few patients that they would tell of them."""
 
-from itertools import accumulate, pairwise
-
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
@@ -9,7 +7,7 @@ from scipy.sparse import csr_array
 from engine.data.columns import FEWEST_PATIENTS
 from engine.data.dataset import Dataset
 from engine.data.neighbours import Booleans
-from engine.data.numeric import Floats, Integers, to_design, variables
+from engine.data.numeric import Floats, Integers, design_places, to_design
 
 FEW = FEWEST_PATIENTS - 1
 MOST_FROM_ONE = 0.5
@@ -18,15 +16,13 @@ MOST_FROM_FEW = 0.8
 
 
 def thin_pairs(dataset: Dataset) -> Booleans:
-    """A mask of the training rows' correlation matrix: what may not be shown.
+    """Mark what may not be shown of the training rows' correlation matrix.
 
     Where a few patients alone set a variable apart, its correlations are their other values, in
     standard deviations. A variable that is thin on all its rows is masked whole, diagonal included.
     """
     columns, owners = dataset.schema.used, dataset.train_owners
-    design = to_design(dataset.train, columns)
-    ends = accumulate((len(variables([column])) for column in columns), initial=0)
-    blocks = [slice(*edges) for edges in pairwise(ends)]
+    design, blocks = to_design(dataset.train, columns), design_places(columns)
     thin = _carried_pairs(design, owners, blocks) | _small_cells(design, owners)
     thin |= thin.diagonal()[:, None]
     thin = _with_complements(thin | thin.T, design, blocks)
@@ -35,7 +31,7 @@ def thin_pairs(dataset: Dataset) -> Booleans:
 
 
 def most_rows_of_few(owners: Integers) -> int:
-    """The most rows that fewer than 5 patients can have between them."""
+    """Count the most rows that fewer than 5 patients can have between them."""
     return int(np.sort(np.bincount(owners))[-FEW:].sum())
 
 

@@ -58,17 +58,14 @@ def check_claims(study: Mapping[str, Results]) -> list[Claim]:
     claims = []
     for statement, rule, check, needs in CLAIMS:
         found = check(means) if len(means) else None
-        if found is None:
-            claims.append(Claim(statement, rule, Ruling.NOT_TESTED, f"It needs {needs}."))
-        else:
-            claims.append(
-                Claim(statement, rule, Ruling.HOLDS if found[0] else Ruling.FAILS, found[1])
-            )
+        holds, numbers = found or (None, f"It needs {needs}.")
+        ruling = {True: Ruling.HOLDS, False: Ruling.FAILS, None: Ruling.NOT_TESTED}[holds]
+        claims.append(Claim(statement, rule, ruling, numbers))
     return claims
 
 
 def stand_ins(study: Mapping[str, Results]) -> list[str]:
-    """The tables on which `cart` has to stand in for R's synthpop."""
+    """List the tables on which `cart` has to stand in for R's synthpop."""
     return [name for name, results in study.items() if _synthpop_of(results) == "cart"]
 
 
@@ -128,9 +125,8 @@ def _synthpop_wins(means: pd.DataFrame) -> Finding:
 
 
 def _epochs_help(means: pd.DataFrame) -> Finding:
-    f1 = means[means.kind.isin(NETWORKS)].pivot(
-        index=["small", "table", "kind"], columns="epochs", values="f1"
-    )
+    networks = means[means.kind.isin(NETWORKS)]
+    f1 = networks.pivot(index=["small", "table", "kind"], columns="epochs", values="f1")
     if not {300, 1000} <= set(f1.columns):
         return None
     gains = (f1[1000] - f1[300]).dropna().groupby("small").mean()
@@ -143,9 +139,8 @@ def _epochs_help(means: pd.DataFrame) -> Finding:
 
 
 def _tvae_competes(means: pd.DataFrame) -> Finding:
-    lead = _duel(
-        means[(means.kind != "tvae") | (means.epochs == 10_000)], ["tvae"], ["synthpop", "copula"]
-    ).f1
+    longest = means[(means.kind != "tvae") | (means.epochs == 10_000)]
+    lead = _duel(longest, ["tvae"], ["synthpop", "copula"]).f1
     if lead.empty:
         return None
     close = lead > -CLOSE_F1
@@ -174,11 +169,9 @@ def _alternating_is_hardest(means: pd.DataFrame) -> Finding:
     shortfalls = cells.reindex(columns=[s.value for s in Structure]).dropna().mean()
     if shortfalls.hasnans:
         return None
-    listed = ", ".join(f"{name} {value:.3f}" for name, value in shortfalls.items())
-    return (
-        shortfalls.idxmax() == Structure.ALTERNATING,
-        f"On average F1 falls short of the real data's by: {listed}.",
-    )
+    amounts = ", ".join(f"{name} {value:.3f}" for name, value in shortfalls.items())
+    is_hardest = shortfalls.idxmax() == Structure.ALTERNATING
+    return is_hardest, f"On average F1 falls short of the real data's by: {amounts}."
 
 
 def _copula_fails(means: pd.DataFrame) -> Finding:
@@ -220,10 +213,8 @@ def _classifiers_agree(means: pd.DataFrame) -> Finding:
 
 
 def _agreement_explains(means: pd.DataFrame) -> Finding:
-    agreement, distance = (
-        _rank_correlation(means, "agreement"),
-        _rank_correlation(means, "distance"),
-    )
+    agreement = _rank_correlation(means, "agreement")
+    distance = _rank_correlation(means, "distance")
     if np.isnan(agreement + distance):
         return None
     return agreement > -distance, (

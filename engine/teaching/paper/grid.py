@@ -19,30 +19,26 @@ def paper_study() -> Study:
 
 
 def paper_datasets() -> dict[str, str]:
-    """For each table's name in results, its name in commands."""
+    """Map each table's name in results to its name in commands."""
     names = (str(source.data) for source in paper_study().datasets)
     return {CATALOGUE[name].title if name in CATALOGUE else name: name for name in names}
 
 
 def paper_cells() -> list[Cell]:
-    """The study file's cells, and the paper's own language model, which needs a GPU's hours."""
-    return paper_study().cells() + [
-        Cell(
-            generator="tabula",
-            settings=GENERATORS["tabula"].resolve({"size": "distilgpt2", "epochs": epochs}),
-        )
-        for epochs in LANGUAGE_MODEL_EPOCHS
-    ]
+    """List the study file's cells, and the paper's language model, which needs a GPU's hours."""
+    resolve = GENERATORS["tabula"].resolve
+    settings = (resolve({"size": "distilgpt2", "epochs": n}) for n in LANGUAGE_MODEL_EPOCHS)
+    return paper_study().cells() + [Cell(generator="tabula", settings=one) for one in settings]
 
 
 def cells_not_run(results: Results | None, classifier: Family) -> list[Cell]:
-    """Those of one table that lack this classifier's scores."""
+    """List the cells of one table that lack this classifier's scores."""
     done = {r.label for r in results.cells if r.of(classifier)} if results else set()
     return [cell for cell in paper_cells() if cell.label not in done]
 
 
 def study_of_cell(dataset: str, cell: Cell, classifiers: tuple[str, ...]) -> Study:
-    """The part of the paper's study that one cell is."""
+    """Give the part of the paper's study that one cell is."""
     return Study.model_validate(
         paper_study().model_dump()
         | {

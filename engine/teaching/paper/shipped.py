@@ -28,13 +28,13 @@ DIGITS = 6
 
 @cache
 def shipped() -> dict[str, Results]:
-    """By dataset name, in the grid's order."""
+    """Load the shipped results by dataset name, in the grid's order."""
     documents = (json.loads(path.read_bytes()) for path in FOLDER.glob("*.json"))
     return merged(_results(document) for document in documents)
 
 
 def merged(parts: Iterable[Results]) -> dict[str, Results]:
-    """Slices of the grid as one. Where two have the same scores, the earlier stands."""
+    """Join slices of the grid as one. Where two have the same scores, the earlier stands."""
     order = {cell.label: index for index, cell in enumerate(paper_cells())}
     whole: dict[str, Results] = {}
     for part in parts:
@@ -55,7 +55,7 @@ def merged(parts: Iterable[Results]) -> dict[str, Results]:
 
 
 def write(results: Results) -> Path:
-    """One file a dataset and one line a cell, so that each slice is a small change."""
+    """Write one file a dataset and one line a cell, so that each slice is a small change."""
     head = {
         "dataset": results.dataset,
         "train_rows": results.train_rows,
@@ -93,10 +93,8 @@ def _document(result: CellResult, summaries: dict[str, Any]) -> dict[str, Any]:
     ]
     # The mean matrix stands for them all.
     replicates[0]["scores"][CORRELATION.name]["matrix"] = _rounded(result.mean_matrix())
-    cell, machine = (
-        result.cell.model_dump(exclude_defaults=True),
-        result.replicates[0].making.machine,
-    )
+    cell = result.cell.model_dump(exclude_defaults=True)
+    machine = result.replicates[0].making.machine
     return {"cell": cell, "machine": machine, "replicates": replicates}
 
 
@@ -109,26 +107,16 @@ def _rounded(value: Any) -> Any:
 
 
 def _results(document: dict[str, Any]) -> Results:
-    real, *cells = (
-        CellResult(
-            Cell.model_validate(cell["cell"]),
-            [
-                Replicate(
-                    "",
-                    one["number"],
-                    Making(facts=one["facts"], machine=cell["machine"]),
-                    {
-                        FAMILIES[name]: FAMILIES[name].result(**scores)
-                        for name, scores in one["scores"].items()
-                    },
-                )
-                for one in cell["replicates"]
-            ],
-        )
-        for cell in document["cells"]
-    )
-    schema, rows = (
-        Schema.model_validate(document["schema"]),
-        (document["train_rows"], document["test_rows"]),
-    )
+    real, *cells = map(_cell_result, document["cells"])
+    schema = Schema.model_validate(document["schema"])
+    rows = document["train_rows"], document["test_rows"]
     return Results(paper_study(), document["dataset"], schema, *rows, real, cells)
+
+
+def _cell_result(document: dict[str, Any]) -> CellResult:
+    result = CellResult(Cell.model_validate(document["cell"]))
+    for one in document["replicates"]:
+        making = Making(facts=one["facts"], machine=document["machine"])
+        scores = {FAMILIES[name]: FAMILIES[name].result(**s) for name, s in one["scores"].items()}
+        result.replicates.append(Replicate("", one["number"], making, scores))
+    return result
