@@ -25,22 +25,23 @@ KINDS: dict[ImportanceKind, str] = {
 def importance(
     results: Results, cells: Sequence[CellResult], most: int | None = MOST_BARS
 ) -> go.Figure:
-    """The predictors that matter most in any of the tables, in the real data's order."""
+    """Draw the predictors that matter most in any of the tables, in the real data's order."""
     tables = [r for r in (results.real, *cells) if importances(r, "gini") is not None]
     found = {kind: np.array([importances(table, kind) for table in tables]) for kind in KINDS}
     means = found["permutation"][:, 0]
     shown = np.argsort(-means.max(axis=0), kind="stable")
     if results.withheld and results.withheld.predictors:
-        kept = np.array(
-            [c.name not in results.withheld.predictors for c in results.schema.predictors]
-        )
+        hidden = results.withheld.predictors
+        kept = np.array([column.name not in hidden for column in results.schema.predictors])
         shown = shown[kept[shown]]
         # Gini importances sum to 1, so what is missing from that sum would be the withheld ones'.
         found["gini"] /= found["gini"][:, :1, kept].sum(axis=2, keepdims=True).clip(1e-9)
     shown = shown[:most]
     shown = shown[np.argsort(-means[0, shown], kind="stable")]
     names = [results.schema.predictors[index].name for index in shown]
-    labels = [TRUE_MARK * (name in results.schema.true_predictors) + name for name in names]
+    labels = [
+        TRUE_MARK + name if name in results.schema.true_predictors else name for name in names
+    ]
     traces = [
         _bars(table, labels, *found[kind][index][:, shown])
         | {"xaxis": axis, "showlegend": axis == "x"}
@@ -60,7 +61,7 @@ def importance(
 
 
 def target_correlations(results: Results, result: CellResult, most: int = MOST_BARS) -> go.Figure:
-    """The strongest of the real feature–target correlations."""
+    """Draw the strongest of the real feature–target correlations."""
     real, made = results.real_matrix, result.matrices()
     if real is None or made is None:
         raise ValueError("both matrices must have been computed")

@@ -25,8 +25,8 @@ READING_DISTANCES = (
 )
 
 
-def sweep_curves(sweep: Sweep, series: Sequence[Results]) -> dict[str, Curve]:
-    """For each line, its cells along the sweep. What has no epochs lies flat across them."""
+def _lines(sweep: Sweep, series: Sequence[Results]) -> dict[str, Curve]:
+    """List each line's cells along the sweep. What has no epochs lies flat across them."""
     curves: dict[str, Curve] = {}
     at = {results.point.value: results for results in series}
     for value in sweep.values:
@@ -41,9 +41,9 @@ def sweep_curves(sweep: Sweep, series: Sequence[Results]) -> dict[str, Curve]:
 
 
 def sweep_figure(sweep: Sweep, series: Sequence[Results], score: Score) -> go.Figure:
-    """Means, in a band of one standard deviation over the replicates."""
+    """Draw means, in a band of one standard deviation over the replicates."""
     traces: list[dict[str, Any]] = []
-    for name, curve in sweep_curves(sweep, series).items():
+    for name, curve in _lines(sweep, series).items():
         cell = curve[0][1].cell
         known = [
             (x, r.mean(score), r.spread(score) or 0) for x, r in curve if r.mean(score) is not None
@@ -68,10 +68,7 @@ def sweep_figure(sweep: Sweep, series: Sequence[Results], score: Score) -> go.Fi
         "range": [first - (last - first) / 20, last + (last - first) / 20],
         "zeroline": False,
     }
-    up = score_axis(score) | (
-        {"type": "log", "tickformat": "~g", "dtick": 1} if score in LOGARITHMIC else {}
-    )
-    return figure(traces, 380, xaxis=across, yaxis=up)
+    return figure(traces, 380, xaxis=across, yaxis=score_axis(score, is_log=score in LOGARITHMIC))
 
 
 def losses(log: TrainingLog, hue: str) -> go.Figure:
@@ -93,7 +90,7 @@ def losses(log: TrainingLog, hue: str) -> go.Figure:
 
 
 def distances(cells: Sequence[CellResult], least: float = 0) -> go.Figure:
-    """Each cell's shares of rows by distance to the nearest training row, over the test rows'.
+    """Draw each cell's rows by distance to the nearest training row, over the test rows'.
 
     No share of the test rows under `least` is drawn, or can be had by subtraction.
     """
@@ -105,20 +102,12 @@ def distances(cells: Sequence[CellResult], least: float = 0) -> go.Figure:
         edges = np.array(found[0].edges)
         shared = {"x": (edges[1:] + edges[:-1]) / 2, "hovertemplate": "%{y:.1%}"}
         if not traces and found[0].test:
-            bars = {
-                "type": "bar",
-                "y": _at_least(np.array(found[0].test), least),
-                "marker": {"color": faint(REAL_COLOUR, 0.4)},
-            }
-            traces.append(shared | bars | {"name": "unseen real rows"})
+            bars = {"type": "bar", "marker": {"color": faint(REAL_COLOUR, 0.4)}}
+            unseen = _at_least(np.array(found[0].test), least)
+            traces.append(shared | bars | {"y": unseen, "name": "unseen real rows"})
         shares = np.mean([one.synthetic for one in found], axis=0)
-        line = {
-            "type": "scatter",
-            "mode": "lines",
-            "y": shares,
-            "line": {"color": colour(result.cell)},
-        }
-        traces.append(shared | line | {"name": text(result.label, 34)})
+        line = {"type": "scatter", "mode": "lines", "line": {"color": colour(result.cell)}}
+        traces.append(shared | line | {"y": shares, "name": text(result.label, 34)})
     return figure(
         traces,
         320,

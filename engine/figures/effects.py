@@ -20,15 +20,12 @@ def forest_plot(found: Conclusions, result: CellResult) -> go.Figure:
     count = len(found.effects)
     labels = [text(effect.label, 36) for effect in found.effects]
     line = {"color": REAL_COLOUR, "dash": "dot", "width": 1}
+    no_effect = {"type": "line", "x0": 1, "x1": 1, "yref": "paper", "y0": 0, "y1": 1, "line": line}
+    hue = colour(result.cell)
     return figure(
-        [
-            _intervals(real, "real", REAL_COLOUR),
-            _intervals(made, result.label, colour(result.cell)),
-        ],
+        [_intervals(real, "real", REAL_COLOUR), _intervals(made, result.label, hue)],
         110 + 34 * count,
-        shapes=[
-            {"type": "line", "x0": 1, "x1": 1, "yref": "paper", "y0": 0, "y1": 1, "line": line}
-        ],
+        shapes=[no_effect],
         xaxis={
             "type": "log",
             "title": {"text": f"Odds ratio that {text(found.outcome, 60)}"},
@@ -47,33 +44,22 @@ def forest_plot(found: Conclusions, result: CellResult) -> go.Figure:
 
 
 def effects_table(found: Conclusions) -> Markup:
-    headings = [
-        Heading("Counted"),
-        Heading("Real"),
-        Heading("Synthetic"),
-        Heading("Overlap", "1 is best"),
-    ]
+    headings = [*map(Heading, ["Counted", "Real", "Synthetic"]), Heading("Overlap", "1 is best")]
     return table("Predictor", headings, [_effect_row(effect) for effect in found.effects])
 
 
 def subgroup_table(rows: Sequence[GroupRow], leading: Measure | None) -> Markup:
-    """Without a target nothing leads, and only the shares are shown."""
+    """Tabulate each group. Without a target nothing leads, and only the shares are shown."""
     headings = ["Share of rows", *(["Rate of the outcome", leading.heading] if leading else [])]
-    return table(
-        "Group",
-        [Heading(title) for title in headings],
-        [
-            Row(
-                row.group.label,
-                [
-                    _pair(row.group.real_share, row.group.synthetic_share, ".1%"),
-                    _pair(row.group.real_rate, row.group.synthetic_rate, ".1%"),
-                    _pair(row.real_score, row.synthetic_score, ".3f"),
-                ][: len(headings)],
-            )
-            for row in rows
-        ],
-    )
+    return table("Group", list(map(Heading, headings)), [_group_row(r, leading) for r in rows])
+
+
+def _group_row(row: GroupRow, leading: Measure | None) -> Row:
+    values = [_pair(row.group.real_share, row.group.synthetic_share, ".1%")]
+    if leading:
+        values.append(_pair(row.group.real_rate, row.group.synthetic_rate, ".1%"))
+        values.append(_pair(row.real_score, row.synthetic_score, ".3f"))
+    return Row(row.group.label, values)
 
 
 def _intervals(ratios: list[tuple[float, OddsRatio]], name: str, hue: str) -> dict[str, Any]:
@@ -103,12 +89,7 @@ def _effect_row(effect: Effect) -> Row:
         badge = "sign changed"
     elif made.significance_changed:
         badge = "significance lost" if effect.real.significant else "became significant"
-    values = [
-        effect.comparison,
-        _ratio(effect.real),
-        _ratio(made.widened),
-        f"{made.overlap:.2f}",
-    ]
+    values = [effect.comparison, _ratio(effect.real), _ratio(made.widened), f"{made.overlap:.2f}"]
     return Row(effect.label, values, badge=badge, tone="bad" if made.sign_changed else "caution")
 
 

@@ -8,7 +8,15 @@ import numpy as np
 import plotly.graph_objects as go
 
 from engine.data.numeric import Floats, Integers, variables
-from engine.figures.style import DIVERGING, REAL_COLOUR, faint, figure, heading, names_axis, text
+from engine.figures.style import (
+    DIVERGING,
+    REAL_COLOUR,
+    faint,
+    figure,
+    names_axis,
+    panel_title,
+    text,
+)
 from engine.study.results import CellResult, Results
 
 MOST_SHOWN = 16
@@ -22,13 +30,13 @@ def labels_of(results: Results) -> list[str]:
 
 
 def difference(results: Results, result: CellResult) -> Floats | None:
-    """Mean synthetic minus real; NaN where the real data cannot estimate a pair."""
+    """Give mean synthetic minus real; NaN where the real data cannot estimate a pair."""
     real, synthetic = results.real_matrix, result.mean_matrix()
     return None if real is None or synthetic is None else synthetic - real
 
 
 def most_changed(results: Results, cells: Sequence[CellResult], most: int | None) -> Integers:
-    """The target and the variables whose correlations moved most, in the table's order."""
+    """Choose the target and the variables whose correlations moved most, in the table's order."""
     changes = [change for result in cells if (change := difference(results, result)) is not None]
     is_target = [v.column.name == results.schema.target for v in variables(results.schema.used)]
     damage = np.nansum(np.square(changes), axis=(0, 2)) if changes else np.zeros(len(is_target))
@@ -39,13 +47,13 @@ def most_changed(results: Results, cells: Sequence[CellResult], most: int | None
 
 
 def matrices(panels: Mapping[str, Floats], labels: list[str], height: int = 330) -> go.Figure:
-    """Correlation matrices side by side, on one scale."""
+    """Draw correlation matrices side by side, on one scale."""
     traces, layout = _grid(panels, labels, per_row=len(panels))
     return figure(traces, height, coloraxis=_scale(1), **layout)
 
 
 def triptych(results: Results, result: CellResult, most: int | None = MOST_SHOWN) -> go.Figure:
-    """Real, mean synthetic, and their difference on a scale of its own.
+    """Draw real, mean synthetic, and their difference on a scale of its own.
 
     Unless there are too many, unseen points lie over the cells so that they can be clicked; each
     carries its pair's places in the whole matrix.
@@ -60,6 +68,9 @@ def triptych(results: Results, result: CellResult, most: int | None = MOST_SHOWN
     traces[2]["coloraxis"] = "coloraxis2"
     if len(shown) <= MOST_VARIABLES:
         pairs = [(row, column) for row in range(len(shown)) for column in range(len(shown))]
+        drawn = list(zip(traces, panels.values(), strict=True))
+        # Thousands of points would slow the page, so a wide table has them on one panel.
+        clickable = drawn if len(shown) <= MOST_SHOWN else drawn[2:]
         traces += [
             {
                 "type": "scatter",
@@ -74,10 +85,7 @@ def triptych(results: Results, result: CellResult, most: int | None = MOST_SHOWN
                 "xaxis": trace["xaxis"],
                 "yaxis": trace["yaxis"],
             }
-            # Thousands of points would slow the page, so a wide table has them on one panel.
-            for trace, panel in list(zip(traces, panels.values(), strict=True))[
-                0 if len(shown) <= 16 else 2 :
-            ]
+            for trace, panel in clickable
         ]
     if results.withheld:
         # An empty square would pass for a correlation of 0.
@@ -102,7 +110,7 @@ def triptych(results: Results, result: CellResult, most: int | None = MOST_SHOWN
 def differences(
     results: Results, most: int | None = MOST_SHOWN, reach: float | None = None
 ) -> go.Figure:
-    """Every cell's difference from the real matrix, on one scale."""
+    """Draw every cell's difference from the real matrix, on one scale."""
     shown = most_changed(results, results.cells, most)
     panels = {
         result.label: change[np.ix_(shown, shown)]
@@ -113,9 +121,8 @@ def differences(
     per_row = min(len(panels), 4)
     traces, layout = _grid(panels, labels, per_row)
     height = ceil(len(panels) / per_row) * (260 if per_row > 3 else 320) + 70
-    return figure(
-        traces, height, coloraxis=_scale(reach or _reach(list(panels.values()))), **layout
-    )
+    scale = _scale(reach or _reach(list(panels.values())))
+    return figure(traces, height, coloraxis=scale, **layout)
 
 
 def _reach(changes: list[Floats]) -> float:
@@ -177,5 +184,5 @@ def _grid(
             showticklabels=labelled and column == 0,
             **ticks,
         )
-        layout["annotations"].append(heading(title, (left + right) / 2, top))
+        layout["annotations"].append(panel_title(title, (left + right) / 2, top))
     return traces, layout

@@ -31,7 +31,7 @@ CORRELATIONS = ("z", "cmin", "cmax")
 
 
 def report(results: Results, dataset: Dataset, export: ExportedFile | None = None) -> str:
-    """`dataset` serves only to find what rests on fewer than 5 patients, which is left out."""
+    """Render the report. `dataset` serves only to withhold what rests on too few patients."""
     results = disclosable(results, dataset)
     verdict, scores = decide(results), headline_scores(results)
     made = [r.making.machine for result in results.others for r in result.replicates]

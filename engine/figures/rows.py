@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from engine.data.columns import Column, Kind
 from engine.data.numeric import from_numbers, to_numbers
-from engine.figures.style import REAL_COLOUR, colour, faint, figure, heading, names_axis, text
+from engine.figures.style import REAL_COLOUR, colour, faint, figure, names_axis, panel_title, text
 from engine.study.cells import Cell
 
 MOST_POINTS = 1000
@@ -18,7 +18,7 @@ BINS = 30
 def pair(
     real: pd.DataFrame, synthetic: pd.DataFrame, cell: Cell, x: Column, y: Column
 ) -> go.Figure:
-    """Up to `MOST_POINTS` rows of each table, side by side on the same axes."""
+    """Draw up to `MOST_POINTS` rows of each table, side by side on the same axes."""
     rng = np.random.default_rng(0)
     traces = []
     for table, hue, axis in ((real, REAL_COLOUR, "x"), (synthetic, colour(cell), "x2")):
@@ -41,14 +41,14 @@ def pair(
         xaxis=_axis(x) | {"domain": [0, 0.48]},
         xaxis2=_axis(x) | {"domain": [0.52, 1], "matches": "x"},
         yaxis=_axis(y),
-        annotations=[heading("Real", 0.24), heading(cell.label, 0.76)],
+        annotations=[panel_title("Real", 0.24), panel_title(cell.label, 0.76)],
     )
 
 
 def distribution(
     real: pd.DataFrame, synthetic: pd.DataFrame, cell: Cell, column: Column
 ) -> go.Figure:
-    """Shares of all rows, by level or by bin; the legend gives each table's gaps."""
+    """Draw shares of all rows, by level or by bin; the legend gives each table's gaps."""
     numbers = [to_numbers(table[column.name], column) for table in (real, synthetic)]
     places: Any
     if column.is_category:

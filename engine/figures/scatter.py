@@ -17,7 +17,7 @@ LEAST_DISTANCE = 1e-6
 
 
 def points(result: CellResult, x: Score, y: Score) -> np.ndarray:
-    """A row for each replicate that has both scores."""
+    """Give a row for each replicate that has both scores."""
     pairs = [(r.values.get(x), r.values.get(y)) for r in result.replicates]
     return np.array([pair for pair in pairs if None not in pair], dtype=float).reshape(-1, 2)
 
@@ -32,7 +32,7 @@ def scatter(
     beside: tuple[Results, ...] = (),
     own_axes: bool = False,
 ) -> go.Figure:
-    """`beside` are the results in neighbouring panels, whose markers and axes this one shares."""
+    """Plot `y` against `x`, sharing markers and axes with the results in the panels `beside`."""
     panels = (*beside, results)
     traces: list[dict[str, Any]] = []
     hover = f"{x.title} %{{x:.4~g}}<br>{y.title} %{{y:.3f}}"
@@ -60,28 +60,15 @@ def scatter(
     shapes = []
     if (real := results.real.mean(y)) is not None:
         line = {"color": REAL_COLOUR, "dash": "dash", "width": 1.5}
-        shapes.append(
-            {
-                "type": "line",
-                "xref": "paper",
-                "x0": 0,
-                "x1": 1,
-                "y0": real,
-                "y1": real,
-                "line": line,
-            }
-            | {"name": "real data", "showlegend": True}
-        )
+        level = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": real, "y1": real}
+        shapes.append(level | {"line": line, "name": "real data", "showlegend": True})
     if band := results.band(x):
         shapes.append(
             {"type": "rect", "yref": "paper", "x0": band[0], "x1": band[1], "y0": 0, "y1": 1}
             | {"fillcolor": faint(REAL_COLOUR), "line": {"width": 0}, "layer": "below"}
             | {"name": "real data's noise", "showlegend": True}
         )
-    across = score_axis(x) | (
-        {"type": "log", "dtick": 1, "tickformat": "~g"} if x in LOGARITHMIC else {}
-    )
-    up = score_axis(y)
+    across, up = score_axis(x, is_log=x in LOGARITHMIC), score_axis(y)
     if beside and not own_axes:
         bands = [edge for one in panels for edge in one.band(x) or ()]
         across["range"] = _range(panels, x, bands)
@@ -100,5 +87,6 @@ def _range(panels: Sequence[Results], score: Score, marks: list[float]) -> list[
     return [float(values.min() - margin), float(values.max() + margin)]
 
 
-def score_axis(score: Score) -> dict[str, Any]:
-    return {"title": {"text": f"{score.title} ({score.better})"}, "zeroline": False}
+def score_axis(score: Score, *, is_log: bool = False) -> dict[str, Any]:
+    scale = {"type": "log", "dtick": 1, "tickformat": "~g"} if is_log else {}
+    return {"title": {"text": f"{score.title} ({score.better})"}, "zeroline": False, **scale}

@@ -30,7 +30,7 @@ DIVERGING = [
 
 
 def text(label: str, longest: int | None = None) -> str:
-    """Plotly reads labels as HTML. This makes one show as typed, cut in the middle if long."""
+    """Escape a label, which Plotly would read as HTML, and cut it in the middle if long."""
     if longest and len(label) > longest:
         label = f"{label[: longest - 8]}…{label[-7:]}"
     return html.escape(label, quote=False)
@@ -48,7 +48,7 @@ def faint(hex_colour: str, opacity: float = 0.15) -> str:
 
 
 def marker(cell: Cell, panels: Sequence[Results]) -> str:
-    """Cells that share a colour, such as one network's epoch counts, differ in their marker."""
+    """Choose a marker that tells apart cells of one colour, such as a network's epoch counts."""
     kin = [r.cell for one in panels for r in one.cells if r.cell.generator == cell.generator]
     labels = list(dict.fromkeys(c.label for c in sorted(kin, key=lambda c: c.epochs or 0)))
     return list(MARKERS)[labels.index(cell.label) % len(MARKERS)]
@@ -67,21 +67,15 @@ def figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> go.Figur
     return go.Figure(traces, defaults | layout)
 
 
-def heading(label: str, x: float, y: float = 1) -> dict[str, Any]:
-    """A panel's title, centred above a point given in shares of the plot."""
+def panel_title(label: str, x: float, y: float = 1) -> dict[str, Any]:
+    """Centre a panel's title above a point given in shares of the plot."""
     place = {"xref": "paper", "yref": "paper", "xanchor": "center", "yanchor": "bottom"}
-    return {
-        "text": f"<b>{text(label, 34)}</b>",
-        "x": x,
-        "y": y,
-        "showarrow": False,
-        "font": {"size": 13},
-        **place,
-    }
+    title = {"text": f"<b>{text(label, 34)}</b>", "font": {"size": 13}, "showarrow": False}
+    return title | place | {"x": x, "y": y}
 
 
 def names_axis(labels: list[str], longest: int = 22, **more: Any) -> dict[str, Any]:
-    """An axis of names, which stay names even where they look like numbers or dates."""
+    """Make an axis of names, which stay names even where they look like numbers or dates."""
     return {
         "type": "category",
         "categoryorder": "array",

@@ -86,7 +86,7 @@ def score_table(
     rows: Sequence[Row] | None = None,
     corner: str = "Generator",
 ) -> Markup:
-    """`rows`, by default one for each cell, above what real data gets."""
+    """Tabulate `rows`, by default one for each cell, above what real data gets."""
     if rows is None:
         rows = [score_row(result, scores) for result in results.cells]
     real = Row("Real data", [reference(results, score) for score in scores], is_reference=True)
@@ -95,18 +95,12 @@ def score_table(
 
 
 def scoreboard(results: Results, scores: Sequence[Score], verdict: Verdict | None) -> Markup:
-    """In the verdict's order, then the cells that it has not judged."""
+    """Tabulate the cells in the verdict's order, then those that it has not judged."""
     ranking = verdict.ranking if verdict else ()
-    rows = [
-        score_row(
-            one.result,
-            scores,
-            badge=one.standing,
-            tone=_tone(one),
-            remark=" ".join(one.remarks),
-        )
-        for one in ranking
-    ]
+    rows = []
+    for one in ranking:
+        said = {"badge": one.standing, "tone": _tone(one), "remark": " ".join(one.remarks)}
+        rows.append(score_row(one.result, scores, **said))
     for result in results.cells:
         if all(one.result is not result for one in ranking):
             failure = {"badge": "failed", "tone": "bad", "remark": " ".join(result.errors.values())}
@@ -169,7 +163,7 @@ def _bound(results: Results, result: CellResult, score: Score) -> str | None:
 
 
 def export_table(results: Results, export: ExportedFile) -> Markup:
-    """The file's own scores, above those of the draw that it started from."""
+    """Tabulate the file's own scores, above those of the draw that it started from."""
     scores = [results.utility] if results.schema.outcome else []
     scores = shown_scores(results, [*scores, DISTANCE, PMSE, COPYING, MEMBERSHIP, IMPOSSIBLE_ROWS])
     pairs = ((export.protected, "This file"), (export.made.untouched, "Before protection"))
@@ -177,7 +171,7 @@ def export_table(results: Results, export: ExportedFile) -> Markup:
 
 
 def making_table(results: Results) -> Markup:
-    """Each generator's settings, timings, and what it said of its fit."""
+    """Tabulate each generator's settings, timings, and what it said of its fit."""
     rows = []
     for result in (*results.cells, *(one.protected for one in results.exports)):
         if not (result.cell.is_generated and result.replicates):
@@ -196,7 +190,7 @@ def making_table(results: Results) -> Markup:
 
 
 def legend(panels: Sequence[Results]) -> Markup:
-    """One legend for several scatter plots."""
+    """Make one legend for several scatter plots."""
     entries = {
         result.label: (colour(result.cell), MARKERS[marker(result.cell, panels)])
         for results in panels
