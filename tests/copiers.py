@@ -6,6 +6,9 @@ import pandas as pd
 from engine.data.columns import Column, Kind
 from engine.data.dataset import Dataset, Schema
 from engine.data.numeric import from_matrix, to_matrix
+from engine.data.outsider import Outsider
+from engine.scores.family import Scoring
+from engine.scores.privacy import PRIVACY
 
 TARGET = Column(name="y", kind=Kind.BINARY, levels=("0", "1"))
 
@@ -66,3 +69,7 @@ def moment_copy(dataset):
     rows = real.mean(axis=0) + white @ np.linalg.cholesky(np.cov(real.T, ddof=0)).T
     rows[:, -1] = rows[:, -1] > np.quantile(rows[:, -1], 1 - real[:, -1].mean())
     return from_matrix(rows, dataset.schema.used)
+
+
+def privacy(dataset, table, seed, outsider=None):
+    return PRIVACY.compute(Scoring(dataset, table, seed, outsider or Outsider()))

@@ -68,7 +68,7 @@ def _cells(store: Store, run: str, point: int) -> list[CellResult]:
                 cell.replicates.append(tables[spec, key])
             if log and not cell.log:
                 cell.log = TrainingLog.model_validate_json(log)
-        elif state == ItemState.DONE:
+        elif state == ItemState.DONE and method in FAMILIES:
             family = FAMILIES[method]
             tables[spec, needs].scores[family] = family.result.model_validate_json(result)
         if state in (ItemState.PENDING, ItemState.RUNNING):

@@ -6,6 +6,7 @@ Format 1 keyed a dataset by its name and notes too, and kept scores as loose val
 import io
 import json
 import sqlite3
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import fields, replace
 from typing import Any
@@ -47,18 +48,17 @@ def migrate(store: Store) -> None:
         items = {row["key"]: row for row in old["items"]}
         for run, *_ in old["runs"]:
             claimed = [items[item] for of, item in old["claims"] if of == run and item in keys]
-            points = list(dict.fromkeys(row["dataset"] for row in claimed))
-            study, names = runs.study_of(store, run), [schemas[key].name for key in points]
-            for number, key in enumerate(points):
-                described = (
-                    schemas[key].model_dump_json(),
-                    _point(study, names, number).model_dump_json(),
-                )
+            held = list(dict.fromkeys(row["dataset"] for row in claimed))
+            points = _points(runs.study_of(store, run), [schemas[key].name for key in held])
+            for number, key in enumerate(held):
+                described = schemas[key].model_dump_json(), next(points, Point()).model_dump_json()
                 _insert(store, "points", run, number, datasets[key], *described)
             for row in claimed:
                 cell = runs.claimant(_item(row).cell)
-                _insert(store, "claims", run, points.index(row["dataset"]), cell, keys[row["key"]])
+                _insert(store, "claims", run, held.index(row["dataset"]), cell, keys[row["key"]])
             runs.sign(store, run)
+    # The old files go only once the new keys are safely on the disk.
+    store.query("PRAGMA wal_checkpoint(TRUNCATE)")
     with store.writing():
         files.sweep(store)
 
@@ -78,17 +78,13 @@ def _items(store: Store, rows: list[sqlite3.Row], datasets: dict[str, str]) -> d
     keys: dict[str, str] = {}
     # Tables before their scores and, where two become one, the finished one first.
     for row in sorted(rows, key=lambda row: (bool(row["needs"]), row["state"] != ItemState.DONE)):
-        item, dataset = _item(row), datasets[row["dataset"]]
-        item, key, batch = (
-            item.model_copy(update={"cell": item.cell.bare()}),
-            row["key"],
-            row["batch"],
-        )
+        item, dataset, key, batch = _item(row), datasets[row["dataset"]], row["key"], row["batch"]
+        item = item.model_copy(update={"cell": item.cell.bare()})
         if item.family and item.cell.generator == REAL and not FAMILIES[item.family].of_real:
             continue
         if item.family and key == scores_key(row["needs"], item):
             key = batch = scores_key(keys[row["needs"]], item)
-        elif not item.family and key == table_keys(row["dataset"], item)[0]:
+        elif not item.family and (item.cell.supplied or key == table_keys(row["dataset"], item)[0]):
             key, batch = table_keys(dataset, item)
             with suppress(FileNotFoundError):
                 _copy(store, row["key"], key)
@@ -130,19 +126,40 @@ def _result(item: Item, old: dict[str, Any], packed: bytes | None) -> str:
     return family.result(**everything, notes=old["notes"]).model_dump_json()
 
 
-def _point(study: Study, names: list[str], number: int) -> Point:
-    """Format 1 told a sweep's datasets by their order, and the unchanged one by its name."""
+def _points(study: Study, names: list[str]) -> Iterator[Point]:
+    """Tell a run's datasets by their order and names, as format 1 did.
+
+    The values that left a source unchanged shared one dataset, which had the source's name.
+    """
     sweep = study.sweep
     if sweep is None or sweep.vary is Vary.EPOCHS:
-        return Point(source=min(number, len(study.datasets) - 1))
-    source, step = divmod(number, len(sweep.values))
-    value = sweep.values[step]
-    is_source = not names[number].endswith(SUFFIXES[sweep.vary].format(value))
-    return Point(source=source, value=value, is_source=is_source)
+        yield from (Point(source=number) for number in range(len(names)))
+        return
+    left, suffix = list(names), SUFFIXES[sweep.vary].format
+    for number, source in enumerate(study.datasets):
+        is_source_seen = False
+        for value in sweep.values:
+            if not left:
+                return
+            if source.simulation and sweep.vary.is_count:
+                is_source = value == getattr(source.simulation, sweep.vary)
+            else:
+                is_source = not left[0].endswith(suffix(value))
+            if not (is_source and is_source_seen):
+                is_source_seen |= is_source
+                del left[0]
+                yield Point(source=number, value=value, is_source=is_source)
 
 
 def _copy(store: Store, old: str, new: str) -> None:
-    files.write(store, new, (store.tables / f"{old}.parquet").read_bytes())
+    """By a link where the disk has them: it needs no room, and a power cut cannot empty it."""
+    path = store.tables / f"{old}.parquet"
+    try:
+        (store.tables / f"{new}.parquet").hardlink_to(path)
+    except FileExistsError:
+        pass
+    except OSError:
+        files.write(store, new, path.read_bytes())
 
 
 def _insert(store: Store, table: str, *values: object) -> None:

@@ -4,6 +4,7 @@ import secrets
 import sqlite3
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from engine.errors import Refusal
 from engine.keys import derive_key
@@ -23,7 +24,7 @@ def add(
 ) -> str:
     """Start a run and give its id. Asking again for the very same thing resumes that run."""
     signature = _signature(
-        {work.key for plan in plans for work in plan.work},
+        {(number, claimant(w.cell), w.key) for number, plan in enumerate(plans) for w in plan.work},
         study,
         [p.dataset.schema.name for p in plans],
     )
@@ -70,6 +71,7 @@ def extend(store: Store, run: str, study: Study, plan: Plan, point: int = 0) -> 
                  WHERE i.key = item) != 'done'""",
             run,
         )
+        plan = _without_rivals(store, run, point, plan)
         _claim(store, run, point, plan, _turn(store, run, [plan]))
         store.query(
             f"""DELETE FROM claims WHERE run = ?
@@ -148,9 +150,9 @@ def study_of(store: Store, run: str) -> Study:
     return Study.model_validate_json(rows[0]["study"])
 
 
-def _signature(keys: set[str], study: Study, names: Sequence[str]) -> str:
+def _signature(claims: set[tuple[int, str, str]], study: Study, names: Sequence[str]) -> str:
     """Equal work is another run if it has another name or sweep: pages know it by those."""
-    return derive_key(sorted(keys), study.name, study.sweep and study.sweep.model_dump(), names)
+    return derive_key(sorted(claims), study.name, study.sweep and study.sweep.model_dump(), names)
 
 
 def _name(study: Study, plans: Sequence[Plan]) -> str:
@@ -167,6 +169,19 @@ def _turn(store: Store, run: str, plans: Sequence[Plan]) -> float:
     """
     now = time.time()
     return now if is_owner(store, run, None) else -(now + work_seconds(plans))
+
+
+def _without_rivals(store: Store, run: str, point: int, plan: Plan) -> Plan:
+    """A cell keeps the tables that an earlier version made: its export may have been sent."""
+    held = store.query("SELECT cell, item FROM claims WHERE run = ? AND point = ?", run, point)
+    cells, claims = {cell for cell, _ in held}, set(map(tuple, held))
+    work = [
+        w
+        for w in plan.work
+        if (cell := claimant(w.cell)) not in cells or (cell, w.needs or w.key) in claims
+    ]
+    supplied = {w.key: plan.supplied[w.key] for w in work if w.key in plan.supplied}
+    return replace(plan, work=work, supplied=supplied)
 
 
 def _claim(store: Store, run: str, point: int, plan: Plan, turn: float) -> None:
@@ -207,8 +222,10 @@ def sign(store: Store, run: str) -> None:
     names = store.query(
         "SELECT json_extract(schema, '$.name') FROM points WHERE run = ? ORDER BY number", run
     )
-    keys = {key for (key,) in store.query(CLAIMED, run)}
-    signature = _signature(keys, study_of(store, run), [name for (name,) in names])
+    claims = store.query("SELECT point, cell, item FROM claims WHERE run = ?", run)
+    signature = _signature(
+        set(map(tuple, claims)), study_of(store, run), [name for (name,) in names]
+    )
     store.query("UPDATE runs SET signature = ? WHERE id = ?", signature, run)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from engine.cli import main
 from engine.data.encoder import Encoder
 from engine.data.writers import Format, table_bytes
 from engine.errors import Refusal
@@ -127,7 +128,7 @@ def test_dates_stay_dates_within_their_range(run):
 
 def test_an_impossible_date_is_named_to_the_owner_alone(tmp_path, capsys):
     path, _ = AWKWARD["dates"](tmp_path)
-    inspect(str(path), Choices(), as_json=False)
+    main(["inspect", str(path)])
     assert "1066-10-14 on line 9" in capsys.readouterr().out
     notes = told(load_dataset(str(path), Choices(), 0))
     assert "impossible" in notes
@@ -154,5 +155,5 @@ def test_a_table_that_cannot_run_is_refused_with_the_reason(tmp_path, capsys, na
     path, target = REFUSED[name](tmp_path)
     with pytest.raises(Refusal, match=why):
         load_dataset(str(path), Choices(target=target), 0)
-    inspect(str(path), Choices(target=target), as_json=False)
+    main(["inspect", str(path), *(["--target", target] if target else [])])
     assert "cannot be run" in capsys.readouterr().out

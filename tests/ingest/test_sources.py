@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from engine.cli import main
 from engine.errors import Refusal
 from engine.ingest import catalogue
 from engine.ingest.choices import Choices, choices_to_toml, read_choices
@@ -32,7 +33,7 @@ FAIR_KINDS = {
 def test_a_public_table_reads_as_expected(name, capsys):
     expected = json.loads(shared("tables/expected.json").read_text())[name]
     path = str(shared(f"tables/{name}"))
-    inspect(path, Choices(), as_json=True)
+    main(["inspect", path, "--json"])
     found = json.loads(capsys.readouterr().out)
     assert found["rows"] == expected["rows"]
     columns = dict(zip(expected["kinds"], found["columns"], strict=True))
@@ -187,7 +188,7 @@ def test_a_faulty_choices_file_is_refused_by_name(tmp_path, text, message):
 
 def test_inspect_sends_no_control_character_to_the_terminal(tmp_path, capsys):
     base(60).assign(**{"\x1b[2Jward": ["a\x1b]0;x\x9b", "b\u202e"] * 30}).to_csv(tmp_path / "t.csv")
-    inspect(str(tmp_path / "t.csv"), Choices(), as_json=False)
+    main(["inspect", str(tmp_path / "t.csv")])
     shown = capsys.readouterr().out
     assert "ward" in shown
     assert shown.replace("\n", "").isprintable()

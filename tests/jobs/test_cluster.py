@@ -58,7 +58,7 @@ def submit(store, file, address):
     arguments = [*SYNTHSCOPE, "study", file, "--cluster", address, "--json"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     process = subprocess.Popen(arguments, env=environment(store), **pipes)
-    run = until(lambda: runs.rows_of_runs(store))[0].id
+    run = until(lambda: runs.rows_of_runs(store))[0]["id"]
     return process, run
 
 
@@ -101,7 +101,7 @@ def test_a_study_whose_command_died_says_so_and_resumes(store, cluster, tmp_path
         len(json.loads(command(store, "study", file, "--cluster", cluster[0], "--json").stdout))
         == 10
     )
-    assert [one.id for one in runs.rows_of_runs(store)] == [run]
+    assert [one["id"] for one in runs.rows_of_runs(store)] == [run]
 
 
 def test_an_address_with_no_scheduler_is_refused(store, tmp_path):

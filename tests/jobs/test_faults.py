@@ -126,7 +126,7 @@ def test_ctrl_c_cancels_the_run_and_keeps_what_is_finished(store):
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
-    run = until(lambda: runs.rows_of_runs(store))[0].id
+    run = until(lambda: runs.rows_of_runs(store))[0]["id"]
     watch(store, run, lambda status: status.trainings and status.done == status.total - 7)
     worker = trainer(store)
     process.send_signal(signal.SIGINT)

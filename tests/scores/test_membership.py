@@ -10,13 +10,13 @@ from engine.methods.membership import Attack
 from engine.scores.family import Scoring
 from engine.scores.privacy import PRIVACY
 from engine.verdict.privacy_checks import Mark, check_privacy
-from tests.copiers import MEASUREMENTS, SKEWED, WIDE, moment_copy
+from tests.copiers import MEASUREMENTS, SKEWED, WIDE, moment_copy, privacy
 from tests.generators.shapes import synthesise
-from tests.study.visiting import visiting, visits_of
+from tests.visiting import visiting, visits_of
 
 
 def checked(dataset, table, outsider=None):
-    scores = privacy(dataset, table, 0, outsider).scores
+    scores = privacy(dataset, table, 0, outsider)
     return check_privacy([scores], len(set(dataset.test_owners)))
 
 
@@ -45,7 +45,7 @@ def traced_from_outside(dataset, table, population):
 
 def test_a_table_that_copies_only_the_moments_fails_though_no_row_is_near_a_patient():
     dataset = WIDE.dataset(400, 100)
-    scores = privacy(dataset, moment_copy(dataset), 0).scores
+    scores = privacy(dataset, moment_copy(dataset), 0)
     assert scores.membership_attack is Attack.CORRELATIONS
     assert scores.near_copies == 0
     assert check_privacy([scores], 100).membership.mark is Mark.FAIL

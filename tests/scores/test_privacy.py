@@ -1,5 +1,4 @@
-import json
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,10 +10,10 @@ from scipy.spatial.distance import cdist
 from engine.data.dataset import Dataset
 from engine.data.neighbours import Index
 from engine.data.outsider import Outsider
-from engine.scores.family import Scoring
+from engine.scores.family import NO_TEST_ROWS, Scoring
 from engine.scores.privacy import PRIVACY, Privacy
 from engine.verdict.copying import Copying, judge_copying
-from tests.copiers import CHEATS, CHECKLIST, MEASUREMENTS, QUESTIONNAIRE, SKEWED
+from tests.copiers import CHEATS, CHECKLIST, MEASUREMENTS, QUESTIONNAIRE, SKEWED, privacy
 from tests.tables import clinic
 
 TABLES = {
@@ -26,7 +25,7 @@ TABLES = {
 
 def score(dataset, draw, replicates, seed=0):
     seeds = range(10 * seed, 10 * seed + replicates)
-    return [privacy(dataset, draw(len(dataset.train), s), s).scores for s in seeds]
+    return [privacy(dataset, draw(len(dataset.train), s), s) for s in seeds]
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)
@@ -49,14 +48,14 @@ def test_a_copy_scores_one_on_mixed_columns_with_gaps():
     assert scores.copying == pytest.approx(scores.copying_ceiling)
     assert min(scores.copying, scores.membership_auc, scores.unique_matches) > 0.85
     assert scores.test_unique_matches < 0.1
-    assert STORED.validate_python(json.loads(json.dumps(asdict(scores)))) == scores
+    assert Privacy.model_validate_json(scores.model_dump_json()) == scores
 
 
 def test_ties_are_split_by_their_counts():
     row = MEASUREMENTS.fresh(1, 0)
     low, middle, high = (row.assign(x0=value) for value in (0.0, 1.0, 2.0))
     train, test = pd.concat([low] * 3 + [row.assign(x0=9.0)]), pd.concat([high] * 2 + [low] * 2)
-    scores = privacy(Dataset(MEASUREMENTS.schema, train, test), middle, 0).scores
+    scores = privacy(Dataset(MEASUREMENTS.schema, train, test), middle, 0)
     assert scores.copying == pytest.approx((3 / 7 - 0.5) / 0.5)
 
 
@@ -107,9 +106,9 @@ def test_standard_errors_match_the_spread_over_splits():
 def test_without_test_rows_the_scores_that_need_them_are_withheld():
     dataset = MEASUREMENTS.dataset(200, 0)
     result = privacy(dataset, dataset.train, 0)
-    assert result.scores == Privacy(unique_matches=1.0)
+    assert result == Privacy(unique_matches=1.0, distances=result.distances, notes=(NO_TEST_ROWS,))
     assert result.distances.test is None
-    assert judge_copying([result.scores]).copying is Copying.COPIES
+    assert judge_copying([result]).copying is Copying.COPIES
 
 
 def test_the_histogram_has_the_datasets_bins_and_no_count_under_five():
@@ -121,7 +120,7 @@ def test_the_histogram_has_the_datasets_bins_and_no_count_under_five():
     )
     assert copy.distances.synthetic[0] == 1
     assert min(round(150 * share) for share in copy.distances.test if share) >= 5
-    assert copy.subsampled
+    assert any("random sample" in note for note in copy.notes)
 
 
 def test_a_patient_with_repeated_rows_is_still_unique():
@@ -129,5 +128,5 @@ def test_a_patient_with_repeated_rows_is_still_unique():
     twice = replace(dataset, train=pd.concat([dataset.train] * 2))
     one_patient = replace(twice, patients=np.tile(np.arange(100), 2))
     outsider = Outsider(known=("x0", "x1"))
-    assert privacy(twice, dataset.train, 0, outsider).scores.known_matches == 0
-    assert privacy(one_patient, dataset.train.assign(x2=0.0), 0, outsider).scores.known_matches == 1
+    assert privacy(twice, dataset.train, 0, outsider).known_matches == 0
+    assert privacy(one_patient, dataset.train.assign(x2=0.0), 0, outsider).known_matches == 1

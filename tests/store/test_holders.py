@@ -8,7 +8,7 @@ from benchmarks.drivers.running import start
 from engine.ingest.choices import Choices
 from engine.store import runs
 from engine.store.holders import other_holders
-from engine.study.plan import plan_study
+from engine.study.plan import plan_variants
 from engine.study.spec import parse_study
 from tests.tables import clinic
 
@@ -19,13 +19,8 @@ def run_on(store, path, table, target="disease_state", derive=None, **fields):
     source = {"data": str(path), "columns": Choices(target=target)}
     study = parse_study({"datasets": [source], "generators": ["cart"], **fields})
     dataset = study.datasets[0].load(study.seed)
-    datasets = [derive(dataset)] if derive else study.variants(study.datasets[0], dataset)
-    return runs.add(store, study, [plan_study(study, one) for one in datasets])
-
-
-def holders(store, run):
-    (found,) = (one for one in runs.rows_of_runs(store) if one.id == run)
-    return {one.id for one in other_holders(store, found)}
+    datasets = [derive(dataset) if derive else dataset]
+    return runs.add(store, study, plan_variants(study, datasets))
 
 
 def test_derived_runs_are_found_and_other_patients_are_not(store, tmp_path):
@@ -49,25 +44,25 @@ def test_derived_runs_are_found_and_other_patients_are_not(store, tmp_path):
     }
     strangers = run_on(store, tmp_path / "next" / "ward.csv", others)
     start(store)
-    assert holders(store, run) == derived
-    assert all(run in holders(store, one) for one in derived)
-    assert not holders(store, strangers) & {run}
+    assert other_holders(store, run) == derived
+    assert all(run in other_holders(store, one) for one in derived)
+    assert not other_holders(store, strangers) & {run}
 
 
 def test_a_table_of_few_categories_goes_by_its_name(store, tmp_path):
     table, others = (clinic(seed=s).train[["sex", "ward", "disease_state"]] for s in (0, 1))
     run, again = (run_on(store, tmp_path / "poll.csv", table, seed=seed) for seed in (0, 1))
     run_on(store, tmp_path / "other.csv", others)
-    assert holders(store, run) == {again}
+    assert other_holders(store, run) == {again}
 
 
 def test_a_damaged_table_is_still_listed(store, tmp_path):
     run, again = (run_on(store, tmp_path / "a.csv", clinic().train, seed=seed) for seed in (0, 1))
     next(store.tables.glob("*.test.parquet")).write_bytes(b"damaged")
-    assert holders(store, run) == {again}
+    assert other_holders(store, run) == {again}
 
 
 def test_simulated_and_public_tables_need_no_offer(store):
     for data in ("strong:100", "breast-cancer"):
         run, _ = (start(store, data, name=name) for name in ("one", "two"))
-        assert holders(store, run) == set()
+        assert other_holders(store, run) == set()

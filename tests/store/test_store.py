@@ -4,6 +4,7 @@ import stat
 import pytest
 
 from benchmarks.drivers.running import everything_in, scores, start, work_here
+from engine.api.workspace import Workspace
 from engine.data.dataset import Dataset
 from engine.errors import Refusal
 from engine.scores.prediction import XGBOOST
@@ -45,7 +46,7 @@ def test_a_dataset_comes_back_as_it_went_in(store):
     with store.writing():
         files.write_dataset(store, dataset)
     back = files.read_dataset(store, dataset.key)
-    assert back.schema == dataset.schema
+    assert back.schema == dataset.schema.bare()
     assert back.train.equals(dataset.train)
     assert back.test.equals(dataset.test)
 
@@ -76,7 +77,8 @@ def test_equal_work_under_another_name_or_as_a_sweep_is_a_run_of_its_own(store):
     started = [start(store, **work, **more) for more in ({}, {"sweep": sweep}, {"name": "Paper"})]
     assert len(set(started)) == 3
     assert runs.study_of(store, started[1]).sweep
-    assert len(store.query("SELECT DISTINCT signature FROM runs")) == 1
+    claimed = [{key for (key,) in store.query(runs.CLAIMED, run)} for run in started]
+    assert claimed[0] == claimed[1] == claimed[2]
 
 
 def test_scores_depend_on_names_and_not_on_what_else_ran(store, tmp_path):
@@ -171,7 +173,7 @@ def test_deleting_a_supplied_table_leaves_nothing_of_it(store):
     plan = plan_supplied(STUDY, dataset, "xyzzy.csv", clinic(120, 5).train, saw_test=False)
     runs.extend(store, run, STUDY, plan)
     work_here(store)
-    runs.drop_tables(store, run, list(plan.supplied))
+    runs.drop_cells(store, run, 0, [plan.work[-1].cell])
     assert b"xyzzy" not in everything_in(store.home)
     assert set(store.tables.iterdir()) == before
     assert progress.status(store, run).stage is Stage.FINISHED
@@ -232,9 +234,9 @@ def test_a_visitor_cannot_change_anothers_run(store):
     plans = [plan_study(STUDY, clinic(120))]
     hers, his = (runs.add(store, STUDY, plans, owner=owner) for owner in ("first", "second"))
     assert hers != his
-    runs.check_owner(store, hers, "first")
+    Workspace(store, "first").run(hers).cancel()
     with pytest.raises(Refusal, match="whoever started"):
-        runs.check_owner(store, hers, "second")
+        Workspace(store, "second").run(hers).cancel()
 
 
 def test_a_training_that_has_ended_does_not_promise_the_time_that_drawing_takes(store):

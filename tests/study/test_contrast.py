@@ -5,7 +5,11 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.drivers.running import start
+from engine.data.outcome import Measure
 from engine.figures.scatter import scatter
+from engine.scores.correlation import DISTANCE
+from engine.scores.pmse import PMSE
+from engine.scores.prediction import FOREST
 from engine.store.loading import load_run
 from engine.study.contrast import differences
 from engine.teaching.paper.shipped import shipped
@@ -35,7 +39,7 @@ def test_two_tables_of_one_name_are_told_apart(store):
 
 def test_neighbouring_panels_share_axes_that_hold_every_point():
     panels = shipped()["strong:500"], shipped()["alternating:10000"]
-    one, other = (scatter(p, "correlation_distance", "f1_forest", beside=panels) for p in panels)
+    one, other = (scatter(p, DISTANCE, FOREST.score(Measure.F1), beside=panels) for p in panels)
     (left, right), (low, high) = one.layout.xaxis.range, one.layout.yaxis.range
     assert (other.layout.xaxis.range, other.layout.yaxis.range) == ((left, right), (low, high))
     for trace in (*one.data, *other.data):
@@ -46,9 +50,7 @@ def test_neighbouring_panels_share_axes_that_hold_every_point():
 def test_a_cell_has_one_marker_in_all_neighbouring_panels():
     whole = shipped()["strong:500"]
     part = replace(whole, others=[r for r in whole.cells if r.label == "tvae, 1,000 epochs"])
-    figures = [
-        scatter(p, "correlation_distance", "pmse", beside=(part, whole)) for p in (part, whole)
-    ]
+    figures = [scatter(p, DISTANCE, PMSE, beside=(part, whole)) for p in (part, whole)]
     traces = (
         trace for figure in figures for trace in figure.select_traces({"name": part.cells[0].label})
     )

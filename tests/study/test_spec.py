@@ -101,7 +101,7 @@ def test_each_sweep_changes_its_one_thing(vary, is_simulated):
             suggested(vary, base, simulation)
         return
     values = suggested(vary, base, simulation)
-    series = Sweep(vary=vary, values=values).datasets(base, simulation, 0)
+    series = list(Sweep(vary=vary, values=values).datasets(0, base, simulation, 0).values())
     target = base.schema.target
     measures = {
         Vary.ROWS: lambda table: len(table),
@@ -120,7 +120,7 @@ def test_a_sweep_shares_its_unchanged_point_with_the_run_that_it_started_from(va
     simulation = Simulation(structure="weak", rows=200)
     for base, made in ((simulate(simulation, 0), simulation), (clinic(200), None)):
         sweep = Sweep(vary=vary, values=suggested(vary, base, made))
-        series = sweep.datasets(base, made, 0)
+        series = list(sweep.datasets(0, base, made, 0).values())
         assert len({one.schema.name for one in series}) == len(sweep.values)
         assert [one.key for one in series].count(base.key) == 1
     assert series[sweep.unchanged([one.schema.name for one in series])].key == base.key

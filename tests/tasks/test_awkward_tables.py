@@ -44,4 +44,6 @@ def test_it_is_generated_scored_judged_and_reported(store, tmp_path, name, metho
         ]
         assert record["epochs"] is None or record["updates"] >= 1
     assert len(decide(results).ranking) == len(generators)
-    assert "Verdict" in report(results, read_dataset(store, results.dataset))
+    assert "Verdict" in report(
+        results, read_dataset(store, results.dataset).described_as(results.schema)
+    )

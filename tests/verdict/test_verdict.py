@@ -15,7 +15,7 @@ from engine.generators.protocol import Training
 from engine.generators.registry import GENERATORS
 from engine.verdict.decision import Standing, decide
 from engine.verdict.privacy_checks import Mark
-from tests.study.judging import results_of
+from tests.judging import results_of
 
 REPLICATES = 3
 SCALES = tuple(Column(name=f"item{i}", kind=Kind.ORDINAL, levels=tuple("0123")) for i in range(9))

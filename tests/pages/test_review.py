@@ -13,7 +13,7 @@ def page():
 
     from pages.parts.review.step import own_table
 
-    st.session_state["dataset"] = own_table(1)
+    _, st.session_state["dataset"] = own_table(1) or (None, None)
 
 
 def uploaded(content):

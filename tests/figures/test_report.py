@@ -14,8 +14,8 @@ from engine.data.numeric import from_matrix
 from engine.figures.report import report
 from engine.verdict.decision import decide
 from engine.verdict.disclosure import disclosable
-from tests.study.judging import results_of
-from tests.study.visiting import visiting
+from tests.judging import results_of
+from tests.visiting import visiting
 
 WARD = Schema(
     name="ward",

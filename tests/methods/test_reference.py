@@ -28,8 +28,10 @@ def table(name):
 def test_correlation_scores_equal_rs(name):
     real, synthetic = (correlation_matrix(table(n), SCHEMA.used) for n in ("real", name))
     ours = compare(real, synthetic, SCHEMA)
-    assert ours.distance == pytest.approx(EXPECTED[name]["correlation_distance"], abs=1e-6)
-    assert ours.agreement == pytest.approx(EXPECTED[name]["target_agreement"], abs=1e-6)
+    assert ours.correlation_distance == pytest.approx(
+        EXPECTED[name]["correlation_distance"], abs=1e-6
+    )
+    assert ours.target_agreement == pytest.approx(EXPECTED[name]["target_agreement"], abs=1e-6)
 
 
 @pytest.mark.parametrize("name", SYNTHETIC)

@@ -1,5 +1,8 @@
 """Results for tables that a test makes itself, scored by the product's own tasks."""
 
+from functools import partial
+
+from engine.scores.pmse import LOGISTIC
 from engine.scores.registry import families_for
 from engine.study.cells import REAL, SUPPLIED, Cell, Item, Supplied
 from engine.study.making import Making
@@ -9,11 +12,15 @@ from engine.tasks.scoring import score
 
 
 def scored(dataset, cell, tables):
-    families = [name for name in families_for(dataset.schema, ()) if name != "pmse_logistic"]
+    families = [
+        one
+        for one in families_for(dataset.schema, ())
+        if one is not LOGISTIC and (one.of_real or cell.generator != REAL)
+    ]
     replicates = []
     for number, table in enumerate(tables, 1):
-        items = (Item(cell=cell, replicate=number, seed=0, family=family) for family in families)
-        scores = {item.family: score(dataset, table, item) for item in items}
+        item = partial(Item, cell=cell, replicate=number, seed=0, outsider=dataset.schema.outsider)
+        scores = {one: score(dataset, table, item(family=one.name)) for one in families}
         replicates.append(Replicate("", number, Making(), scores))
     return CellResult(cell, replicates)
 

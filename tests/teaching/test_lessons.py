@@ -1,5 +1,6 @@
 """What each lesson tells a class to notice is there to be seen."""
 
+import numpy as np
 import pytest
 
 from engine.data.outcome import Measure
@@ -7,8 +8,22 @@ from engine.scores.correlation import DISTANCE
 from engine.scores.prediction import FOREST
 from engine.teaching.mechanism import experiment
 from engine.teaching.paper.shipped import shipped
+from engine.verdict.findings import Gap
+from engine.verdict.predictors import importances
 
+F1 = FOREST.score(Measure.F1)
 STRUCTURES = ("strong", "weak", "alternating")
+
+
+def ranked_predictors(results, result):
+    means, _ = importances(result, "permutation")
+    return [results.schema.predictors[index].name for index in np.argsort(-means)]
+
+
+def is_tied(results, *pair):
+    both = [index for index, one in enumerate(results.schema.predictors) if one.name in pair]
+    means, errors = importances(results.real, "permutation")
+    return not Gap(np.ptp(means[both]), np.hypot(*errors[both])).is_clear
 
 
 def cell(table, label):
@@ -17,19 +32,14 @@ def cell(table, label):
 
 @pytest.mark.parametrize("structure", STRUCTURES)
 def test_unrelated_columns_teach_a_model_nothing(structure):
-    assert cell(f"{structure}:5000", "independent").mean(FOREST.score(Measure.F1)) == pytest.approx(
-        0.5, abs=0.06
-    )
+    assert cell(f"{structure}:5000", "independent").mean(F1) == pytest.approx(0.5, abs=0.06)
 
 
 @pytest.mark.parametrize("structure", STRUCTURES)
 def test_more_epochs_or_more_rows_rescue_ctgan(structure):
-    starved = cell(f"{structure}:500", "ctgan, 300 epochs").mean(FOREST.score(Measure.F1))
+    starved = cell(f"{structure}:500", "ctgan, 300 epochs").mean(F1)
     for rows, epochs in ((500, "10,000"), (10_000, "300")):
-        assert (
-            cell(f"{structure}:{rows}", f"ctgan, {epochs} epochs").mean(FOREST.score(Measure.F1))
-            > starved + 0.2
-        )
+        assert cell(f"{structure}:{rows}", f"ctgan, {epochs} epochs").mean(F1) > starved + 0.2
 
 
 def test_at_one_distance_changed_ratios_cost_more_than_shrinking_on_the_strong_structure():
@@ -37,15 +47,15 @@ def test_at_one_distance_changed_ratios_cost_more_than_shrinking_on_the_strong_s
     shrunk, turned = experiment("strong", 0.35, 0).cells[0], results.cells[0]
     distances = [one.mean(DISTANCE) for one in (shrunk, turned)]
     assert distances[0] == pytest.approx(distances[1], rel=0.15)
-    real = results.real.mean(FOREST.score(Measure.F1))
-    assert shrunk.mean(FOREST.score(Measure.F1)) == pytest.approx(real, abs=0.04)
-    assert turned.mean(FOREST.score(Measure.F1)) == pytest.approx(0.75 * real, abs=0.05)
+    real = results.real.mean(F1)
+    assert shrunk.mean(F1) == pytest.approx(real, abs=0.04)
+    assert turned.mean(F1) == pytest.approx(0.75 * real, abs=0.05)
     assert ranked_predictors(results, turned)[0] not in results.schema.true_predictors
 
 
 def test_but_about_the_same_on_the_alternating_one():
     shrunk, turned = (experiment("alternating", *one).cells[0] for one in ((0.35, 0), (0, 0.25)))
-    for score in ("correlation_distance", "f1_forest"):
+    for score in (DISTANCE, F1):
         assert shrunk.mean(score) == pytest.approx(turned.mean(score), abs=0.03)
 
 

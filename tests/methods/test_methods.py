@@ -38,14 +38,16 @@ def test_a_collapsed_column_correlates_zero_and_an_unknown_pair_is_left_out():
     table = clinic().train
     varied = correlation_matrix(table, CLINIC.used)
     flat = correlation_matrix(table.assign(age=0.1), CLINIC.used)
-    assert compare(varied, flat, CLINIC).distance == pytest.approx(2 * (varied[0] ** 2).sum() - 1)
-    assert compare(flat, varied, CLINIC).distance == pytest.approx(0)
+    assert compare(varied, flat, CLINIC).correlation_distance == pytest.approx(
+        2 * (varied[0] ** 2).sum() - 1
+    )
+    assert compare(flat, varied, CLINIC).correlation_distance == pytest.approx(0)
 
 
 def test_agreement_is_blind_to_shrinkage_and_the_slope_sees_it():
     real = correlation_matrix(clinic().train, CLINIC.used)
     shrunk = compare(real, real / 2, CLINIC)
-    assert (shrunk.agreement, shrunk.slope) == pytest.approx((1, 0.5))
+    assert (shrunk.target_agreement, shrunk.target_slope) == pytest.approx((1, 0.5))
 
 
 def test_the_bootstrap_band_is_centred_on_how_far_samples_lie_from_the_truth():
@@ -53,9 +55,11 @@ def test_the_bootstrap_band_is_centred_on_how_far_samples_lie_from_the_truth():
         return correlation_matrix(clinic(rows, seed).train, CLINIC.used)
 
     truth = matrix(50_000, 99)
-    actual = np.mean([compare(truth, matrix(400, seed), CLINIC).distance for seed in range(30)])
+    actual = np.mean(
+        [compare(truth, matrix(400, seed), CLINIC).correlation_distance for seed in range(30)]
+    )
     band = resampled(clinic(), matrix(400, 0), 1)
-    assert np.mean([one.distance for one in band]) == pytest.approx(actual, rel=0.25)
+    assert np.mean([one.correlation_distance for one in band]) == pytest.approx(actual, rel=0.25)
 
 
 def test_pmse_passes_a_fresh_sample_and_exposes_shuffled_columns():

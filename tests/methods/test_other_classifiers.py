@@ -11,7 +11,7 @@ from engine.scores.prediction import CLASSIFIERS
 
 @pytest.fixture(params=["xgboost", "gate"])
 def predict(request):
-    return pkgutil.resolve_name(CLASSIFIERS[request.param].function)
+    return pkgutil.resolve_name(f"{CLASSIFIERS[request.param].imports[0]}:predict")
 
 
 def draw(rows, classes, seed):

@@ -3,13 +3,13 @@
 import json
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from benchmarks.drivers.running import start, work_here
 from engine.data.outcome import Measure
-from engine.scores.correlation import DISTANCE
-from engine.scores.family import Scores
-from engine.scores.prediction import CLASSIFIERS, FOREST
+from engine.scores.correlation import AGREEMENT, DISTANCE
+from engine.scores.prediction import CLASSIFIERS, FOREST, Predictions
 from engine.store.loading import load_run
 from engine.study.results import CellResult
 from engine.teaching.paper import shipped as shipping
@@ -17,6 +17,7 @@ from engine.teaching.paper.claims import Ruling, check_claims
 from engine.teaching.paper.grid import cells_not_run, paper_study
 from engine.teaching.paper.shipped import FOLDER, merged, shipped
 
+F1 = FOREST.score(Measure.F1)
 REMEDY = "The shipped results are stale: see 'The paper study' in docs/architecture.md."
 
 
@@ -37,14 +38,14 @@ def test_cheap_cells_still_come_out_as_shipped(store, data):
     by_label = {result.label: result for result in (stored.real, *stored.cells)}
     for result in (fresh.real, *fresh.cells):
         ours, theirs = (one.replicates[0].values for one in (result, by_label[result.label]))
-        ours = {name: value for name, value in ours.items() if name not in shipping.LEFT_OUT}
+        ours = {score: value for score, value in ours.items() if score not in shipping.LEFT_OUT}
         assert ours.keys() <= theirs.keys(), REMEDY
         # Fitted curves and calibrations end on other last digits on other processors.
         is_exact = result.label in ("real", "independent", "cart")
-        for name in ours if is_exact else ("correlation_distance", "target_agreement"):
+        for score in ours if is_exact else (DISTANCE, AGREEMENT):
             tolerance = {"rel": 1e-4, "abs": 1e-6} if is_exact else {"rel": 0.05, "abs": 1e-4}
-            assert ours[name] == (theirs[name] and pytest.approx(theirs[name], **tolerance)), (
-                f"{result.label} {name}. {REMEDY}"
+            assert ours[score] == (theirs[score] and pytest.approx(theirs[score], **tolerance)), (
+                f"{result.label} {score.name}. {REMEDY}"
             )
 
 
@@ -54,8 +55,18 @@ def test_the_cells_that_the_manual_lists_are_shipped_whole():
         found = {result.label: result for result in results.cells}
         for cell in paper_study().cells():
             if cell.generator != "great" and (is_small or cell.epochs != 10_000):
-                counts = [len(found[cell.label].values(f"f1_{c}")) for c in CLASSIFIERS]
+                counts = [
+                    len(found[cell.label].values(c.score(Measure.F1))) for c in CLASSIFIERS.values()
+                ]
                 assert counts == [10, 10, int(is_small)], (name, cell.label)
+
+
+def array_lengths(value):
+    if isinstance(value, np.ndarray):
+        yield len(value)
+    elif isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from array_lengths(part)
 
 
 def test_the_shipped_files_are_small_and_hold_no_rows():
@@ -65,10 +76,8 @@ def test_the_shipped_files_are_small_and_hold_no_rows():
     for results in shipped().values():
         for result in results.cells:
             assert {"processor", "sdv", "synthscope"} <= result.replicates[0].making.machine.keys()
-            arrays = [
-                a for r in result.replicates for s in r.scores.values() for a in s.arrays.values()
-            ]
-            assert max(len(array) for array in arrays) <= len(results.schema.used)
+            dumped = [s.model_dump() for r in result.replicates for s in r.scores.values()]
+            assert max(array_lengths(dumped)) <= len(results.schema.used)
 
 
 def test_shipping_keeps_what_the_figures_need(store, tmp_path, monkeypatch):
@@ -78,9 +87,7 @@ def test_shipping_keeps_what_the_figures_need(store, tmp_path, monkeypatch):
     monkeypatch.setattr(shipping, "FOLDER", tmp_path)
     back = shipping._results(json.loads(shipping.write(fresh).read_text()))
     assert back.cells[0].mean_matrix() == pytest.approx(fresh.cells[0].mean_matrix(), abs=1e-5)
-    assert back.cells[0].values(FOREST.score(Measure.F1)) == pytest.approx(
-        fresh.cells[0].values(FOREST.score(Measure.F1)), abs=1e-5
-    )
+    assert back.cells[0].values(F1) == pytest.approx(fresh.cells[0].values(F1), abs=1e-5)
     assert back.band(DISTANCE) == pytest.approx(fresh.band(DISTANCE), rel=1e-4)
 
 
@@ -98,7 +105,9 @@ def test_our_own_generators_have_no_say_in_the_claims():
 def test_a_claim_follows_the_results(f1, outcome):
     results = shipped()["Body Performance"]
     copula = next(result for result in results.cells if result.label == "copula")
-    changed = replace(copula.replicates[0], scores={"forest": Scores({"f1_forest": f1})})
+    changed = replace(
+        copula.replicates[0], scores={FOREST: Predictions(measures={Measure.F1: {"value": f1}})}
+    )
     study = merged([replace(results, others=[CellResult(copula.cell, [changed])])])
     assert [claim.ruling for claim in check_claims(study) if "copula fails" in claim.statement] == [
         outcome

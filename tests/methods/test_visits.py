@@ -16,8 +16,8 @@ from engine.methods.visits import likely_owners
 from engine.scores.prediction import FOREST
 from engine.study.sweep import Sweep
 from engine.verdict.decision import Standing, decide
-from tests.study.judging import results_of
-from tests.study.visiting import VISITS, visiting, visits_of
+from tests.judging import results_of
+from tests.visiting import VISITS, visiting, visits_of
 
 
 def repeated(dataset, times=5):
@@ -73,7 +73,7 @@ def test_unnumbered_visits_stay_together():
 def test_repeating_every_row_narrows_no_band_and_lifts_no_count():
     once = unlinked()
     often, matrix = repeated(once), correlation_matrix(once.train, VISITS.used)
-    bands = [[one.distance for one in resampled(d, matrix, 1)] for d in (once, often)]
+    bands = [[one.correlation_distance for one in resampled(d, matrix, 1)] for d in (once, often)]
     assert bands[1] == pytest.approx(bands[0])
     weights = utility.resampling_weights(once)
     assert np.array_equal(utility.resampling_weights(often), weights.repeat(5, axis=1))
@@ -81,7 +81,7 @@ def test_repeating_every_row_narrows_no_band_and_lifts_no_count():
     for one in results:
         assert (one.patients.train, one.patients.test) == (200, 50)
         assert sum(one.patients.classes) == pytest.approx(200)
-        assert sum(one.real.of(FOREST)[0].details["test_classes"]) == 50
+        assert sum(one.real.of(FOREST)[0].test_classes) == 50
 
 
 def test_a_column_that_only_tells_who_is_who_has_no_permutation_importance():
@@ -110,5 +110,5 @@ def test_synthetic_intervals_widen_by_patients_not_by_rows():
 
 
 def test_a_smaller_sample_has_fewer_patients_not_fewer_visits():
-    small, _ = Sweep(vary="rows", values=(100, 500)).datasets(visiting(), None, 0)
+    small, _ = Sweep(vary="rows", values=(100, 500)).datasets(0, visiting(), None, 0).values()
     assert np.bincount(small.patients).tolist() == [5] * 20
