@@ -5,12 +5,12 @@ import unicodedata
 
 
 def say(text: str, end: str = "\n") -> None:
-    """Progress and remarks go to standard error, leaving standard output to results."""
+    """Print progress or a remark on standard error, leaving standard output to results."""
     print(text, end=end, file=sys.stderr, flush=True)
 
 
 def printable(text: str) -> str:
-    """A control character in a user's file must not steer the terminal."""
+    """Replace control characters, so that a user's file cannot steer the terminal."""
     return "".join("?" if unicodedata.category(c) in ("Cc", "Cf", "Cs") else c for c in text)
 
 

@@ -39,8 +39,7 @@ show.figure_format()
 def outcome(run: Run) -> None:
     now = fresh_status(run, status.stage)
     view = view_of(run, dataset, now.revision)
-    results = view.results
-    verdict = view.verdict
+    results, verdict = view.results, view.verdict
     with st.container():
         if verdict:
             st.html(verdict_card(verdict, is_provisional=any(r.awaited for r in results.cells)))

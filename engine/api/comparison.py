@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -11,7 +12,7 @@ import pandas as pd
 from engine.analyses.conclusions import Conclusions, conclusions, default_predictors
 from engine.analyses.group_scores import GroupRow, by_group
 from engine.api.memo import Memo, forget_tables, stored_dataset, stored_table
-from engine.api.outputs import write_output
+from engine.api.outputs import check_output, write_output
 from engine.api.workspace import Run
 from engine.data.dataset import Dataset
 from engine.data.outsider import Outsider
@@ -89,12 +90,13 @@ class Comparison(Memo):
         if generator is None and self.verdict:
             return self.verdict.ranking[0].result
         ready = {result.label: result for result in self.results.cells if result.replicates}
-        if generator not in ready:
+        if not isinstance(generator, str) or generator not in ready:
             raise Refusal(f"This run has tables of {list(ready)}, not of {generator!r}.")
         return ready[generator]
 
-    def table(self, result: CellResult, index: int = 0) -> pd.DataFrame:
+    def table(self, generator: Chosen = None, index: int = 0) -> pd.DataFrame:
         """Read one of a cell's tables as the engine holds it. It is unprotected."""
+        result = self.cell(generator)
         key, cell = result.replicates[index].key, result.cell.model_dump_json()
         return stored_table(self.store, self.results.dataset, key, cell)
 
@@ -119,7 +121,8 @@ class Comparison(Memo):
         self, generator: Chosen = None, predictors: Sequence[str] = (), outcome: str | None = None
     ) -> Conclusions:
         """Fit one regression to the real and the synthetic rows. `outcome` is the event's class."""
-        chosen = predictors or self.usual_predictors(outcome)
+        named = [predictors] if isinstance(predictors, str) else list(map(str, predictors))
+        chosen = named or self.usual_predictors(outcome)
         return conclusions(self.dataset, self.tables(self.cell(generator)), chosen, outcome)
 
     def subgroups(
@@ -127,7 +130,7 @@ class Comparison(Memo):
     ) -> list[GroupRow]:
         """Compare each group's share, outcome and prediction with the real rows'."""
         result = self.cell(generator)
-        return by_group(self.results, self.dataset, result, self.tables(result), by, outcome)
+        return by_group(self.results, self.dataset, result, self.tables(result), str(by), outcome)
 
     def checks(self, generator: Chosen = None, outsider: Outsider | None = None) -> Checks:
         """Give the privacy checks or, for another outsider than the run's, check a table anew."""
@@ -149,7 +152,7 @@ class Comparison(Memo):
 
         page = report(self.results, self.dataset, file)
         if path:
-            write_output(Path(path), page.encode())
+            write_output(check_output(path, [self.results.source.data]), page.encode())
         return page
 
     def scores_csv(self) -> bytes:
@@ -170,4 +173,5 @@ class Comparison(Memo):
 
         card = tables.verdict_card(self.verdict) if self.verdict else ""
         board = tables.scoreboard(self.results, headline_scores(self.results), self.verdict)
-        return f"<style>{tables.stylesheet()}</style>{card}{board}"
+        failures = "".join(f"<p>{escape(failure)}</p>" for failure in self.failures)
+        return f"<style>{tables.stylesheet()}</style>{card}{board}{failures}"

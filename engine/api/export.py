@@ -49,22 +49,22 @@ class Export:
 
     def save(self, path: str | Path) -> None:
         """Write the table, in the format of the path's ending, and its note beside it."""
-        path = Path(path).expanduser()
+        path = check_output(path, self.inputs)
         form = format_of(path)
-        check_output(path, self.inputs)
         if self.file is None:
             write_output(path, table_bytes(self._rows, self.comparison.results.schema, form))
             return
         if (path.name, form) != (self.file.name, self.file.format):
             self.file = replace(self.file, name=path.name, format=form)
+        beside = check_output(note_path(path), self.inputs)
         write_output(path, self.file.content)
-        write_output(note_path(path), self.file.note.encode())
+        write_output(beside, self.file.note.encode())
 
     def report(self, path: str | Path | None = None) -> str:
         """Render the report on this file as HTML, and write it to `path` if one is given."""
         if self.file is None:
             raise Refusal("A raw table is not checked, so it has no report.")
-        return self.comparison.report(path, self.file)
+        return self.comparison.report(path and check_output(path, self.inputs), self.file)
 
     def summary(self) -> dict[str, object]:
         """Give what `generate --json` prints."""
@@ -104,4 +104,4 @@ class Export:
 
 
 def note_path(path: Path) -> Path:
-    return path.with_name(f"{path.name}.note.txt")
+    return Path(f"{path}.note.txt")

@@ -69,6 +69,6 @@ class Figures:
 
     def _column(self, name: str) -> Column:
         used = {column.name: column for column in self._of.results.schema.used}
-        if name not in used:
+        if str(name) not in used:
             raise Refusal(f"column must be one of {list(used)}, not {name!r}.")
-        return used[name]
+        return used[str(name)]

@@ -1,4 +1,6 @@
-"""An exported table as a DataFrame like the one that it was made from."""
+"""A DataFrame on its way in, and an exported table as a DataFrame like it."""
+
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -7,8 +9,17 @@ from pandas.api import types
 from engine.data.columns import Column
 from engine.data.dataset import Schema
 from engine.data.writers import typed_cells
-from engine.ingest.readers.spelling import fold
-from engine.ingest.readers.typed import with_named_index
+from engine.ingest.readers.raw_table import RawTable
+from engine.ingest.readers.spelling import fold, spell
+from engine.ingest.readers.typed import read_frame, with_named_index
+
+
+def from_frame(frame: pd.DataFrame, name: str) -> RawTable:
+    """Read a DataFrame as a table of this name."""
+    frame = with_named_index(frame).copy(deep=False)
+    for place, (_, values) in enumerate(list(frame.items())):
+        frame.isetitem(place, _readable(values))
+    return read_frame(frame, name)
 
 
 def to_frame(table: pd.DataFrame, schema: Schema, like: pd.DataFrame | None) -> pd.DataFrame:
@@ -19,43 +30,71 @@ def to_frame(table: pd.DataFrame, schema: Schema, like: pd.DataFrame | None) -> 
     if like is None:
         return pd.concat(typed, axis=1, keys=[column.name for column in schema.written])
     like = with_named_index(like)
-    originals = [like.iloc[:, schema.columns.index(column)] for column in schema.written]
-    columns = map(_like, typed, originals, schema.written)
-    return pd.concat(columns, axis=1, keys=[original.name for original in originals])
+    like = like.iloc[:, [schema.columns.index(column) for column in schema.written]]
+    columns = map(_like, typed, (values for _, values in like.items()), schema.written)
+    return pd.concat(columns, axis=1).set_axis(like.columns, axis=1)
+
+
+def _readable(values: pd.Series) -> pd.Series:
+    """Arrow would turn a period into a count, and an interval into a record."""
+    is_category = isinstance(values.dtype, pd.CategoricalDtype)
+    kind = types.infer_dtype(values.cat.categories if is_category else values)
+    if kind == "period" and not is_category:
+        return pd.Series(pd.PeriodIndex(values).start_time, values.index)
+    if kind in ("period", "interval", "time"):
+        return values.map(str, na_action="ignore")
+    return values
 
 
 def _like(values: pd.Series, original: pd.Series, column: Column) -> pd.Series:
-    dtype = original.dtype
     if column.threshold is not None:
         return values
+    try:
+        return _converted(values, original, column)
+    except (TypeError, ValueError):
+        # Such as the label of pooled rare values, in a column of numbers.
+        return values
+
+
+def _converted(values: pd.Series, original: pd.Series, column: Column) -> pd.Series:
+    dtype = original.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         values = _like(values, original.astype(object), column)
         # The real dtype lists every label, and that includes those which too few patients hold.
-        kept = dtype.categories[dtype.categories.isin(values)]
-        levels = kept.append(pd.Index(values.dropna().unique()).difference(kept, sort=False))
-        return pd.Series(pd.Categorical(values, levels, dtype.ordered))
-    if types.is_datetime64_any_dtype(dtype) and types.is_datetime64_any_dtype(values):
-        zone = getattr(dtype, "tz", None)
-        return values.dt.tz_localize(zone, ambiguous=False, nonexistent="shift_forward").astype(
-            dtype
-        )
-    if types.is_timedelta64_dtype(dtype):
+        held = dict.fromkeys(values.dropna())
+        levels = dict.fromkeys(level for level in dtype.categories if level in held) | held
+        return values.astype(pd.CategoricalDtype(list(levels), dtype.ordered))
+    if isinstance(dtype, pd.PeriodDtype):
+        return pd.to_datetime(values).astype(dtype)
+    if dtype.kind == "M":
+        zone = getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None)
+        times = pd.to_datetime(values).dt.tz_localize(zone, False, "shift_forward")
+        return times.astype(dtype)
+    if dtype.kind == "m":
         return pd.to_timedelta(values, unit="s").astype(dtype)
-    if types.is_object_dtype(dtype) or types.is_string_dtype(dtype):
+    if dtype.kind in "OU":
         return _as_objects(values, original.dropna(), column).astype(dtype)
-    try:
-        has_no_room = values.hasnans and isinstance(dtype, np.dtype) and dtype.kind in "iub"
-        return values.convert_dtypes() if has_no_room else values.astype(dtype)
-    except (TypeError, ValueError):
-        return values
+    has_no_room = values.hasnans and isinstance(dtype, np.dtype) and dtype.kind in "iub"
+    return values.convert_dtypes() if has_no_room else values.astype(dtype)
 
 
 def _as_objects(values: pd.Series, original: pd.Series, column: Column) -> pd.Series:
     """Labels become the frame's own objects again, and other values stay text where they were."""
     if column.levels:
-        own = {fold(str(value)): value for value in original.value_counts().index[::-1]}
-        return values.astype(object).map(lambda v: own.get(fold(str(v)), v), na_action="ignore")
+        # Of several spellings, the commonest.
+        spellings = original.astype(str).reset_index(drop=True)
+        first = spellings.drop_duplicates()
+        places = first.map(spellings.value_counts()).sort_values(kind="stable").index
+        own = {_key(value): value for value in original.iloc[places]}
+        found = [value if pd.isna(value) else own.get(_key(value), value) for value in values]
+        return pd.Series(found, dtype=object)
     kind = types.infer_dtype(original)
     if kind == "string":
         return values.convert_dtypes().astype(str).mask(values.isna())
+    if kind == "decimal":
+        return values.map(lambda value: Decimal(str(value)), na_action="ignore")
     return values.dt.date if kind == "date" else values
+
+
+def _key(value: object) -> str:
+    return spell(value) if isinstance(value, float) else fold(str(value))

@@ -4,9 +4,22 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Unpack
 
+import pandas as pd
+from pydantic import PositiveInt
+
 from engine.api.comparison import Comparison
 from engine.api.export import Export, note_path
-from engine.api.options import Data, Reading, Settings, as_file, opened, study_on
+from engine.api.options import (
+    Data,
+    Label,
+    Names,
+    Reading,
+    Settings,
+    as_file,
+    checked,
+    opened,
+    study_on,
+)
 from engine.api.outputs import check_output, write_output
 from engine.api.proposals import Proposal, propose, propose_beside
 from engine.api.waiting import carry_out
@@ -27,13 +40,14 @@ from engine.terminal import note, printable, say
 FRAME = "DataFrame"
 
 
+@checked
 def compare(
     data: Data,
     *,
-    generators: Sequence[str] | None = None,
+    generators: Names | None = None,
     replicates: int | None = None,
-    epochs: int | Sequence[int] | None = None,
-    classifiers: Sequence[str] | None = None,
+    epochs: PositiveInt | Sequence[PositiveInt] | None = None,
+    classifiers: Names | None = None,
     settings: Settings | None = None,
     seed: int = 0,
     name: str = FRAME,
@@ -47,6 +61,8 @@ def compare(
     `name` is what the dashboard calls a DataFrame. With `ask`, a terminal is asked before work of
     over ten minutes. A generator that fails is listed in `failures`, and the rest are judged.
     """
+    if generators is not None and not generators:
+        raise Refusal("Name at least one generator.")
     _prepare([report], [data, reading.get("columns")])
     table = opened(data, name)
     grid = {"generators": generators, "epochs": epochs, "classifiers": classifiers}
@@ -58,12 +74,13 @@ def compare(
     return comparison
 
 
+@checked
 def evaluate(
     real: Data,
     synthetic: Data,
     *,
     test: Data | None = None,
-    classifiers: Sequence[str] | None = None,
+    classifiers: Names | None = None,
     seed: int = 0,
     name: str = FRAME,
     report: str | Path | None = None,
@@ -92,13 +109,14 @@ def evaluate(
     return comparison
 
 
+@checked
 def generate(
     data: Data,
     *,
     generator: str = "matched",
     rows: int | None = None,
-    shares: Mapping[str, float] | None = None,
-    epochs: int | None = None,
+    shares: Mapping[Label, float] | None = None,
+    epochs: PositiveInt | None = None,
     settings: Settings | None = None,
     raw: bool = False,
     seed: int = 0,
@@ -114,19 +132,17 @@ def generate(
     A table that fails a privacy check is refused, though its `report` is written. `raw` fits on
     all rows and gives the generator's own output, unprotected and unchecked.
     """
-    inputs, path = (data, reading.get("columns")), Path(out or "synthetic.csv").expanduser()
+    # The copy keeps its columns, whatever the caller does with theirs before reading the table.
+    kept = data.copy(deep=False) if isinstance(data, pd.DataFrame) else data
+    inputs, path = (kept, reading.get("columns")), Path(out or "synthetic.csv")
     form = format_of(path)
     _prepare([out, out and note_path(path), report], inputs)
     if raw and (shares or report):
-        raise Refusal(
-            "--raw writes the generator's untouched output: it takes no --share or --report."
-        )
-    table, request = opened(data, name), parse_request(rows=rows, class_shares=shares or None)
-    title = (
-        f"Export to {path.name}"
-        if out
-        else f"Export of {getattr(table, 'name', Path(str(table)).name)}"
-    )
+        raise Refusal("A raw table is the generator's untouched output: no shares, and no report.")
+    by_class = {str(label): share for label, share in (shares or {}).items()}
+    table, request = opened(data, name), parse_request(rows=rows, class_shares=by_class or None)
+    source = Path(table).name if isinstance(table, str) else name
+    title = f"Export to {path.name}" if out else f"Export of {source}"
     fields = {"generators": generator, "epochs": epochs, "settings": settings, "name": title}
     study = study_on(table, reading, **fields, replicates=1, seed=seed)
     dataset = load_dataset(table, study.datasets[0].columns, study.seed, split=not raw)
@@ -168,16 +184,14 @@ def write_built_in(name: str, path: Path, seed: int) -> None:
             "data writes built-in tables only. For a synthetic copy of a file, use generate."
         )
     form = format_of(path)
-    check_output(path, [])
+    path = check_output(path, [])
     dataset = load_dataset(name, Choices(), seed, split=False)
     write_output(path, table_bytes(dataset.train, dataset.schema, form))
 
 
 def _prepare(outputs: Sequence[str | Path | None], inputs: Sequence[object]) -> None:
-    """The workers warm up while this process reads the data."""
-    paths = [Path(path).expanduser() for path in outputs if path]
-    for path in paths:
-        check_output(path, inputs)
+    """Check the outputs, and let the workers warm up while this process reads the data."""
+    paths = [check_output(path, inputs) for path in outputs if path]
     if len({path.resolve() for path in paths}) < len(paths):
         raise Refusal("The table, its note and the report each need a file of their own.")
     warm()

@@ -1,35 +1,45 @@
 """From the options of a function or command to the engine's specs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Any, Literal, ParamSpec, TypeAlias, TypedDict, TypeVar
 
+import numpy as np
 import pandas as pd
+from pydantic import TypeAdapter, ValidationError
 
+from engine.api.frames import from_frame
 from engine.errors import Refusal
 from engine.generators.protocol import Value
 from engine.ingest.choices import Choices, parse_choices, read_choices
 from engine.ingest.readers.files import File
 from engine.ingest.readers.raw_table import RawTable
-from engine.ingest.readers.typed import read_frame
 from engine.study.spec import Source, Study, parse_study
 
 Data: TypeAlias = pd.DataFrame | str | Path
 """A table, a file's path, or a built-in table's name."""
 Settings = Mapping[str, Mapping[str, Value]]
+Names = Sequence[str] | str
+Label = str | bool | int | float
+"""A column's name or a class, as the DataFrame holds it."""
+P = ParamSpec("P")
+T = TypeVar("T")
+
+AS_KEYWORD = "In Python, give that option or line as a keyword, such as patient='none'."
 
 
 class Reading(TypedDict, total=False):
     """How the real table is read. Each option replaces that of the saved choices."""
 
-    columns: str | Path | Mapping[str, Any]
+    columns: str | Path | Mapping[Any, Any]
     """A file of saved choices, or what its `columns` holds: the choices for each column."""
-    target: str
-    positive: str
+    target: Label
+    positive: Label
     threshold: float
-    patient: str
-    known: Sequence[str]
-    sensitive: Sequence[str]
+    patient: Label | Sequence[Label]
+    known: Label | Sequence[Label]
+    sensitive: Label | Sequence[Label]
     sheet: str
     header: bool
     encoding: str
@@ -37,8 +47,48 @@ class Reading(TypedDict, total=False):
     date_order: Literal["day-first", "month-first"]
 
 
+def checked(function: Callable[P, T]) -> Callable[P, T]:
+    """Refuse an option that the function lacks, or that is not of its annotated type."""
+    kinds = function.__annotations__ | Reading.__annotations__
+    del kinds["reading"], kinds["return"]
+
+    @wraps(function)
+    def call(*tables: P.args, **options: P.kwargs) -> T:
+        for name, value in options.items():
+            if name not in kinds:
+                raise Refusal(f"There is no option {name!r}. Choose from {', '.join(kinds)}.")
+            if value is not None and kinds[name] not in (Data, Data | None):
+                options[name] = _valid(name, value, kinds[name])
+        for name in [name for name in function.__kwdefaults__ or () if options.get(name) is None]:
+            options.pop(name, None)
+        try:
+            return function(*tables, **options)
+        except Refusal as refusal:
+            if " --" in str(refusal):
+                refusal.add_note(AS_KEYWORD)
+            raise
+
+    return call
+
+
+def _valid(name: str, value: Any, kind: Any) -> Any:
+    if isinstance(value, pd.Series) and name == "shares":
+        value = value.to_dict()
+    elif isinstance(value, np.generic | np.ndarray | pd.Index | pd.Series):
+        value = value.tolist()
+    try:
+        return TypeAdapter(kind).validate_python(value)
+    except ValidationError as error:
+        raise Refusal(f"{name}: {error.errors()[0]['msg']}.") from None
+
+
 def choices_of(reading: Reading) -> Choices:
-    given = {name: value for name, value in reading.items() if value is not None}
+    """Lay the options over the saved choices."""
+    given: dict[str, Any] = {name: value for name, value in reading.items() if value is not None}
+    for name in given.keys() & {"target", "positive", "patient", "known", "sensitive"}:
+        value = given[name]
+        labels = [str(one) for one in ([value] if isinstance(value, Label) else value)]
+        given[name] = labels if name in ("known", "sensitive") else ",".join(labels)
     saved: dict[str, Any] = {}
     if isinstance(path := given.get("columns"), str | Path):
         saved = read_choices(Path(path).expanduser()).model_dump(exclude_defaults=True)
@@ -52,7 +102,7 @@ def choices_of(reading: Reading) -> Choices:
 def opened(data: Data, name: str) -> str | RawTable:
     """Read a DataFrame under this name, and leave a path or a built-in name as text."""
     if isinstance(data, pd.DataFrame):
-        return read_frame(data, name)
+        return from_frame(data, name)
     if not isinstance(data, str | Path):
         raise Refusal(f"A table must be a DataFrame, a path or a name, not {type(data).__name__}.")
     return str(data)

@@ -14,7 +14,8 @@ SECONDS_BETWEEN_LINES = 10
 
 
 def showing_progress() -> AbstractContextManager[Show]:
-    if "ipykernel" in sys.modules:
+    # Any program may have imported IPython. Only a notebook's shell has a kernel.
+    if (ipython := sys.modules.get("IPython")) and hasattr(ipython.get_ipython(), "kernel"):
         return _in_notebook()
     return _in_terminal() if sys.stderr.isatty() else _in_log()
 

@@ -14,7 +14,7 @@ from engine.errors import Refusal
 from engine.store.database import Store
 from engine.store.progress import Stage, Status
 from engine.store.queue import LOCAL
-from engine.terminal import say
+from engine.terminal import note, say
 from engine.wording import in_words
 
 
@@ -32,13 +32,17 @@ def carry_out(
                 status = _wait(run, show, is_local=not cluster)
         except KeyboardInterrupt:
             run.cancel()
-            say("\nCancelled. Finished results are kept, and the same command goes on from them.")
+            say("\nCancelled. Finished results are kept. Run it again to go on from them.")
             raise
     if status.notice:
         say(status.notice)
     if status.stage is Stage.CANCELLED:
-        raise Refusal("The run was cancelled. The same command goes on from its finished results.")
-    return [Comparison.load(run.store, run.id, number) for number in range(len(proposal.plans))]
+        raise Refusal("The run was cancelled. Run it again to go on from its finished results.")
+    found = [Comparison.load(run.store, run.id, number) for number in range(len(proposal.plans))]
+    for one in found:
+        for text in one.notes:
+            note(f"{one.results.schema.name}: {text}" if len(found) > 1 else text)
+    return found
 
 
 def _wait(run: Run, show: Callable[[Status], object], *, is_local: bool) -> Status:

@@ -14,7 +14,7 @@ USES_RUNNER = ("compare", "generate", "evaluate", "study")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """0 on success, 1 if a cell failed, 2 for a refusal, 130 after Ctrl-C."""
+    """Run a command. Give 0 on success, 1 if a cell failed, 2 for a refusal, 130 after Ctrl-C."""
     arguments = command_parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A Windows pipe cannot take every character.

@@ -11,7 +11,7 @@ from engine.errors import Refusal
 
 
 def run(arguments: Namespace) -> int:
-    """Through `streamlit run`, which alone reads the settings that lie beside the script."""
+    """Serve through `streamlit run`, which alone reads the settings beside the script."""
     if arguments.host and not arguments.demo:
         raise Refusal("--host needs --demo: other machines are never served your own tables.")
     # An unusable store is refused here, in one line.

@@ -10,7 +10,7 @@ from rich.table import Table
 
 from engine.api.comparison import Comparison
 from engine.study.results import CellResult, Results
-from engine.terminal import note, printable, say
+from engine.terminal import printable, say
 from engine.verdict.scoreboard import headline_scores, reference, summary
 
 WIDTH = 100
@@ -19,11 +19,8 @@ WIDTH = 100
 def print_results(comparisons: Sequence[Comparison], arguments: Namespace) -> int:
     """Print each one, and give the exit status: 1 if any cell failed."""
     if arguments.json:
-        print(
-            json.dumps(
-                [record for one in comparisons for record in one.results.records()], indent=1
-            )
-        )
+        records = [record for one in comparisons for record in one.results.records()]
+        print(json.dumps(records, indent=1))
     for comparison in comparisons:
         if not arguments.json:
             _print_verdict(comparison)
@@ -32,8 +29,6 @@ def print_results(comparisons: Sequence[Comparison], arguments: Namespace) -> in
 
 
 def print_remarks(comparison: Comparison, arguments: Namespace) -> None:
-    for text in comparison.notes:
-        note(text)
     for failure in comparison.failures:
         say(printable(failure))
     if getattr(arguments, "report", None):

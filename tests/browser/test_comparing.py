@@ -63,7 +63,7 @@ def test_breast_cancer_gives_results_though_the_app_is_killed(server, page):
     expect(page.get_by_text("breast biopsies")).to_be_visible()
     button(page, "Run").click()
     expect(button(page, "Cancel")).to_be_visible()
-    link, run = page.url, runs.rows_of_runs(server.store)[0].id
+    link, run = page.url, runs.rows_of_runs(server.store)[0]["id"]
     page.goto("about:blank")
     server.__exit__()
     until(lambda: progress.status(server.store, run).stage is Stage.FINISHED)
@@ -151,6 +151,7 @@ def test_a_long_training_asks_first_and_is_cancelled_while_a_quick_run_finishes(
 
 
 def test_back_returns_to_the_run_before(server, page):
+    """This guards our use of Streamlit's private `is_history_navigation`."""
     for data in ("weak:50", "strong:50"):
         finish(server.store, start(server.store, data))
     page.goto(server.url)
@@ -166,7 +167,7 @@ def test_back_returns_to_the_run_before(server, page):
 
 def test_two_dashboards_and_a_command_share_a_store_and_see_a_deletion(server, page, new_page):
     command(server.store, "compare", "weak:123", "--generators", "cart", "--replicates", 1)
-    run = runs.rows_of_runs(server.store)[0].id
+    run = runs.rows_of_runs(server.store)[0]["id"]
     with Server(server.store) as second:
         other = new_page()
         other.goto(f"{second.url}/?run={run}")

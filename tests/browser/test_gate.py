@@ -9,7 +9,7 @@ from tests.tables import clinic
 
 
 def open_export(page, server):
-    page.goto(f"{server.url}/privacy?run={runs.rows_of_runs(server.store)[0].id}")
+    page.goto(f"{server.url}/privacy?run={runs.rows_of_runs(server.store)[0]['id']}")
     tab(page, "Export a table")
 
 

@@ -102,7 +102,7 @@ def test_an_edited_correlation_is_run_and_set_beside_its_origin(server, page):
     difference = page.get_by_text("weak:200 → weak:200 (edited correlations)")
     expect(difference).to_be_visible()
     expect(chart(page, "scores-right").locator(".scatterlayer .point")).to_have_count(3)
-    (edited,) = (run.id for run in runs.rows_of_runs(server.store) if run.id != origin)
+    (edited,) = (run["id"] for run in runs.rows_of_runs(server.store) if run["id"] != origin)
     assert runs.study_of(server.store, edited).datasets[0].data.matrix[0][1] == 0.5
     start(server.store, "strong:100")
     page.reload()
@@ -121,10 +121,21 @@ def test_one_sweep_follows_another_on_a_table_whose_file_is_gone(server, page):
         button(page, "Run sweep").click()
         expect(chart(page, "sweep-pmse")).to_contain_text(vary)
     assert [
-        one.train_rows for one in load_run(server.store, runs.rows_of_runs(server.store)[0].id)
+        one.train_rows for one in load_run(server.store, runs.rows_of_runs(server.store)[0]["id"])
     ] == [
         25,
         50,
         100,
         200,
     ]
+
+
+def test_a_sweep_may_hold_values_that_give_the_same_table(server, page):
+    finish(server.store, start(server.store, "strong:100"))
+    page.goto(f"{server.url}/what_if")
+    settle(page)
+    choose(page, "Vary", "Label noise")
+    enter(page, "Values", "0 0.001 0.5")
+    button(page, "Run sweep").click()
+    expect(chart(page, "sweep-pmse").locator(".scatterlayer").first).to_be_visible()
+    expect(chart(page, "sweep-f1_forest").locator(".scatterlayer .point")).to_have_count(6)

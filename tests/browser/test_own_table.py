@@ -68,7 +68,7 @@ def test_from_a_messy_upload_to_a_verdict_a_table_and_a_report(server, page, new
     finished(page)
     expect(page.locator(".ss-verdict h2")).to_have_text("Use matched")
     expect(page.locator(".ss-verdict h2")).to_be_in_viewport()
-    (results,) = load_run(server.store, runs.rows_of_runs(server.store)[0].id)
+    (results,) = load_run(server.store, runs.rows_of_runs(server.store)[0]["id"])
     assert results.source.columns.columns["glucose"].missing == ("0",)
 
     for title in ("Correlations", "Utility", "Conclusions", "Importance"):

@@ -144,5 +144,5 @@ def test_a_whole_class_gets_its_results(store, demo_store, new_page, tabs):
             page.locator(".ss-verdict").wait_for(timeout=900_000)
             finished(page)
             expect(page.locator(".ss-badge")).to_have_count(4)
-    seeds = [runs.study_of(demo_store, run.id).seed for run in runs.rows_of_runs(demo_store)]
+    seeds = [runs.study_of(demo_store, run["id"]).seed for run in runs.rows_of_runs(demo_store)]
     assert sorted(seeds) == list(range(1, tabs + 1))

@@ -44,7 +44,7 @@ def test_deleting_lists_the_runs_that_hold_the_table(store, page, tmp_path, choi
     run_on(store, path, table, sweep={"vary": "rows", "values": [20, 30]}, name="A sweep")
     start(store)
     for one in runs.rows_of_runs(store):
-        runs.cancel(store, one.id)
+        runs.cancel(store, one["id"])
     with Server(store) as server:
         page.goto(f"{server.url}/runs")
         button(page.locator(f".st-key-run-{run}"), "Delete").click()

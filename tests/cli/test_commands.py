@@ -28,7 +28,8 @@ def store(shared_store):
 
 def test_compare_prints_a_verdict_and_the_same_records_each_time(store, tmp_path):
     text = command(store, "compare", "strong:300", *QUICK, cwd=tmp_path).stdout
-    assert text.startswith("Use cart.")
+    assert "cart" in text.splitlines()[0]
+    assert "cart: recommended" in text
     assert "independent: not good enough" in text
     printed = command(store, "compare", "strong:300", *QUICK, "--json", cwd=tmp_path).stdout
     records = json.loads(printed)
@@ -45,9 +46,9 @@ def test_a_saved_study_repeats_its_run(store, tmp_path):
         command(store, "compare", "weak:150", *QUICK, "--seed", 4, "--json").stdout
     )
     (tmp_path / "again.toml").write_text(
-        runs.study_of(store, runs.rows_of_runs(store)[0].id).to_toml()
+        runs.study_of(store, runs.rows_of_runs(store)[0]["id"]).to_toml()
     )
-    runs.delete(store, runs.rows_of_runs(store)[0].id)
+    runs.delete(store, runs.rows_of_runs(store)[0]["id"])
     again = json.loads(command(store, "study", tmp_path / "again.toml", "--json").stdout)
     assert untimed(again) == untimed(records)
 

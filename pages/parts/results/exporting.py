@@ -136,10 +136,7 @@ def _downloads(view: Comparison, export: ExportedFile, key: str) -> None:
         )
         files["table"] = export.content, export.name
         files["note"] = export.note, f"{export.name}.note.txt"
-    files["report"] = (
-        lambda: view.report(file=export),
-        f"{export.name}.report.html",
-    )
+    files["report"] = lambda: view.report(file=export), f"{export.name}.report.html"
     for label, (content, name) in files.items():
         st.download_button(
             f"Download {label}",

@@ -7,7 +7,7 @@ from engine.data.outsider import Outsider
 
 
 def pick_outsider(schema: Schema) -> Outsider:
-    """The choice is in the address, so that the checks and the export share it."""
+    """Ask what an outsider knows. The address holds it, so the checks and the export share it."""
     names = [column.name for column in schema.used]
     known, sensitive = (
         st.multiselect(label, names, usual, key=key, bind="query-params", placeholder="Any")

@@ -41,11 +41,9 @@ def supply_table(view: Comparison) -> None:
         )
         rows = st.file_uploader("Real rows that its maker never saw") if unseen == FILE else None
         if st.button("Score it", disabled=not file or (unseen == FILE and not rows)) and file:
-            made, test = (
-                Upload(file.name, file.getvalue()),
-                rows and Upload(rows.name, rows.getvalue()),
-            )
-            start(with_supplied(view, made, test or None, _tell, saw_test=unseen == NONE))
+            made = Upload(file.name, file.getvalue())
+            test = Upload(rows.name, rows.getvalue()) if rows else None
+            start(with_supplied(view, made, test, _tell, saw_test=unseen == NONE))
 
 
 def _tell(remark: str) -> None:

@@ -7,6 +7,6 @@ import streamlit as st
 
 
 def bound(key: str, value: object, change: Callable[[Any], None]) -> dict[str, Any]:
-    """The arguments that make a widget show `value`, and pass what the user enters to `change`."""
+    """Give the arguments that make a widget show `value`, and pass each entry to `change`."""
     st.session_state[key] = value
     return {"key": key, "on_change": lambda: change(st.session_state[key])}

@@ -68,7 +68,7 @@ def column_table(description: Description, columns: list[Overview]) -> None:
 
 
 def column_editor(review: Review, found: Reviewed) -> None:
-    """Also drawn without a description, so that a choice which was refused can be taken back."""
+    """Draw it even without a description, so that a refused choice can be taken back."""
     with st.container(border=True):
         name = st.selectbox("Column to correct", found.names, key=EDITED)
         described = found.description.find(name, "The column") if found.description else None

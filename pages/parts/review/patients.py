@@ -9,7 +9,7 @@ from pages.parts.shell.text import literal
 
 
 def patient_picker(review: Review, names: list[str], description: Description | None) -> None:
-    """Also drawn without a description, so that a choice which was refused can be taken back."""
+    """Draw it even without a description, so that a refused choice can be taken back."""
     chosen, found = review.choices.patient, description.patients if description else None
     options = list(dict.fromkeys([NO_PATIENT, *filter(None, [chosen]), *names]))
     st.selectbox(

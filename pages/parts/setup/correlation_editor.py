@@ -10,7 +10,7 @@ MOST_EDITABLE = 20
 
 
 def edit_correlations(simulation: Simulation) -> Simulation | None:
-    """None while no table could have the edited correlations; the nearest are then on offer."""
+    """Draw the editor. While no table could have the edits, give None and offer the nearest."""
     start, matrix = simulation.correlations(), draft(simulation)
     names = simulation.feature_names
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -49,7 +49,7 @@ def edit_correlations(simulation: Simulation) -> Simulation | None:
 
 
 def draft(simulation: Simulation) -> Floats:
-    """The matrix as edited so far. Edits belong to the correlations that they started from."""
+    """Give the matrix as edited so far. Edits belong to the correlations that they started from."""
     start = simulation.correlations()
     drafts: dict[bytes, Floats] = st.session_state.setdefault("drafts", {})
     return drafts.setdefault(start.tobytes(), start)

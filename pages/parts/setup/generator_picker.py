@@ -17,12 +17,12 @@ EPOCHS = (300, 1000, 10_000)
 
 
 def chosen_seed() -> int:
-    """The settings are drawn after the data, which already depends on the seed."""
+    """Give the seed before its widget is drawn: the data, drawn first, depends on it."""
     return st.session_state.get("seed", 0)
 
 
 def pick_study(source: Source, dataset: Dataset, settings_place: Any) -> Study:
-    """Draws the generators here, and the other choices in `settings_place`."""
+    """Draw the generators here, and the other choices in `settings_place`."""
     offered = offered_generators(is_demo=is_demo())
     with settings_place:
         everything = parse_study(

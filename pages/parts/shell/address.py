@@ -5,7 +5,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 
 def chosen(name: str) -> str | None:
-    """The address decides on arrival, and after Back or Forward.
+    """Give the chosen run. The address decides on arrival, and after Back or Forward.
 
     Otherwise it may be out of date: a poll that was under way brings the address as it was.
     """
@@ -22,7 +22,7 @@ def choose(name: str, run: str) -> None:
 
 
 def pick(name: str, label: str, names: dict[str, str], run: str) -> None:
-    """A list of runs that shows `run`, and keeps the choice under `name`."""
+    """Draw a list of runs that shows `run`, and keeps the choice under `name`."""
     key = f"{name}_picker"
     choose(name, run)
     st.session_state[key] = run

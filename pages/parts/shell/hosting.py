@@ -38,7 +38,7 @@ def is_public() -> bool:
 
 
 def is_demo() -> bool:
-    """Asked for, or forced by listening beyond loopback."""
+    """Tell whether demo mode was asked for, or is forced by listening beyond loopback."""
     return bool(os.environ.get("SYNTHSCOPE_DEMO")) or is_public()
 
 
@@ -55,7 +55,7 @@ def wake_runner() -> None:
 
 
 def _visitor() -> str | None:
-    """In demo mode, who this browser is. Otherwise there is one user, who owns every run."""
+    """Tell, in demo mode, who this browser is. Otherwise there is one user, who owns every run."""
     if not is_demo():
         return None
     return st.context.cookies.get(VISITOR_COOKIE) or st.session_state.setdefault(

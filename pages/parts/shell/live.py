@@ -17,7 +17,7 @@ SECONDS_BETWEEN_REDRAWS = 2
 
 
 def poll_seconds(status: Status) -> float | None:
-    """Often for a run of seconds, and seldom where a class's browsers share one server."""
+    """Poll often for a run of seconds, and seldom where a class's browsers share one server."""
     if status.stage is not Stage.RUNNING:
         return None
     return 2 if is_demo() else 0.3 if status.seconds_left < 10 else 1
@@ -49,7 +49,7 @@ def failure_reasons(run: Run, status: Status) -> None:
 
 
 def fresh_status(run: Run, drawn: Stage) -> Status:
-    """For a polling fragment. If the run has ended, stopped or gone, the whole page is redrawn."""
+    """Poll from a fragment, and redraw the whole page if the run has ended, stopped or gone."""
     try:
         now = run.status()
     except Refusal:

@@ -28,7 +28,7 @@ UNUSED_TOOLS = ["lasso2d", "select2d", "zoomIn2d", "zoomOut2d", "autoScale2d", "
 
 @contextmanager
 def frame() -> Iterator[None]:
-    """What surrounds every page."""
+    """Draw what surrounds every page."""
     st.html(f"<style>{stylesheet()}{PROJECTOR}</style>")
     if is_demo():
         st.sidebar.badge("Demo: public data only", icon=":material/co_present:", color="orange")
@@ -40,7 +40,7 @@ def frame() -> Iterator[None]:
 
 @contextmanager
 def refusals() -> Iterator[None]:
-    """A Refusal ends the block, and is shown as a message."""
+    """End the block at a Refusal, and show its message."""
     try:
         yield
     except Refusal as refusal:
@@ -48,7 +48,7 @@ def refusals() -> Iterator[None]:
 
 
 def scroll_to_top() -> None:
-    """Streamlit has no call for this. The comment differs each time, or it would run only once."""
+    """Scroll by a script, whose comment differs each time, or it would run only once."""
     script = f"document.querySelector('[data-testid=stMain]').scrollTo(0, 0) // {time.time()}"
     st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
 
@@ -60,7 +60,7 @@ def heading(title: str, question: str) -> None:
 
 
 def section(title: str, explanation: str = "") -> None:
-    """Both are Markdown: pass users' text through `literal`."""
+    """Draw a heading and its caption. Both are Markdown: pass users' text through `literal`."""
     st.subheader(title, anchor=False)
     if explanation:
         st.caption(explanation)
@@ -72,7 +72,7 @@ def explain(*scores: Score) -> None:
 
 
 def chart(figure: "go.Figure", name: str, **options: Any) -> Any:
-    """`name` is unique on the page, and names the file that the camera button saves."""
+    """Draw a figure. `name` is unique on the page, and names the file that its camera saves."""
     saving = {
         "format": st.session_state.get("figures", "PNG").lower(),
         "filename": name,

@@ -12,6 +12,6 @@ EMPTY_SPAN = ":gray[]"
 
 
 def literal(text: str) -> str:
-    """Markdown that shows `text` as it is, on one line."""
+    """Write Markdown that shows `text` as it is, on one line."""
     pieces = INSIDE_A_PATTERN.split(" ".join(text.split()))
     return EMPTY_SPAN.join(PUNCTUATION.sub(r"\\\1", piece) for piece in pieces)

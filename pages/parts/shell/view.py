@@ -73,13 +73,13 @@ def forget() -> None:
 
 
 def run_names(listed: list[Run]) -> dict[str, str]:
-    """By id, told apart where two are alike."""
+    """Name the runs by id, told apart where two are alike."""
     counts = Counter(run.name for run in listed)
     return {run.id: run.name + (f" ({run.id})" if counts[run.name] > 1 else "") for run in listed}
 
 
 def pick_cell(cells: list[CellResult], label: str = "Generator") -> CellResult:
-    """One of `cells`; the choice is in the URL, and follows the user from page to page."""
+    """Offer `cells`; the choice is in the URL, and follows the user from page to page."""
     if not cells:
         empty("No results yet. They appear here as they are computed.")
     by_label = {result.label: result for result in cells}
