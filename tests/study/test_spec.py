@@ -120,10 +120,10 @@ def test_a_sweep_shares_its_unchanged_point_with_the_run_that_it_started_from(va
     simulation = Simulation(structure="weak", rows=200)
     for base, made in ((simulate(simulation, 0), simulation), (clinic(200), None)):
         sweep = Sweep(vary=vary, values=suggested(vary, base, made))
-        series = list(sweep.datasets(0, base, made, 0).values())
-        assert len({one.schema.name for one in series}) == len(sweep.values)
-        assert [one.key for one in series].count(base.key) == 1
-    assert series[sweep.unchanged([one.schema.name for one in series])].key == base.key
+        series = sweep.datasets(0, base, made, 0)
+        assert len({one.schema.name for one in series.values()}) == len(sweep.values)
+        assert [one.key for one in series.values()].count(base.key) == 1
+        assert [one.key for point, one in series.items() if point.is_source] == [base.key]
 
 
 @pytest.mark.parametrize("vary", [Vary.STRENGTH, Vary.FEATURES])
