@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import pandas as pd
 from pydantic import PositiveInt
@@ -11,7 +11,6 @@ from engine.api.comparison import Comparison
 from engine.api.export import Export, note_path
 from engine.api.options import (
     Data,
-    Label,
     Names,
     Reading,
     Settings,
@@ -115,7 +114,7 @@ def generate(
     *,
     generator: str = "matched",
     rows: int | None = None,
-    shares: Mapping[Label, float] | None = None,
+    shares: Mapping[Any, float] | None = None,
     epochs: PositiveInt | None = None,
     settings: Settings | None = None,
     raw: bool = False,
