@@ -47,7 +47,7 @@ def _scores(
     places = groups_of_test_rows(dataset, column)[outcome.is_known(dataset.test)]
 
     def score(rows: np.ndarray) -> float | None:
-        if len(np.unique(truth[rows])) < 2:
+        if len(np.unique(truth[rows], axis=0)) < 2:
             return None
         once, positive = np.ones((1, rows.sum())), outcome.positive_code
         return float(np.mean([measure(truth[rows], p[rows], positive, once) for p in predictions]))

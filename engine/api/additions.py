@@ -7,7 +7,6 @@ from engine.api.proposals import Proposal, Tell, propose, propose_beside
 from engine.data.dataset import Dataset
 from engine.data.simulation import Simulation
 from engine.errors import Refusal
-from engine.ingest.catalogue import CATALOGUE
 from engine.ingest.readers.raw_table import Upload
 from engine.ingest.sources import load_like
 from engine.ingest.unseen_rows import with_unseen_rows
@@ -72,7 +71,7 @@ def sweep_base(view: Comparison) -> Dataset:
     source = view.results.source
     if view.results.point.is_source:
         return view.dataset
-    if source.simulation or source.data in CATALOGUE:
+    if source.is_built_in:
         return source.load(view.results.study.seed)
     for number, point in sweep_points(view).items():
         if point.is_source:

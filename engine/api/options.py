@@ -26,6 +26,7 @@ Label = str | bool | int | float
 P = ParamSpec("P")
 T = TypeVar("T")
 
+LISTS = ("known", "sensitive", "adjust")
 AS_KEYWORD = "In Python, give that option or line as a keyword, such as patient='none'."
 
 
@@ -37,6 +38,9 @@ class Reading(TypedDict, total=False):
     target: Label
     positive: Label
     threshold: float
+    time: Label
+    exposure: Label
+    adjust: Label | Sequence[Label]
     patient: Label | Sequence[Label]
     known: Label | Sequence[Label]
     sensitive: Label | Sequence[Label]
@@ -85,17 +89,17 @@ def _valid(name: str, value: Any, kind: Any) -> Any:
 def choices_of(reading: Reading) -> Choices:
     """Lay the options over the saved choices."""
     given: dict[str, Any] = {name: value for name, value in reading.items() if value is not None}
-    for name in given.keys() & {"target", "positive", "patient", "known", "sensitive"}:
+    for name in given.keys() & {*LISTS, "target", "positive", "time", "exposure", "patient"}:
         value = given[name]
         labels = [str(one) for one in ([value] if isinstance(value, Label) else value)]
-        given[name] = labels if name in ("known", "sensitive") else ",".join(labels)
+        given[name] = labels if name in LISTS else ",".join(labels)
     saved: dict[str, Any] = {}
     if isinstance(path := given.get("columns"), str | Path):
         saved = read_choices(Path(path).expanduser()).model_dump(exclude_defaults=True)
         del given["columns"]
     # What was saved about one target says nothing of another.
     if saved.get("target") and given.get("target", saved["target"]) != saved["target"]:
-        saved |= {"positive": None, "threshold": None}
+        saved |= {"positive": None, "threshold": None, "time": None}
     return parse_choices(saved | given, "An option is wrong.")
 
 

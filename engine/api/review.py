@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-import numpy as np
-
 from engine.data.dataset import Schema
 from engine.errors import Refusal
 from engine.ingest.catalogue import with_set_up
@@ -16,7 +14,6 @@ from engine.ingest.preparation import Prepared, prepare
 from engine.ingest.readers.all_columns import ANSWERS, column_names
 from engine.ingest.readers.raw_table import RawTable, Upload
 from engine.ingest.sources import read_source
-from engine.ingest.target import needs_threshold
 from engine.study.spec import Source
 
 __all__ = [
@@ -111,12 +108,15 @@ class Review:
     def choose(self, **changes: object) -> None:
         self.choices = self.choices.model_copy(update=changes)
 
-    def choose_target(self, description: Description, name: str | None) -> None:
-        """Choose the outcome. One with too many numbers to be classes is cut at its median."""
-        self.choose(target=name, positive=None, threshold=None)
-        if name and needs_threshold(chosen := description.find(name, "The target")):
-            middle = np.quantile(chosen.values.given, 0.5, method="higher")
-            self.choose(threshold=float(max(middle, chosen.values.distinct[1])))
+    def choose_outcome(self, **changes: str | None) -> None:
+        """Choose the `target` or the `time`, and drop the choices that no longer fit them."""
+        if "target" in changes:
+            self.choose(threshold=None, time=None)
+        self.choose(**changes, positive=None)
+        own, taken = self.choices, set(changes.values())
+        if own.target is None or own.exposure in taken:
+            self.choose(exposure=None, adjust=())
+        self.choose(adjust=tuple(name for name in self.choices.adjust if name not in taken))
 
     def column(self, name: str) -> ColumnChoice:
         return self.choices.columns.get(name, ColumnChoice())

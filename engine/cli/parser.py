@@ -4,7 +4,7 @@ import argparse
 import csv
 from pathlib import Path
 
-DATA = "a file, breast-cancer, body-performance, or a simulation such as strong:500 or weak:5000"
+DATA = "a file, breast-cancer, body-performance, or a simulation such as strong:500 or trial:600"
 
 
 def command_parser() -> argparse.ArgumentParser:
@@ -28,11 +28,11 @@ def command_parser() -> argparse.ArgumentParser:
             sub.add_argument(argument, **SHARED[argument])
         return sub
 
-    reading: tuple[str, ...] = ("--target", "--patient", "--columns")
+    reading: tuple[str, ...] = ("--target", "--positive", "--time", "--patient", "--columns")
     command("data", "write a built-in table", "data", "--out", "--seed")
     command("inspect", "show how a table is read", "data", *reading, "--json")
 
-    reading += ("--known", "--sensitive")
+    reading += ("--exposure", "--adjust", "--known", "--sensitive")
     grid = ("--generators", "--epochs", "--classifiers", "--replicates")
     command(
         "compare",
@@ -108,7 +108,17 @@ def _count(text: str) -> int:
 SHARED: dict[str, dict] = {
     "data": {"metavar": "DATA", "help": DATA},
     "--out": {"type": Path, "required": True, "metavar": "FILE", "help": ".csv, .xlsx or .parquet"},
-    "--target": {"metavar": "COL", "help": "the outcome column"},
+    "--target": {
+        "metavar": "COL",
+        "help": "the outcome: classes, a number, or with --time an event",
+    },
+    "--positive": {"metavar": "CLASS", "help": "the target's class that counts as the event"},
+    "--time": {"metavar": "COL", "help": "the follow-up time, until the event or its censoring"},
+    "--exposure": {
+        "metavar": "COL",
+        "help": "the treatment or risk factor whose effect you will report",
+    },
+    "--adjust": {"type": _columns, "metavar": "A,B", "help": "the columns that you adjust it for"},
     "--patient": {
         "metavar": "COL|none",
         "help": "the column that tells patients apart, or none if each row is another patient "

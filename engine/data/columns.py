@@ -53,6 +53,8 @@ class Column(BaseModel):
     has_time: bool = False
     """Whether a date has a time of day."""
     is_birth_date: bool = False
+    is_follow_up: bool = False
+    """Whether it seems to be the time until the target happened, though nobody said so."""
     left_out: bool = False
     """Set aside by the user, whatever its kind."""
     predictor: bool = True

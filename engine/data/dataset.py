@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from engine.data.analysis import Analysis
 from engine.data.columns import Column, Kind
 from engine.data.numeric import Integers
-from engine.data.outcome import Outcome
+from engine.data.outcome import Outcome, outcome_in
 from engine.data.outsider import Outsider
 from engine.errors import Refusal
 from engine.keys import derive_key
@@ -25,7 +26,13 @@ class Schema(BaseModel, frozen=True):
     target: str | None = None
     """The name of the outcome's column."""
     positive: str | None = None
-    """The positive class of a binary target."""
+    """The positive class of a binary target, or the event of a time to one."""
+    time: str | None = None
+    """The name of the follow-up time, where the outcome is the time to an event."""
+    analysis: Analysis | None = None
+    """The user's own, where they have named one."""
+    tested_apart: bool = False
+    """Whether the test rows came in a file of their own."""
     true_predictors: tuple[str, ...] = ()
     """The columns that made the target, known for simulated data alone."""
     linked_by: tuple[str, ...] = ()
@@ -47,11 +54,17 @@ class Schema(BaseModel, frozen=True):
 
     @property
     def predictors(self) -> tuple[Column, ...]:
-        return tuple(c for c in self.used if c.predictor and c.name != self.target)
+        return tuple(c for c in self.used if c.predictor and c.name not in (self.target, self.time))
+
+    @property
+    def is_split(self) -> bool:
+        """Tell whether the test rows were split off the user's table."""
+        return not (self.true_predictors or self.tested_apart)
 
     @property
     def outcome(self) -> Outcome | None:
-        return Outcome(self.column(self.target), self.positive) if self.target else None
+        time = self.column(self.time) if self.time else None
+        return outcome_in(self.column(self.target), self.positive, time) if self.target else None
 
     def needed_outcome(self) -> Outcome:
         if self.outcome is None:
@@ -62,7 +75,9 @@ class Schema(BaseModel, frozen=True):
         """Keep only what tasks compute from. The rest describes the user's file."""
         unread = {"header": None, "missing_codes": ()}
         columns = tuple(column.model_copy(update=unread) for column in self.used)
-        return Schema(name="", columns=columns, target=self.target, positive=self.positive)
+        return Schema(
+            name="", columns=columns, target=self.target, positive=self.positive, time=self.time
+        )
 
     def column(self, name: str) -> Column:
         return {column.name: column for column in self.columns}[name]
@@ -101,6 +116,24 @@ class Dataset:
         described = replace(self, schema=schema)
         vars(described)["key"] = self.key
         return described
+
+    def with_analysis(self, analysis: Analysis | None) -> "Dataset":
+        if analysis == self.schema.analysis:
+            return self
+        return self.described_as(self.schema.model_copy(update={"analysis": analysis}))
+
+    def joined(self) -> "Dataset":
+        """Make training rows of the test rows too."""
+        if self.test.empty:
+            return self.without_test_rows()
+        owners = np.r_[self.train_owners, self.test_owners + self.train_owners.max() + 1]
+        rows = pd.concat([self.train, self.test], ignore_index=True)
+        is_linked = owners.max() + 1 < len(owners)
+        return Dataset(self.schema, rows, rows.iloc[:0], owners if is_linked else None)
+
+    def whole(self) -> "Dataset":
+        """Give the user's whole table as training rows. It needs the run's own schema."""
+        return self.joined() if self.schema.is_split else self.without_test_rows()
 
     def without_test_rows(self) -> "Dataset":
         return Dataset(self.schema, self.train, self.test.iloc[:0], self.patients)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from engine.data.analysis import Analysis
 from engine.data.columns import Column, Kind
 from engine.data.dataset import Schema
 from engine.data.filling import fill_gaps
@@ -50,6 +51,13 @@ class Encoded:
     """The index of the target's field."""
     patients: Integers | None = None
     """Where patients have several rows, each row's patient, counted from 0."""
+    time: int | None = None
+    """The index of the follow-up time's field, where the outcome is the time to an event."""
+    positive: int | None = None
+    """The code, in the target's field, of the positive class or the event."""
+    exposure: int | None = None
+    adjust: tuple[int, ...] = ()
+    """The fields of the user's analysis, for a generator that reads it."""
 
 
 class Encoder:
@@ -85,13 +93,24 @@ class Encoder:
                 fields.append(Field(column.name, decimals=column.precision, gap_flag=flag))
                 blocks.append(filled[:, index])
             self._positions.append(len(fields) - 1)
+        named = fields
         if not real_names:
             fields = [_anonymous(field, index) for index, field in enumerate(fields)]
         values = np.array(blocks, dtype=float).T
         values.flags.writeable = False
-        names = [column.name for column in self._columns]
-        target = self._positions[names.index(schema.target)] if schema.target else None
-        self.encoded = Encoded(values, tuple(fields), target, patients)
+        place = dict(zip((column.name for column in self._columns), self._positions, strict=True))
+        target, analysis = place.get(schema.target or ""), schema.analysis or Analysis()
+        labels = [] if target is None else list(named[target].labels)
+        self.encoded = Encoded(
+            values,
+            tuple(fields),
+            target,
+            patients,
+            time=place.get(schema.time or ""),
+            positive=labels.index(schema.positive) if schema.positive in labels else None,
+            exposure=place.get(analysis.exposure or ""),
+            adjust=tuple(place[name] for name in analysis.adjust),
+        )
         self._low, self._high = values.min(axis=0), values.max(axis=0)
 
     def decode(self, values: Floats) -> pd.DataFrame:

@@ -18,5 +18,5 @@ class Headcount:
 
 def headcount(dataset: Dataset) -> Headcount:
     outcome, owners = dataset.schema.outcome, dataset.train_owners
-    classes = outcome.holders(dataset.train, owners).tolist() if outcome else []
+    classes = outcome.holders(dataset.train, owners).tolist() if outcome and outcome.classes else []
     return Headcount(len(np.unique(owners)), len(np.unique(dataset.test_owners)), classes)

@@ -89,14 +89,19 @@ class Simulation(BaseModel, frozen=True, extra="forbid"):
 
 def simulation_named(name: str) -> Simulation | None:
     """Read `strong:500` as a simulation; None for a name that is not of that form."""
-    structure, has_rows, rows = name.lower().replace(",", "").partition(":")
+    structure, has_rows, _ = name.lower().partition(":")
     if structure not in DECAY or not has_rows:
         return None
+    return Simulation(structure=Structure(structure), rows=size_in(name))
+
+
+def size_in(name: str) -> int:
+    rows = name.replace(",", "").partition(":")[2]
     if not (rows.isdecimal() and FEWEST_ROWS <= int(rows) <= MOST_ROWS):
         raise Refusal(
             f"The row count must be a whole number from {FEWEST_ROWS} to {MOST_ROWS:,}; got {name}."
         )
-    return Simulation(structure=Structure(structure), rows=int(rows))
+    return int(rows)
 
 
 def simulate(simulation: Simulation, seed: int) -> Dataset:

@@ -38,7 +38,7 @@ def departures(dataset: Dataset, table: pd.DataFrame, request: ExportRequest) ->
         said += [f"This rule was waived, so rows may break it: {rule.sentence}" for rule in waived]
     if request.class_shares is not None:
         outcome = schema.needed_outcome()
-        shares = zip(outcome.classes, outcome.shares(table), strict=True)
+        shares = table[outcome.name].value_counts(normalize=True, sort=False).items()
         chosen = ", ".join(f"{label} {share:.1%}" for label, share in shares if share)
         said.append(
             f"The shares of {outcome.name} were chosen, not observed: {chosen}. Prevalences, "

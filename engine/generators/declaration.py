@@ -69,6 +69,8 @@ class Generator:
     """Whether `--epochs` applies, with one training serving every count."""
     trains: bool = False
     """Whether it always runs on the trainings' workers, away from quick tasks."""
+    reads_analysis: bool = False
+    """Whether its table says which fields the user's analysis has."""
     reads_names: bool = False
     """Whether it gets the real column names and labels."""
     remedy: Callable[[], str | None] = lambda: None

@@ -43,6 +43,11 @@ class Choices(BaseModel):
     positive: str | None = None
     threshold: FiniteFloat | None = None
     """Cuts a numeric target into the values below it and the rest."""
+    time: str | None = None
+    """The follow-up time. With it, the outcome is the time until the target's positive class."""
+    exposure: str | None = None
+    adjust: tuple[str, ...] = ()
+    """With the exposure, the predictors of the analysis that the user means to publish."""
     patient: str | None = None
     """The column that tells patients apart, several with commas between them, or `none`."""
     known: tuple[str, ...] = ()

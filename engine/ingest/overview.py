@@ -56,6 +56,8 @@ def _overview(described: Described, prepared: Prepared | None) -> Overview:
         why = prepared.set_aside.get(name, "")
         if name == schema.target:
             role, kind = "target", schema.column(name).kind
+        elif name == schema.time:
+            role = "follow-up time"
         elif not schema.column(name).predictor:
             role = "not a predictor"
     if described.column.is_birth_date:

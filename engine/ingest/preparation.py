@@ -9,12 +9,14 @@ import pandas as pd
 from engine.data.columns import FEWEST_PATIENTS, Column, Kind
 from engine.data.dataset import Dataset, Schema
 from engine.data.numeric import SECONDS_A_DAY, Floats, Integers, from_numbers
-from engine.data.outcome import Outcome
+from engine.data.outcome import outcome_in
 from engine.data.split import held_out, sparing_levels
 from engine.errors import Refusal
 from engine.ingest.choices import Choices
 from engine.ingest.description import Described, Description
+from engine.ingest.follow_up import check_time, find_event, seems_follow_up
 from engine.ingest.leakage import gives_away
+from engine.ingest.named_analysis import find_analysis
 from engine.ingest.rare_levels import categorise
 from engine.ingest.readers.raw_table import Remark, counted, joined_notes
 from engine.ingest.readers.spelling import Flags
@@ -59,11 +61,14 @@ def prepare(
     holders = patients if linked and linked.is_sure else np.arange(rows)
     chosen = find_target(description, choices)
     train = _training_rows(description, chosen, patients, seed) if split else np.ones(rows, bool)
-    target = _Ready(*find_classes(chosen, holders, train)) if chosen else None
+    target = _target(chosen, holders, train) if chosen else None
+    time = (
+        description.find(choices.time, "The follow-up time").column.name if choices.time else None
+    )
     ready = [
         target
         if target and described.column.name == target.column.name
-        else _as_predictor(_ready(described, holders, train), described, target, train)
+        else _as_predictor(_ready(described, holders, train), described, target, train, time)
         for described in description.columns
     ]
     set_aside = {part.column.name: part.set_aside for part in ready if not part.column.used}
@@ -77,11 +82,13 @@ def prepare(
         name=description.name,
         columns=tuple(part.column for part in ready),
         target=target.column.name if target else None,
-        positive=find_positive(target.column, target.numbers, choices.positive) if target else None,
+        positive=_positive(target, {p.column.name: p for p in ready}.get(time or ""), choices),
+        time=time,
         linked_by=linked.columns if linked else (),
         outsider=choices.outsider.among([p.column.name for p in ready if p.column.used]),
         notes=(*_reasons(set_aside), *joined_notes(remarks)),
     )
+    schema = schema.model_copy(update={"analysis": find_analysis(schema, choices)})
     used = [part for part in ready if part.column.used]
     tables = (
         pd.DataFrame(
@@ -98,12 +105,30 @@ def _training_rows(
 ) -> Flags:
     strata = np.zeros(description.rows)
     if target:
-        strata = Outcome(target.column).strata(target.values.numbers)
+        strata = outcome_in(target.column).strata(target.values.numbers)
     test = held_out(strata, patients, seed)
     if description.patients and not description.patients.is_sure:
         levels = [c.values.numbers for c in description.columns if c.column.is_category]
         test = sparing_levels(test, patients, levels)
     return ~test
+
+
+def _target(chosen: Described, patients: Integers, train: Flags) -> _Ready:
+    if chosen.column.is_category:
+        return _Ready(*find_classes(chosen, patients, train))
+    ready = _ready(chosen, patients, train)
+    if ready.set_aside:
+        raise Refusal(f"{chosen.column.name} cannot be the target ({ready.set_aside}).")
+    return ready
+
+
+def _positive(target: _Ready | None, time: _Ready | None, choices: Choices) -> str | None:
+    if target is None:
+        return None
+    if time is None:
+        return find_positive(target.column, target.numbers, choices.positive)
+    check_time(time.column, time.numbers, target.column)
+    return find_event(target.column, choices.positive)
 
 
 def _ready(described: Described, patients: Integers, train: Flags) -> _Ready:
@@ -135,13 +160,22 @@ def _with_commonest(ready: _Ready, train: Flags) -> _Ready:
 
 
 def _as_predictor(
-    ready: _Ready, described: Described, target: _Ready | None, train: Flags
+    ready: _Ready, described: Described, target: _Ready | None, train: Flags, time: str | None
 ) -> _Ready:
-    if target is None or not ready.column.used or described.choice.predictor:
-        return ready
     name, remarks = ready.column.name, ready.remarks
+    if target is None or not ready.column.used or described.choice.predictor or name == time:
+        return ready
+    if target.column.levels and seems_follow_up(
+        ready.column, ready.numbers, target.column, target.numbers
+    ):
+        note = f"{name} seems to be a follow-up time: synthesised, but not used as a predictor."
+        if time is None:
+            note += " To model the time until the event, choose it as the follow-up time (--time)."
+        column = ready.column.model_copy(update={"predictor": False, "is_follow_up": True})
+        return _Ready(column, ready.numbers, (*remarks, Remark(note, column=name)))
     if described.choice.predictor is None:
-        how = gives_away(ready.column, ready.numbers[train], target.numbers[train])
+        classes = outcome_in(target.column).strata(target.numbers)
+        how = gives_away(ready.column, ready.numbers[train], classes[train])
         if how is None:
             return ready
         note = f"In {name}, {how} give the target away: synthesised, but not used as a predictor."

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
 
+from engine.data.analysis import Analysis
 from engine.data.dataset import Dataset, Schema
+from engine.data.designs import DESIGNS, design_named
 from engine.data.outsider import Outsider
 from engine.data.simulation import Structure, simulate, simulation_named
 from engine.errors import Refusal
@@ -18,9 +18,11 @@ from engine.ingest.alignment import conform
 from engine.ingest.catalogue import CATALOGUE, read_entry, with_set_up
 from engine.ingest.choices import NO_PATIENT, Choices
 from engine.ingest.description import Description, describe
+from engine.ingest.named_analysis import find_analysis
 from engine.ingest.preparation import prepare
 from engine.ingest.readers.files import File, read_table
-from engine.ingest.readers.raw_table import RawColumn, RawTable
+from engine.ingest.readers.raw_table import RawTable
+from engine.ingest.readers.typed import read_frame
 from engine.ingest.unseen_rows import with_unseen_rows
 
 _log = logging.getLogger(__name__)
@@ -31,17 +33,9 @@ def load_dataset(data: str | File, choices: Choices, seed: int, *, split: bool =
 
     Without `split`, all rows are training rows.
     """
-    if isinstance(data, str) and (simulation := simulation_named(data)):
-        dataset = simulate(simulation, seed)
-        outsider = choices.outsider.among(list(dataset.train))
-        dataset = replace(dataset, schema=dataset.schema.model_copy(update={"outsider": outsider}))
-        own = {"target": dataset.schema.target, "patient": NO_PATIENT}
-        given = choices.model_dump(exclude_defaults=True, exclude=set(Outsider.model_fields))
-        if all(value == own.get(name) for name, value in given.items()):
-            return dataset if split else dataset.without_test_rows()
-        raise Refusal(
-            "A simulated table has its own target, y, and takes no choices about columns."
-        )
+    if dataset := _simulated(data, seed):
+        dataset = _with_choices(dataset, choices)
+        return dataset if split else dataset.without_test_rows()
     description, choices = describe_source(data, choices, seed)
     return prepare(description, choices, seed, split=split).dataset
 
@@ -50,7 +44,7 @@ def load_with_unseen_rows(
     data: str | File, unseen: File, choices: Choices, seed: int, tell: Callable[[str], None]
 ) -> Dataset:
     """Load all of `data` as training rows, and the file `unseen` as test rows."""
-    if isinstance(data, str) and simulation_named(data):
+    if _simulated(data, seed):
         return with_unseen_rows(load_dataset(data, choices, seed), unseen, choices, tell)
     real, choices = describe_source(data, choices, seed)
     dataset = prepare(real, choices, seed, split=False).dataset
@@ -84,10 +78,8 @@ def load_like(
 def read_source(data: str | File, choices: Choices, seed: int) -> RawTable:
     if not isinstance(data, str):
         return read_table(data, choices)
-    if simulation := simulation_named(data):
-        train = simulate(simulation, seed).train.astype(float)
-        columns = tuple(RawColumn(name, pa.array(train[name])) for name in train)
-        return RawTable(simulation.name, columns, np.arange(len(train)) + 1)
+    if dataset := _simulated(data, seed):
+        return read_frame(dataset.train, dataset.schema.name)
     path = Path(data).expanduser()
     if os.path.exists(path) and not (data in CATALOGUE and path.is_dir()):  # noqa: PTH110
         return read_table(path, choices)
@@ -95,5 +87,30 @@ def read_source(data: str | File, choices: Choices, seed: int) -> RawTable:
         return read_entry(entry)
     raise Refusal(
         f"There is no file {data}. The data must be a file, {', '.join(CATALOGUE)}, or one of "
-        f"{', '.join(Structure)} with a row count, such as strong:500."
+        f"{', '.join([*Structure, *DESIGNS])} with a row count, such as strong:500."
     )
+
+
+def _simulated(data: str | File, seed: int) -> Dataset | None:
+    if not isinstance(data, str):
+        return None
+    if simulation := simulation_named(data):
+        return simulate(simulation, seed)
+    return design.draw(seed) if (design := design_named(data)) else None
+
+
+def _with_choices(simulated: Dataset, choices: Choices) -> Dataset:
+    """A simulation takes an outsider and an analysis. All else about it is settled."""
+    schema, free = simulated.schema, {*Outsider.model_fields, *Analysis.model_fields}
+    own = {"target": schema.target, "time": schema.time, "patient": NO_PATIENT}
+    given = choices.model_dump(exclude_defaults=True, exclude=free)
+    if any(value != own.get(name) for name, value in given.items()):
+        raise Refusal(
+            f"A simulated table has its own target, {schema.target}, and takes no choices about "
+            "columns."
+        )
+    chosen = {
+        "outsider": choices.outsider.among(list(simulated.train)),
+        "analysis": find_analysis(schema, choices) or schema.analysis,
+    }
+    return replace(simulated, schema=schema.model_copy(update=chosen))

@@ -1,4 +1,4 @@
-"""The column to predict, its classes and its positive class."""
+"""The column to predict: a number, or classes with a positive one."""
 
 from dataclasses import replace
 
@@ -19,7 +19,7 @@ MOST_NUMBERED_CLASSES = 10
 MOST_CLASSES = 100
 
 
-def needs_threshold(described: Described) -> bool:
+def is_measurement(described: Described) -> bool:
     """Tell whether the column has too many numbers to take each as a class."""
     values = described.values
     many = len(values.distinct) > MOST_NUMBERED_CLASSES
@@ -30,6 +30,8 @@ def find_target(description: Description, choices: Choices) -> Described | None:
     if choices.target is None:
         if choices.positive is not None or choices.threshold is not None:
             raise Refusal("A positive class or a threshold needs a target. Name one too.")
+        if choices.time or choices.exposure or choices.adjust:
+            raise Refusal("A follow-up time or an analysis needs a target. Name one too.")
         return None
     target = description.find(choices.target, "The target")
     column, values = target.column, target.values
@@ -43,11 +45,8 @@ def find_target(description: Description, choices: Choices) -> Described | None:
         )
     if choices.threshold is not None:
         return _cut(target, choices.threshold)
-    if needs_threshold(target):
-        raise Refusal(
-            f"The target {column.name} is a measurement, and a target needs classes. To cut it in "
-            'two, put a line such as "threshold = 7" in a file, and give that as --columns FILE.'
-        )
+    if is_measurement(target):
+        return target
     if len(values.distinct) > MOST_CLASSES:
         raise Refusal(f"The target {column.name} has more than {MOST_CLASSES} classes.")
     kind = column.kind if column.is_category else Kind.ORDINAL
@@ -86,10 +85,14 @@ def find_positive(target: Column, classes: Floats, chosen: str | None) -> str | 
         return None
     if chosen is None:
         return target.levels[int((classes == 1).sum() <= (classes == 0).sum())]
+    return level_named(target, chosen)
+
+
+def level_named(target: Column, chosen: str) -> str:
     for level in sorted(target.levels, key=lambda level: level != chosen):
         if fold(level) == fold(chosen):
             return level
-    raise Refusal(f"The positive class must be one of the two in {target.name}; got {chosen}.")
+    raise Refusal(f"The positive class must be one of the classes of {target.name}; got {chosen}.")
 
 
 def find_classes(

@@ -46,7 +46,8 @@ def with_unseen_rows(
     found = describe(table, _like(dataset, table, choices))
     _check_count(table, found.patient_count)
     whole = replace(
-        _unsplit(dataset),
+        dataset.whole(),
+        schema=dataset.schema.model_copy(update={"tested_apart": True}),
         test=test,
         test_patients=found.patients.numbers if found.patients else None,
     )
@@ -71,16 +72,6 @@ def _check_count(table: RawTable, patients: int) -> None:
             f"{table.name} has {counted(patients, 'patients')}, too few to test on. Give the rows "
             f"of at least {FEWEST_TEST_PATIENTS} patients, or give no test rows."
         )
-
-
-def _unsplit(dataset: Dataset) -> Dataset:
-    # A simulation's test rows are a second draw, which no file ever held.
-    if dataset.schema.true_predictors or dataset.test.empty:
-        return dataset.without_test_rows()
-    owners = np.r_[dataset.train_owners, dataset.test_owners + dataset.train_owners.max() + 1]
-    rows = pd.concat([dataset.train, dataset.test], ignore_index=True)
-    is_linked = owners.max() + 1 < len(owners)
-    return Dataset(dataset.schema, rows, rows.iloc[:0], owners if is_linked else None)
 
 
 def _like(dataset: Dataset, table: RawTable, choices: Choices) -> Choices:

@@ -13,10 +13,10 @@ import torch
 from pytorch_tabular.models.gate import GatedAdditiveTreeEnsembleConfig
 from pytorch_tabular.models.gate.gate_model import CustomHead, GatedAdditiveTreesBackbone
 from sklearn.impute import SimpleImputer
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import cross_entropy, mse_loss
 
 from engine.data.numeric import Floats, Integers
-from engine.methods.learning import Classification
+from engine.methods.learning import LearningTask
 from engine.torch_state import device, fast_arithmetic, seeded
 
 # The library's ten trees of depth 4 take several times as long, and score about the same.
@@ -32,16 +32,19 @@ MOST_DEVIATIONS = 5
 ROWS_AT_ONCE = 1024
 
 
-def predict(task: Classification, seed: int) -> Floats:
+def predict(task: LearningTask, seed: int) -> Floats:
     train, test = _standardised(task)
     with seeded(seed), fast_arithmetic():
-        network = _new_network(train.shape[1], task.classes).to(device())
-        labels = torch.tensor(task.labels, dtype=torch.long, device=device())
+        network = _new_network(train.shape[1], max(task.classes, 1)).to(device())
+        labels = torch.tensor(task.labels, dtype=torch.long if task.classes else torch.float32).to(
+            device()
+        )
         _train(network, train, labels, task.owners)
-        return _logits(network, test).cpu().double().softmax(dim=1).numpy()
+        outputs = _logits(network, test).cpu().double()
+        return (outputs.softmax(dim=1) if task.classes else outputs).numpy()
 
 
-def _standardised(task: Classification) -> list[torch.Tensor]:
+def _standardised(task: LearningTask) -> list[torch.Tensor]:
     """The training and test rows in standard units, each gap filled and flagged."""
     imputer = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
     train, test = imputer.fit_transform(task.train), imputer.transform(task.test)
@@ -85,15 +88,21 @@ def _train(
         for _ in range(UPDATES_A_CHECK):
             batch = next(batches)
             optimiser.zero_grad()
-            cross_entropy(network(rows[batch]), labels[batch]).backward()
+            _loss(network(rows[batch]), labels[batch]).backward()
             optimiser.step()
-        losses.append(cross_entropy(_logits(network, rows[held_out]), labels[held_out]).item())
+        losses.append(_loss(_logits(network, rows[held_out]), labels[held_out]).item())
         checks_since_best = len(losses) - 1 - np.argmin(losses)
         if checks_since_best == 0:
             best = copy.deepcopy(network.state_dict())
         elif checks_since_best == PATIENCE:
             break
     network.load_state_dict(best)
+
+
+def _loss(outputs: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+    if labels.is_floating_point():
+        return mse_loss(outputs[:, 0], labels)
+    return cross_entropy(outputs, labels)
 
 
 def _batches(rows: torch.Tensor) -> Iterator[torch.Tensor]:

@@ -1,7 +1,7 @@
 """What a classifier is given.
 
-A classifier is a function `predict(task: Classification, seed: int) -> Floats`, which returns a
-row of class probabilities for each test row.
+A classifier is a function `predict(task: LearningTask, seed: int) -> Floats`, which returns a
+row for each test row: the probability of each class, or the one number that is predicted.
 """
 
 from dataclasses import dataclass
@@ -15,14 +15,15 @@ MOST_PMSE_ROWS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
-class Classification:
+class LearningTask:
     """Design matrices, which may hold NaN, and the training labels.
 
-    The labels are 0 to `classes` - 1, each of them occurs, and there are at least two.
+    The labels are 0 to `classes` - 1, each of them occurs, and there are at least two. Where
+    `classes` is 0 they are numbers, in standard units.
     """
 
     train: Floats
-    labels: Integers
+    labels: np.ndarray
     test: Floats
     classes: int
     patients: Integers | None = None

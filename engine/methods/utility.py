@@ -1,5 +1,6 @@
-"""Train on a table, test on real rows: F1 and AUC, with the noise of the test rows."""
+"""Train on a table, test on real rows: each measure, with the noise of the test rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -9,35 +10,47 @@ import pandas as pd
 from engine.data.columns import Kind
 from engine.data.dataset import Dataset, Schema
 from engine.data.numeric import Floats, Integers, design_places, to_design, to_numbers, variables
-from engine.data.outcome import Measure
-from engine.methods.learning import Classification
+from engine.data.outcome import Measure, Outcome
+from engine.methods.learning import LearningTask
 
 RESAMPLES = 200
+MOST_EVENTS = 10_000
+"""Beyond it, the C-index pairs every row with an even sample of the events."""
+PAIRS_A_BLOCK = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """A classifier's task, and how its answer maps back to the target's levels."""
+    """A learner's task, and how its answer maps back to the outcome."""
 
-    task: Classification
-    present: Integers
-    """The codes of the levels that the training table has; the task's labels index them."""
-    levels: int
+    task: LearningTask
+    taught: np.ndarray
+    """The codes or numbers that the task's labels stand for."""
+    outcome: Outcome
 
-    def probabilities(self, answer: Floats | None) -> Floats:
-        """Give every level a column. A table of one class needs no `answer`: it predicts that."""
-        full = np.zeros((len(self.task.test), self.levels))
-        full[:, self.present] = 1.0 if answer is None else answer
+    @property
+    def is_learnable(self) -> bool:
+        return len(np.unique(self.taught)) > 1
+
+    def predictions(self, answer: Floats | None) -> Floats:
+        """Give every class a column, or a number its units. With no `answer`, it is constant."""
+        rows = len(self.task.test)
+        if not self.outcome.is_classified:
+            middle = self.taught.mean() if len(self.taught) else 0.0
+            return np.full((rows, 1), middle) + (
+                0 if answer is None else answer * self.taught.std()
+            )
+        full = np.zeros((rows, len(self.outcome.classes)))
+        full[:, np.unique(self.taught)] = 1.0 if answer is None else answer
         return full
 
 
 def pose(dataset: Dataset, table: pd.DataFrame) -> Problem:
-    """Set a classifier's task. Rows without an outcome can neither train nor test it."""
+    """Set a learner's task. Rows without an outcome can neither train nor test it."""
     schema, outcome = dataset.schema, dataset.schema.needed_outcome()
     train, test = (rows[outcome.is_known(rows)] for rows in (table, dataset.test))
-    present, labels = np.unique(outcome.truth(train), return_inverse=True)
     seen, unseen = (to_design(rows, schema.predictors) for rows in (train, test))
-    # Classifiers work in float32, which is too coarse for a time of day until its origin is moved.
+    # Learners work in float32, which is too coarse for a time of day until its origin is moved.
     for index, variable in enumerate(variables(schema.predictors)):
         if variable.column.kind is Kind.DATE:
             origin = np.nanmin(to_numbers(dataset.train[variable.column.name], variable.column))
@@ -45,8 +58,12 @@ def pose(dataset: Dataset, table: pd.DataFrame) -> Problem:
             unseen[:, index] -= origin
     is_linked = table is dataset.train and dataset.patients is not None
     patients = pd.factorize(dataset.train_owners[outcome.is_known(table)])[0] if is_linked else None
-    task = Classification(seen, labels, unseen, len(present), patients)
-    return Problem(task, present, len(outcome.classes))
+    taught = outcome.taught(train)
+    present, labels = np.unique(taught, return_inverse=True)
+    if not outcome.is_classified and len(present) > 1:
+        labels = (taught - taught.mean()) / taught.std()
+    classes = len(present) * outcome.is_classified
+    return Problem(LearningTask(seen, labels, unseen, classes, patients), taught, outcome)
 
 
 def predictor_groups(schema: Schema) -> list[slice]:
@@ -99,6 +116,34 @@ def auc(
     return _mean_of_defined(np.transpose(wins), np.transpose(pairs))
 
 
+def r2(truth: Floats, predicted: Floats, _: int | None, weights: np.ndarray) -> Floats:
+    """Compute the share of the variance that is explained, for each row of `weights`."""
+    centred = truth - truth.mean()
+    total = weights @ centred**2 - (weights @ centred) ** 2 / weights.sum(axis=1)
+    return 1 - weights @ (truth - predicted[:, 0]) ** 2 / np.where(total > 0, total, np.nan)
+
+
+def c_index(truth: Floats, risks: Floats, _: int | None, weights: np.ndarray) -> Floats:
+    """Compute Harrell's C: how often the sooner of two events has the higher risk.
+
+    Equal risks count half, and a row that is censored at an event's time outlasts it. Rows of
+    `weights` other than all ones are taken to first order, which spares forming the pairs anew.
+    """
+    (times, events), risk = truth.T, risks[:, 0]
+    ends = 2 * np.unique(times, return_inverse=True)[1] + (events == 0)
+    happened = np.flatnonzero(events)
+    happened = happened[:: len(happened) // MOST_EVENTS + 1]
+    counts = np.zeros((2, len(times)))
+    for block in np.array_split(happened, len(happened) * len(times) // PAIRS_A_BLOCK + 1):
+        later = ends[block, None] < ends
+        higher, equal = later & (risk[block, None] > risk), later & (risk[block, None] == risk)
+        for axis, rows in ((0, slice(None)), (1, block)):
+            counts[0, rows] += higher.sum(axis) + equal.sum(axis) / 2
+            counts[1, rows] += later.sum(axis)
+    right, pairs = counts @ weights.T - counts.sum(axis=1, keepdims=True) / 2
+    return right / np.where(pairs > 0, pairs, np.nan)
+
+
 def _classes(probabilities: Floats, positive: int | None) -> Integers:
     return np.arange(probabilities.shape[1]) if positive is None else np.array([positive])
 
@@ -109,4 +154,9 @@ def _mean_of_defined(numerators: Floats, denominators: Floats) -> Floats:
     return ratios.sum(axis=1) / np.where(defined.any(axis=1), defined.sum(axis=1), np.nan)
 
 
-MEASURES = {Measure.F1: f1, Measure.AUC: auc}
+MEASURES: dict[Measure, Callable[..., Floats]] = {
+    Measure.F1: f1,
+    Measure.AUC: auc,
+    Measure.R2: r2,
+    Measure.C_INDEX: c_index,
+}

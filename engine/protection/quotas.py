@@ -25,7 +25,7 @@ class Classes:
 
     def of(self, rows: Floats) -> Integers:
         """Give the class of each row of `to_matrix`."""
-        if self._outcome is None:
+        if self._outcome is None or not self.labels:
             return np.zeros(len(rows), dtype=int)
         strata = self._outcome.strata(rows[:, self._columns.index(self._outcome.column)])
         return np.nan_to_num(strata, nan=len(self.labels)).astype(int)

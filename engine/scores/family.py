@@ -15,7 +15,7 @@ from engine.data.outsider import Outsider
 
 LOWER, HIGHER, NEAR_ONE = "lower is better", "higher is better", "1 is best"
 NO_TEST_ROWS = (
-    "F1, AUC and the privacy scores are withheld where there are no real rows that the table's "
+    "Prediction and privacy scores are withheld where there are no real rows that the table's "
     "maker never saw: on rows that it saw, they would flatter it."
 )
 
@@ -82,6 +82,8 @@ class Scoring:
     table: pd.DataFrame
     seed: int
     outsider: Outsider = field(default_factory=Outsider)
+    whole: Dataset | None = None
+    """For a family that reads the analysis: all the rows of the user's table."""
 
     @property
     def is_real(self) -> bool:
@@ -112,5 +114,8 @@ class Family(Generic[S]):
     of_real: bool = True
     """Whether the training rows are scored too, as the reference."""
     reads_outsider: bool = False
+    reads_analysis: bool = False
+    """Whether the schema that it gets holds the user's analysis."""
+    needs_outcome: bool = False
     needs_unseen_rows: bool = True
     """Whether test rows that a table's maker saw are kept from it."""

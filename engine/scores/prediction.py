@@ -12,12 +12,14 @@ from engine.data.dataset import Dataset
 from engine.data.numeric import Floats
 from engine.data.outcome import Measure
 from engine.methods import utility
-from engine.methods.learning import Classification
+from engine.methods.learning import LearningTask
 from engine.scores.family import HIGHER, NO_TEST_ROWS, Array, Family, Score, Scores, Scoring
 
 MEANINGS = {
     Measure.F1: "how well it finds the outcome without false alarms, from 0 to 1.",
     Measure.AUC: "how well it ranks them by risk, from 0.5 (chance) to 1.",
+    Measure.R2: "how much of the outcome's variation it explains, from 0 (none) to 1.",
+    Measure.C_INDEX: "how often it knows which of two has the event first, from 0.5 (chance) to 1.",
 }
 
 
@@ -41,7 +43,7 @@ class Importance(BaseModel):
 class Predictions(Scores):
     measures: dict[Measure, Measured]
     predicted: Array | None = None
-    """For each test row that has an outcome, the probability of each class."""
+    """For each test row that has an outcome, the probability of each class, or the number."""
     test_classes: tuple[int, ...] = ()
     """The test patients who hold each class."""
     gini: Importance | None = None
@@ -52,8 +54,8 @@ class Predictions(Scores):
         return {score: self.measures[one].value for score, one in pairs if one in self.measures}
 
 
-Learner = Callable[[Scoring, Classification], tuple[Floats | None, Predictions]]
-"""Gives the test rows' probabilities, and whatever else it learnt."""
+Learner = Callable[[Scoring, LearningTask], tuple[Floats | None, Predictions]]
+"""Gives the test rows' predictions, and whatever else it learnt."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -72,11 +74,11 @@ def _compute(learn: Learner, scoring: Scoring) -> Predictions:
         return Predictions(measures=absent, notes=(note,))
     problem = utility.pose(dataset, scoring.table)
     answer, found = None, Predictions(measures={})
-    if problem.task.classes > 1:
+    if problem.is_learnable:
         answer, found = learn(scoring, problem.task)
     if not len(problem.task.test):
         return found.model_copy(update={"measures": absent, "notes": (*found.notes, NO_TEST_ROWS)})
-    predicted = problem.probabilities(answer)
+    predicted = problem.predictions(answer)
     tested = {
         "measures": {one: _measured(dataset, one, predicted) for one in outcome.measures},
         "predicted": predicted.astype(np.float32),
@@ -92,12 +94,12 @@ def _measured(dataset: Dataset, measure: Measure, predicted: Floats) -> Measured
     return Measured(value=None if np.isnan(values[0]) else values[0], resampled=values[1:])
 
 
-def _grow(scoring: Scoring, task: Classification) -> tuple[Floats, Predictions]:
+def _grow(scoring: Scoring, task: LearningTask) -> tuple[Floats, Predictions]:
     from engine.methods.forest import MOST_OUT_OF_BAG_ROWS, grow
 
     forest = grow(task, utility.predictor_groups(scoring.dataset.schema), scoring.seed)
     note = f"Permutation importance uses {MOST_OUT_OF_BAG_ROWS:,} of each tree's out-of-bag rows."
-    return forest.probabilities, Predictions(
+    return forest.predicted, Predictions(
         measures={},
         gini=Importance.over(forest.gini),
         permutation=Importance.over(forest.permutation),
@@ -106,7 +108,7 @@ def _grow(scoring: Scoring, task: Classification) -> tuple[Floats, Predictions]:
 
 
 def _predict(
-    module: str, scoring: Scoring, task: Classification
+    module: str, scoring: Scoring, task: LearningTask
 ) -> tuple[Floats | None, Predictions]:
     predict = pkgutil.resolve_name(f"{module}:predict")
     return predict(task, scoring.seed) if len(task.test) else None, Predictions(measures={})
@@ -140,6 +142,7 @@ def _classifier(
         tier=2 if leads else 4,
         imports=(module,),
         trains=trains,
+        needs_outcome=True,
     )
 
 

@@ -22,5 +22,10 @@ FAMILY_OF = {score: family for family in FAMILIES.values() for score in family.s
 
 def families_for(schema: Schema, classifiers: Sequence[str]) -> list[Family]:
     """Choose a run's families. Importance needs the forest, wherever there is an outcome."""
-    chosen = {FOREST.name, *classifiers} if schema.outcome else set()
-    return [one for name, one in FAMILIES.items() if name not in CLASSIFIERS or name in chosen]
+    chosen = {FOREST.name, *classifiers}
+    return [
+        family
+        for name, family in FAMILIES.items()
+        if (name not in CLASSIFIERS or name in chosen)
+        and (schema.outcome or not family.needs_outcome)
+    ]

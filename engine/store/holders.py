@@ -9,7 +9,6 @@ import pandas as pd
 
 from engine.data.dataset import Dataset, Schema
 from engine.data.neighbours import Keys, count_patients
-from engine.ingest.catalogue import CATALOGUE
 from engine.store import files, runs
 from engine.store.database import Store
 
@@ -21,7 +20,7 @@ FEWEST_SHARED = 3
 def other_holders(store: Store, run: str) -> set[str]:
     """Find them among its owner's runs. Simulated and public tables have none."""
     sources = runs.study_of(store, run).datasets
-    if all(source.simulation or source.data in CATALOGUE for source in sources):
+    if all(source.is_built_in for source in sources):
         return set()
     rows = store.query(
         """SELECT run, dataset, schema FROM points JOIN runs ON id = run

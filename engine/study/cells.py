@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel
 
+from engine.data.analysis import Analysis
 from engine.data.outsider import Outsider
 from engine.generators.protocol import Value
 from engine.generators.registry import GENERATORS
@@ -77,6 +78,10 @@ class Item(BaseModel, frozen=True):
     family: str | None = None
     outsider: Outsider = Outsider()
     """For a family that reads one."""
+    analysis: Analysis | None = None
+    """The user's, for a generator or a family that reads it."""
+    is_split: bool = False
+    """For a family that reads the analysis: whether the test rows are part of the user's table."""
 
 
 class Point(BaseModel, frozen=True):

@@ -146,18 +146,25 @@ def table_keys(dataset: str, item: Item) -> tuple[str, str]:
         PROTECTION_VERSION if cell.export else None,
     )
     shared = cell.model_dump(mode="json", exclude={"epochs", "protected"}, exclude_defaults=True)
-    batch = derive_key(dataset, shared, item.seed, versions)
+    batch = derive_key(dataset, shared, item.seed, versions, *_read(item))
     return derive_key(batch, cell.epochs, cell.protected, item.replicate), batch
 
 
 def scores_key(table: str, item: Item) -> str:
     family = FAMILIES[str(item.family)]
-    read = item.outsider.model_dump(exclude_defaults=True)
-    return derive_key(table, family.name, family.version, *read.items())
+    return derive_key(table, family.name, family.version, *_read(item))
+
+
+def _read(item: Item) -> list[tuple[str, object]]:
+    """What its task reads beside the bare dataset, where that is anything."""
+    read = item.model_dump(exclude_defaults=True, exclude={"cell", "replicate", "seed", "family"})
+    return sorted(read.items())
 
 
 def _table(dataset: Dataset, cell: Cell, replicate: int, seed: int, replicates: int) -> Work:
-    item = Item(cell=cell.bare(), replicate=replicate, seed=seed)
+    is_read = cell.is_generated and GENERATORS[cell.generator].reads_analysis
+    analysis = dataset.schema.analysis if is_read else None
+    item = Item(cell=cell.bare(), replicate=replicate, seed=seed, analysis=analysis)
     key, batch = table_keys(dataset.key, item)
     cost = synthesis_cost(dataset, cell, replicates)
     # Quick fits go cheapest first, for an early result. Trainings go dearest first, so that the
@@ -176,6 +183,8 @@ def _scores(
         seed=seed,
         family=family.name,
         outsider=outsider if family.reads_outsider else Outsider(),
+        analysis=dataset.schema.analysis if family.reads_analysis else None,
+        is_split=family.reads_analysis and dataset.schema.is_split,
     )
     key, rank = scores_key(table, item), family.tier + replicate / (1 + replicate)
     return Work(key, item, cell, key, table, rank, scoring_cost(dataset, family))

@@ -15,10 +15,12 @@ from pydantic import (
 )
 
 from engine.data.dataset import Dataset
+from engine.data.designs import design_named
 from engine.data.simulation import Simulation, simulate, simulation_named
 from engine.errors import Refusal
 from engine.generators.protocol import Value
 from engine.generators.registry import GENERATORS, generator_named
+from engine.ingest.catalogue import CATALOGUE
 from engine.ingest.choices import Choices
 from engine.ingest.sources import load_dataset
 from engine.scores.prediction import CLASSIFIERS, FOREST
@@ -43,6 +45,11 @@ class Source(BaseModel, frozen=True, extra="forbid"):
     @property
     def simulation(self) -> Simulation | None:
         return self.data if isinstance(self.data, Simulation) else simulation_named(self.data)
+
+    @property
+    def is_built_in(self) -> bool:
+        """Tell whether it is simulated or public, and can so be loaded again at any time."""
+        return bool(self.simulation or design_named(str(self.data)) or self.data in CATALOGUE)
 
     def load(self, seed: int) -> Dataset:
         if isinstance(self.data, Simulation):

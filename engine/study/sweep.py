@@ -89,8 +89,8 @@ class Sweep(BaseModel, frozen=True, extra="forbid"):
     ) -> Dataset:
         rng = np.random.default_rng(derive_seed(seed, "sweep"))
         if self.vary is Vary.NOISE:
-            name = base.schema.needed_outcome().name
-            train, test = (_noisy(rows, name, value, rng) for rows in (base.train, base.test))
+            names = base.schema.needed_outcome().names
+            train, test = (_noisy(rows, names, value, rng) for rows in (base.train, base.test))
             return replace(base, train=train, test=test)
         if simulation is None and self.vary is Vary.ROWS:
             return _subsample(base, int(value), rng)
@@ -130,12 +130,12 @@ def suggested(vary: Vary, base: Dataset, simulation: Simulation | None) -> list[
 
 
 def _noisy(
-    table: pd.DataFrame, target: str, share: float, rng: np.random.Generator
+    table: pd.DataFrame, names: list[str], share: float, rng: np.random.Generator
 ) -> pd.DataFrame:
     """The same draws serve every share, so a noisier table has all of a cleaner one's noise."""
     rows = np.arange(len(table))
     donors = np.where(rng.random(len(table)) < share, rng.permutation(rows), rows)
-    return table.assign(**{target: table[target].iloc[donors].array})
+    return table.assign(**{name: table[name].iloc[donors].array for name in names})
 
 
 def _subsample(base: Dataset, rows: int, rng: np.random.Generator) -> Dataset:
@@ -147,7 +147,10 @@ def _subsample(base: Dataset, rows: int, rng: np.random.Generator) -> Dataset:
 
 
 def _features(base: Dataset) -> list[str]:
-    return [column.name for column in base.schema.used if column.name != base.schema.target]
+    """Those that a sweep may drop: neither the outcome nor the user's analysis."""
+    schema = base.schema
+    kept = {schema.target, schema.time, *(schema.analysis.names if schema.analysis else ())}
+    return [column.name for column in schema.used if column.name not in kept]
 
 
 def _narrow(base: Dataset, features: int) -> Dataset:

@@ -11,8 +11,12 @@ from engine.study.cells import REAL, Item
 
 def score(dataset: Dataset, table: pd.DataFrame, item: Item) -> Scores:
     family, supplied = FAMILIES[str(item.family)], item.cell.supplied
+    whole = None
+    if family.reads_analysis:
+        dataset = dataset.with_analysis(item.analysis)
+        whole = dataset.joined() if item.is_split else dataset.without_test_rows()
     if supplied and supplied.saw_test and family.needs_unseen_rows:
         dataset = dataset.without_test_rows()
     table = dataset.train if item.cell.generator == REAL else table
     seed = derive_seed(item.seed, family.name, item.replicate)
-    return family.compute(Scoring(dataset, table, seed, item.outsider))
+    return family.compute(Scoring(dataset, table, seed, item.outsider, whole))

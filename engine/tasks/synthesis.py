@@ -30,7 +30,7 @@ class _Synthesis:
         self._start = time.perf_counter()
         self._sampling = 0.0
         self._log = _Log(emit)
-        dataset, named = task.dataset, self._generator.reads_names
+        dataset, named = task.dataset.with_analysis(first.analysis), self._generator.reads_names
         self._encoder = Encoder(dataset.schema, dataset.train, dataset.patients, real_names=named)
 
     def run(self) -> None:

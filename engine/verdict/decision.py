@@ -5,7 +5,6 @@ from enum import StrEnum
 
 import numpy as np
 
-from engine.data.outcome import Measure
 from engine.scores.correlation import CORRELATION, DISTANCE
 from engine.scores.family import Score
 from engine.scores.pmse import BOOSTED, PMSE
@@ -214,8 +213,9 @@ def _evidence(results: Results, result: CellResult) -> list[str]:
             f"There are too few test rows{cause} to tell small differences in "
             f"{results.leading.heading} from noise."
         )
-    auc = FOREST.score(Measure.AUC)
-    if results.shows(auc) and (results.real.mean(auc) or 1) < 0.6:
+    measure = results.schema.needed_outcome().measures[-1]
+    ranking = FOREST.score(measure)
+    if results.shows(ranking) and (results.real.mean(ranking) or 1) < measure.barely:
         cautions.append(
             f"Even the real rows barely predict {results.schema.target}, so "
             f"{results.leading.heading} says little here."

@@ -37,7 +37,7 @@ def disclosable(results: Results, dataset: Dataset) -> Results:
     classes = {level for level, holders in held if holders < FEWEST_PATIENTS}
     shown = zip(variables(schema.used), ~pairs.diagonal(), strict=True)
     telling = {variable.column.name for variable, is_shown in shown if is_shown}
-    if len(levels) - len(classes) < 2:
+    if levels and len(levels) - len(classes) < 2:
         telling.clear()
     withheld = Withheld(
         patients=patients,
@@ -62,7 +62,8 @@ def _thin_scores(dataset: Dataset, patients: Headcount, pairs: Booleans) -> froz
         thin |= set(CORRELATION.scores)
     if schema.outcome and patients.test:
         tested = schema.outcome.holders(dataset.test, dataset.test_owners)
-        if np.count_nonzero(np.minimum(tested, patients.classes) >= FEWEST_PATIENTS) < 2:
+        holders = np.minimum(tested, patients.classes or patients.train)
+        if np.count_nonzero(holders >= FEWEST_PATIENTS) < min(len(holders), 2):
             thin |= {score for one in CLASSIFIERS.values() for score in one.scores}
     return frozenset(thin)
 

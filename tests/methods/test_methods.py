@@ -114,7 +114,7 @@ def test_the_forest_is_scikit_learns_default_one(target, gaps):
     task = utility.pose(dataset, dataset.train).task
     theirs = RandomForestClassifier(random_state=7).fit(task.train, task.labels)
     ours = forest.grow(task, [slice(i, i + 1) for i in range(task.train.shape[1])], 7)
-    assert np.array_equal(ours.probabilities, theirs.predict_proba(task.test))
+    assert np.array_equal(ours.predicted, theirs.predict_proba(task.test))
     assert ours.gini.mean(axis=0) == pytest.approx(theirs.feature_importances_)
 
 

@@ -107,7 +107,11 @@ def fit(table: Encoded, training: Training) -> Matched:
     """
     order = _order(table)
     model = _fit_in_order(table, order, training.seed)
-    if order[-1] == table.target and _misses_a_class(model, table, training.seed):
+    if (
+        order[-1] == table.target
+        and table.fields[order[-1]].is_category
+        and _misses_a_class(model, table, training.seed)
+    ):
         return _fit_in_order(table, [order[-1], *order[:-1]], training.seed)
     return model
 
@@ -171,6 +175,8 @@ def _order(table: Encoded) -> list[int]:
             return order
         target = len(widths) - 1
     order.remove(target)
+    if not table.fields[target].is_category:
+        return [*order, target]
     sizes = np.bincount(table.values[:, target].astype(int))[: table.fields[target].gap_code]
     learnable = (sizes >= FEWEST_ROWS_TO_LEARN_A_CLASS).sum() > 1
     return [*order, target] if learnable else [target, *order]

@@ -2,12 +2,10 @@
 
 import streamlit as st
 
-from engine.data.outcome import Measure
 from engine.figures.scatter import scatter
 from engine.figures.tables import legend, score_table
 from engine.scores.correlation import DISTANCE, PAIR_ERROR
 from engine.scores.pmse import PMSE
-from engine.scores.prediction import FOREST
 from engine.study.contrast import differences
 from pages.parts.shell import address, show
 from pages.parts.shell.hosting import workspace
@@ -45,12 +43,8 @@ def side_by_side() -> None:
     )
     st.markdown(" ".join(changes) or "Their data and shared settings are the same.")
     st.html(legend(both))
-    up = (
-        FOREST.score(Measure.F1)
-        if all(one.leading is Measure.F1 for one in both)
-        else FOREST.score(Measure.AUC)
-    )
-    up = up if all(one.schema.target for one in both) else PMSE
+    shared = {one.utility if one.schema.outcome else PMSE for one in both}
+    up = shared.pop() if len(shared) == 1 else PMSE
     scores = list(dict.fromkeys([up, PAIR_ERROR, PMSE]))
     for side, view, place in zip(SIDES, views, st.columns(2, gap="large"), strict=True):
         with place:

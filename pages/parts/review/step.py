@@ -1,18 +1,17 @@
 """The review step: upload a table, see how it was read, and correct that before a run."""
 
-from contextlib import suppress
 from functools import partial
 
 import streamlit as st
 
-from engine.api.review import ANSWERS, Description, Review, Reviewed, Upload
-from engine.data.columns import MODELLED, Kind
+from engine.api.review import ANSWERS, Review, Upload
 from engine.data.dataset import Dataset
 from engine.errors import Refusal
 from engine.ingest.choices import Choices, Question, choices_from_toml, choices_to_toml
 from engine.study.spec import Source
 from pages.parts.review.binding import bound
 from pages.parts.review.columns import column_editor, column_table
+from pages.parts.review.outcome import analysis_pickers, outcome_pickers
 from pages.parts.review.patients import patient_picker, patient_question
 from pages.parts.shell.text import literal
 
@@ -57,7 +56,7 @@ def own_table(seed: int) -> tuple[Source, Dataset] | None:
         if table and len(table.sheets) > 1:
             _sheet(review, table.sheets)
         if description:
-            _target(review, found, description)
+            outcome_pickers(review, found, description)
         if isinstance(refusal, Question):
             _ask(review, refusal)
         elif table:
@@ -66,6 +65,7 @@ def own_table(seed: int) -> tuple[Source, Dataset] | None:
         _file_settings(review)
         _saved_choices(review)
     if description:
+        analysis_pickers(review, found, description)
         patient_question(review, description)
     if refusal and not isinstance(refusal, Question):
         st.error(literal(str(refusal)), icon=":material/error:")
@@ -94,57 +94,6 @@ def _sheet(review: Review, sheets: tuple[str, ...]) -> None:
     st.selectbox("Sheet", sorted(sheets), width=200, **bound("table_sheet", sheets[0], change))
 
 
-def _target(review: Review, found: Reviewed, description: Description) -> None:
-    choices = found.choices
-    names = [
-        described.column.name
-        for described in description.columns
-        if described.column.kind in MODELLED - {Kind.DATE} and not described.set_aside
-    ]
-    target = None
-    with suppress(Refusal):
-        target = description.find(choices.target, "The target") if choices.target else None
-    name = target.column.name if target else None
-    st.selectbox(
-        "Target",
-        names,
-        index=None,
-        placeholder="Choose the outcome to predict",
-        help="Such as a diagnosis. Without one there is no F1, importance or odds ratio.",
-        width=250,
-        **bound(
-            "table_target",
-            name if name in names else None,
-            partial(review.choose_target, description),
-        ),
-    )
-    if target and target.can_be_cut:
-        st.number_input(
-            "Threshold",
-            value=None,
-            step=1.0,
-            format="%g",
-            placeholder="None",
-            help="Cuts the target in two: the values below this, and the rest.",
-            width=170,
-            **bound(
-                "table_threshold",
-                choices.threshold,
-                lambda at: review.choose(threshold=at, positive=None),
-            ),
-        )
-    if found.schema and (outcome := found.schema.outcome) and outcome.positive:
-        st.selectbox(
-            "Positive class",
-            outcome.classes,
-            help="The class whose detection F1 measures; the rarer one unless you choose.",
-            width=160,
-            **bound(
-                "table_positive", outcome.positive, lambda level: review.choose(positive=level)
-            ),
-        )
-
-
 def _file_settings(review: Review) -> None:
     with st.popover("File settings", icon=":material/tune:"):
         for setting, (label, options) in SETTINGS.items():
@@ -167,7 +116,8 @@ def _choose(review: Review, setting: str, value: object) -> None:
     review.choose(**{setting: value})
     if setting in ("header", "encoding"):
         # These change the columns' names, by which the other choices go.
-        review.choose(target=None, positive=None, threshold=None, patient=None, columns={})
+        review.choose_outcome(target=None)
+        review.choose(patient=None, columns={})
 
 
 def _saved_choices(review: Review) -> None:
