@@ -97,9 +97,10 @@ class Export:
         return f"<Export of {self.rows:,} rows: {said}>"
 
     def _repr_html_(self) -> str:
-        from engine.figures import tables
+        from engine.figures import export_tables, tables
 
-        card = tables.clearance_card(self.file.clearance) if self.file else f"<p>{self.note}</p>"
+        card = export_tables.clearance_card(self.file.clearance) if self.file else None
+        card = card or f"<p>{self.note}</p>"
         return f"<style>{tables.stylesheet()}</style>{card}{self.table.head().to_html()}"
 
 

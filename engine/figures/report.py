@@ -13,6 +13,7 @@ from engine.data.columns import FEWEST_PATIENTS
 from engine.data.dataset import Dataset
 from engine.export.file import ExportedFile
 from engine.figures import bars, curves, heatmaps, tables
+from engine.figures.export_tables import export_section
 from engine.figures.scatter import scatter
 from engine.scores.correlation import DISTANCE
 from engine.scores.pmse import PMSE
@@ -47,9 +48,7 @@ def report(results: Results, dataset: Dataset, export: ExportedFile | None = Non
         scoreboard=tables.scoreboard(results, scores, verdict),
         privacy=tables.privacy_table(results),
         making=tables.making_table(results),
-        export=export,
-        clearance=export and tables.clearance_card(export.clearance),
-        export_table=export and tables.export_table(results, export),
+        export=export and export_section(results, export),
         figures=[
             (*words, _embedded(figure, n))
             for n, (*words, figure) in enumerate(_figures(results, verdict, export))

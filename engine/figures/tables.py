@@ -1,19 +1,14 @@
 """The verdict and tables of scores as HTML, for pages and the report. Jinja escapes the text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from engine.export.clearance import Clearance
-from engine.export.file import ExportedFile
 from engine.figures.style import MARKERS, colour, marker
-from engine.scores.correlation import DISTANCE
 from engine.scores.family import Score
-from engine.scores.pmse import PMSE
-from engine.scores.privacy import COPYING, MEMBERSHIP, PRIVACY, UNIQUE_MATCHES
-from engine.scores.rules import IMPOSSIBLE_ROWS
+from engine.scores.privacy import PRIVACY, UNIQUE_MATCHES
 from engine.study.results import CellResult, Results
 from engine.verdict.decision import Assessment, Standing, Verdict
 from engine.verdict.findings import checks_of
@@ -111,10 +106,10 @@ def scoreboard(results: Results, scores: Sequence[Score], verdict: Verdict | Non
 def _tone(assessment: Assessment) -> str:
     """Green reads as cleared, so the best of tables is amber while its privacy is in doubt."""
     tone = TONES[assessment.standing]
-    return "caution" if tone == "good" and not _is_clear(assessment.findings.checks) else tone
+    return "caution" if tone == "good" and not is_clear(assessment.findings.checks) else tone
 
 
-def _is_clear(checks: Checks) -> bool:
+def is_clear(checks: Checks) -> bool:
     return not (checks.doubts or checks.marked(Mark.FAIL, Mark.WARNING))
 
 
@@ -127,17 +122,6 @@ def verdict_card(verdict: Verdict, *, is_provisional: bool = False) -> Markup:
 
 def checks_table(checks: Checks) -> Markup:
     return Markup(TEMPLATES.get_template("checks.html").render(checks=checks.all, tones=MARK_TONES))
-
-
-def clearance_card(clearance: Clearance) -> Markup:
-    is_clean = _is_clear(clearance.checks) and not clearance.faults
-    tone = "good" if is_clean else "caution" if clearance.passes else "bad"
-    template, checks = TEMPLATES.get_template("clearance.html"), checks_table(clearance.checks)
-    return Markup(template.render(clearance=clearance, checks=checks, tone=tone))
-
-
-def labels_table(labels: Mapping[str, Sequence[str]]) -> Markup:
-    return Markup(TEMPLATES.get_template("labels.html").render(labels=labels))
 
 
 def privacy_table(results: Results) -> Markup:
@@ -160,14 +144,6 @@ def _bound(results: Results, result: CellResult, score: Score) -> str | None:
     if results.withheld is None or score is not UNIQUE_MATCHES:
         return None
     return under_five(score, result.mean(score), results.patients.train)
-
-
-def export_table(results: Results, export: ExportedFile) -> Markup:
-    """Tabulate the file's own scores, above those of the draw that it started from."""
-    scores = [results.utility] if results.schema.outcome else []
-    scores = shown_scores(results, [*scores, DISTANCE, PMSE, COPYING, MEMBERSHIP, IMPOSSIBLE_ROWS])
-    pairs = ((export.protected, "This file"), (export.made.untouched, "Before protection"))
-    return score_table(results, scores, [score_row(r, scores, name) for r, name in pairs], "Table")
 
 
 def making_table(results: Results) -> Markup:

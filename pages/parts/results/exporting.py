@@ -11,7 +11,7 @@ from engine.data.dataset import Schema
 from engine.data.writers import Format
 from engine.export.file import ExportedFile
 from engine.export.labels import LOOK_THROUGH, birth_date_warning, verbatim_labels
-from engine.figures.tables import clearance_card, export_table, labels_table
+from engine.figures.export_tables import clearance_card, export_table, labels_table
 from engine.keys import derive_key
 from engine.protection.request import ExportRequest
 from engine.study.results import ExportResult
