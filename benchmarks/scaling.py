@@ -15,7 +15,7 @@ import numpy as np
 import psutil
 
 from benchmarks.measuring import header, row
-from engine.analyses.conclusions import conclusions, default_predictors
+from engine.analyses.conclusions import conclusions
 from engine.data.columns import Column, Kind
 from engine.data.dataset import Dataset, Schema
 from engine.data.encoder import Encoder
@@ -125,7 +125,7 @@ def _prepare(step: str, dataset: Dataset, folder: Path) -> Callable[[], object]:
         )
     made = other[rows:].reset_index(drop=True)
     if verb == "conclusions":
-        return lambda: conclusions(dataset, [made], default_predictors(dataset))
+        return lambda: conclusions(dataset, [made])
     return partial(FAMILIES[name].compute, Scoring(dataset, made, 1))
 
 

@@ -2,78 +2,76 @@
 
 import streamlit as st
 
-from engine.figures.effects import effects_table, forest_plot, subgroup_table
+from engine.data.outcome import Survival
+from engine.figures.effects import baseline_table, effects_table, forest_plot, subgroup_table
+from pages.parts.results.analysis import pick_analysis, pick_event
 from pages.parts.results.rules import rules_editor
-from pages.parts.shell import show
+from pages.parts.shell import captions, show
 from pages.parts.shell.text import literal
 from pages.parts.shell.view import open_view, pick_cell
 
+MOST_AT_BASELINE = 30
+
 show.heading("Conclusions", "Would I publish the same result?")
 view = open_view()
-results, schema = view.results, view.results.schema
+results, schema, outcome = view.results, view.results.schema, view.results.schema.outcome
 with st.container(horizontal=True):
     result = pick_cell([result for result in results.cells if result.replicates])
-    outcome = None
-    if schema.outcome and len(levels := schema.outcome.classes) > 2:
-        usual = schema.outcome.against_rest(view.dataset.train).positive_code
-        outcome = st.selectbox(
-            "Outcome, against the rest",
-            levels,
-            usual,
-            key="outcome",
-            bind="query-params",
-            width=280,
-        )
-odds, groups, impossible = st.tabs(
-    ["Odds ratios", "Subgroups", "Impossible patients"],
+    event = pick_event(view)
+    analysis = pick_analysis(view, event) if outcome else None
+effects, arms, groups, impossible = st.tabs(
+    ["Effects", "Baseline", "Subgroups", "Impossible patients"],
     key="view",
     on_change="rerun",
     bind="query-params",
 )
-others = [column.name for column in schema.used if column.name != schema.target]
+others = [c.name for c in schema.used if not outcome or c.name not in outcome.names]
 
+if effects.open:
+    with effects, show.refusals():
+        schema.needed_outcome()
+        if analysis is None:
+            show.empty("Choose an exposure.")
+        # The default is asked for as such, so that it is judged here as in the verdict.
+        chosen = (None, ()) if analysis == view.analysis(event) else dict(analysis).values()
+        with show.refusals():
+            found = view.once(view.conclusions, result, *chosen, event)
+            if found.message:
+                st.warning(literal(found.message))
+            st.markdown(f"**{literal(' '.join(found.sentences(result.label)))}**")
+            st.html(effects_table(found, result.label))
+            st.caption(f"{literal(found.method)} {captions.EFFECTS}")
+            show.chart(view.once(forest_plot, found, result), "effects")
+        if isinstance(outcome, Survival):
+            show.section("Survival", captions.SURVIVAL)
+            show.chart(view.once(view.figures.survival, result, analysis.exposure), "survival")
 
-if odds.open:
-    with odds, show.refusals():
-        predictors = st.multiselect(
-            "Predictors of one logistic regression",
-            others,
-            view.usual_predictors(outcome),
-            key="predictors",
-            bind="query-params",
-        )
-        if not predictors:
-            show.empty("Choose one or more predictors.")
-        found = view.once(view.conclusions, result, tuple(predictors), outcome)
-        if found.message:
-            st.warning(literal(found.message))
-        for sentence in found.sentences(result.label):
-            st.markdown(f"**{literal(sentence)}**")
-        show.chart(view.once(forest_plot, found, result), "odds-ratios")
-        st.html(effects_table(found))
-        st.caption(
-            "Intervals are 95%. Overlap is 1 where they coincide, and negative where they are "
-            "apart. Significance is judged with the synthetic standard errors widened, as a "
-            "recipient must; a change counts when half the replicates show it."
-        )
+if arms.open:
+    with arms, show.refusals():
+        schema.needed_outcome()
+        if analysis is None:
+            show.empty("Choose an exposure.")
+        rest = [column.name for column in schema.predictors[:MOST_AT_BASELINE]]
+        columns = (*analysis.names, *rest)
+        st.html(baseline_table(view.once(view.baseline, result, analysis.exposure, columns)))
+        st.caption(captions.BASELINE)
 
 if groups.open:
     with groups, show.refusals():
-        usual_column = next(
-            (c.name for c in schema.used if c.is_category and c.name in others), others[0]
-        )
+        if not others:
+            show.empty("There is no other column to split by.")
+        usual = next((c.name for c in schema.used if c.is_category and c.name in others), others[0])
         column = st.selectbox(
-            "Split by", others, others.index(usual_column), key="by", bind="query-params", width=280
+            "Split by", others, others.index(usual), key="by", bind="query-params", width=280
         )
-        leading = results.leading if schema.outcome else None
-        st.html(subgroup_table(view.once(view.subgroups, column, result, outcome), leading))
+        st.html(subgroup_table(view.once(view.subgroups, column, result, event), results))
         more = (
-            f"{leading.heading} is the random forest's, on the group's test rows. A dash stands "
-            "where too few patients are."
-            if leading
+            f"{results.leading.heading} is the random forest's, on the group's test rows. A dash "
+            "stands where too few patients are."
+            if outcome
             else "With a target, each group's outcome would be compared too."
         )
-        st.caption(f"Each pair is real → synthetic, and groups under 5 are left out. {more}")
+        st.caption(f"Each pair is training rows → synthetic. Groups under 5 are left out. {more}")
 
 if impossible.open:
     with impossible:

@@ -26,7 +26,7 @@ panels = [(PMSE, DISTANCE, "Can it be told from real data?")]
 if outcome := results.schema.outcome:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         name = st.segmented_control(
-            "Classifier",
+            "Classifier" if outcome.is_classified else "Model",
             list(CLASSIFIERS),
             default=FOREST.name,
             required=True,
@@ -41,7 +41,9 @@ if outcome := results.schema.outcome:
             required=True,
             format_func=lambda measure: measure.heading,
             key="score",
-            help="AUC leads where a class is rare, since F1 then says little.",
+            help="AUC leads where a class is rare, since F1 then says little."
+            if outcome.is_classified
+            else None,
             bind="query-params",
         )
     classifier = CLASSIFIERS[name]

@@ -1,220 +1,236 @@
-"""Would the same logistic regression on synthetic rows lead to the same paper?
-
-Both fits use complete rows and Wald intervals. Numbers and dates count per standard deviation of
-the real column, so their odds ratios share one axis; an ordinal column counts per step; a binary
-one against its first level, and a nominal one against its commonest. Rows of a level that fewer
-than 5 patients hold are left out of both fits.
-"""
+"""Would the same regression on synthetic rows lead to the same paper?"""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from engine.analyses.regression import Fit, Regression, Term, rarer_side
-from engine.data.columns import Column, Kind
+from engine.data.analysis import Analysis
 from engine.data.dataset import Dataset
-from engine.data.numeric import Floats, to_design
+from engine.data.outcome import Outcome
 from engine.errors import Refusal
+from engine.methods.default_analysis import default_analysis
+from engine.methods.estimates import Estimate, Fit, Interval
+from engine.methods.terms import Term
+from engine.scores.effects import Effects, RealAnalysis
 from engine.wording import listed
 
-Z = float(ndtri(0.975))
-
-DEFAULT_PREDICTORS = 6
-MOST_TRIED = 30
-MOST_DEFAULT_LEVELS = 6
-LEAST_COMPLETE = 0.6
-MOST_ALIKE = 0.8
-DEFAULT_EVENTS_A_TERM = 10
-# An interval from 1/19 to 19 times the odds ratio: any wider is close to separation.
-LARGEST_DEFAULT_ERROR = 1.5
-
-
-@dataclass(frozen=True)
-class OddsRatio:
-    """With its 95% interval."""
-
-    value: float
-    low: float
-    high: float
-
-    @property
-    def significant(self) -> bool:
-        return self.low > 1 or self.high < 1
+FOREMOST_ALARMS, OTHER_ALARMS = 0.015, 0.005
+"""How often a fresh real sample may clearly move one of the exposure's effects, and one of the
+rest. Each is divided among its effects (Bonferroni)."""
+LEAST_CHANGE = 0.1
+"""Of the real coefficient. In a large table a smaller change is clear, and changes no paper."""
 
 
 @dataclass(frozen=True)
 class SyntheticEffect:
     """What one synthetic table typically gives: replicates are averaged, never pooled."""
 
-    odds_ratio: OddsRatio
-    """The mean log odds ratio, with the interval that one table's own standard error gives."""
-    widened: OddsRatio
-    """With the standard error times sqrt(1 + n_synthetic/n_real). This decides significance.
-    Where patients have several rows, n_real is the number of independent rows they are worth."""
+    interval: Interval
+    """The mean coefficient, with the interval that one table's own standard error gives."""
+    shift: float
+    """Of that mean from the real coefficient, in real standard errors."""
+    excess: float
+    """The shift, as a multiple of the most that a correct synthesis would give."""
     overlap: float
     """The intervals' common length as a share of each, averaged (Karr et al. 2006): 1 where they
     coincide, negative where they are apart. The mean over replicates."""
-    sign_changes: float
-    """The share of replicates with the opposite sign, where either effect is significant."""
-    significance_changes: float
-    """The share of replicates that are significant where the real effect is not, or the reverse."""
+    sign_changed: bool
+    """In at least half the replicates, where either effect is significant."""
+    significance_changed: bool
+    """In at least half the replicates. More rows than the real ones count for no more."""
 
     @property
-    def sign_changed(self) -> bool:
-        return self.sign_changes >= 0.5
-
-    @property
-    def significance_changed(self) -> bool:
-        return self.significance_changes >= 0.5
+    def is_moved(self) -> bool:
+        return self.excess > 1
 
 
 @dataclass(frozen=True)
 class Effect:
-    label: str
-    column: str
-    comparison: str
-    """Such as "against female", or "per real standard deviation (12.1)"."""
-    real: OddsRatio
+    term: Term
+    is_foremost: bool
+    whole: Interval
+    real: Interval
+    """In the real rows that the tables were made from."""
     synthetic: SyntheticEffect | None
     """None where no replicate could estimate it; `Conclusions.message` says why."""
 
     @property
-    def is_apart(self) -> bool:
-        """Tell whether even the widened synthetic interval misses the real one."""
-        if self.synthetic is None:
+    def label(self) -> str:
+        return self.term.label
+
+    @property
+    def is_reversed(self) -> bool:
+        """Tell whether an effect that is clear in the real rows points the other way."""
+        if self.synthetic is None or not (self.real.significant or self.whole.significant):
             return False
-        made = self.synthetic.widened
-        return made.low > self.real.high or made.high < self.real.low
+        null = self.real.null
+        return (self.real.value - null) * (self.synthetic.interval.value - null) < 0
 
 
 @dataclass(frozen=True)
 class Conclusions:
-    outcome: str
-    """Such as "diagnosis is malignant"."""
+    outcome: Outcome
+    analysis: Analysis
+    is_named: bool
     effects: tuple[Effect, ...]
+    lead: Effect
+    """The exposure's."""
+    whole_rows: int
+    real_rows: int
+    synthetic_rows: int
+    """Those that have every column of the model; of the replicates, the mean."""
     fitted: int
     """The replicates that could be fitted."""
     message: str | None
 
+    @property
+    def is_whole(self) -> bool:
+        """Tell whether the tables were made from all the real rows."""
+        return self.real_rows == self.whole_rows
+
+    @property
+    def method(self) -> str:
+        """Say which model was fitted, and to which rows."""
+        outcome, adjust = self.outcome, self.analysis.adjust
+        adjusted = f"adjusted for {listed(adjust)}" if adjust else "unadjusted"
+        event = f" The event is that {outcome.words}." if outcome.classes else ""
+        rows = "" if self.is_whole else " The table was made from the training rows alone."
+        return (
+            f"A {outcome.model} of {outcome.name} on {self.analysis.exposure}, {adjusted}.{event} "
+            f"It uses the rows that have all these columns.{rows}"
+        )
+
+    @property
+    def moved(self) -> list[Effect]:
+        """List the effects that clearly moved: the foremost first, then the furthest."""
+        keys = {
+            effect: (effect.is_foremost, effect.is_reversed, effect.synthetic.excess)
+            for effect in self.effects
+            if effect.synthetic and effect.synthetic.is_moved
+        }
+        return sorted(keys, key=keys.__getitem__, reverse=True)
+
     def sentences(self, label: str) -> list[str]:
         """Say whether the table called `label` would lead to the same paper."""
-        fitted = [(effect.label, effect.synthetic) for effect in self.effects if effect.synthetic]
+        fitted = [(e.term.words, e.synthetic) for e in self.effects if e.synthetic]
         changed = [name for name, one in fitted if one.sign_changed or one.significance_changed]
         said = [f"With {label}, every effect keeps its sign and significance."] if fitted else []
         if changed:
-            said = [f"With {label}, your conclusion would change for {listed(changed, 10)}."]
-        if apart := [e.label for e in self.effects if e.is_apart and e.label not in changed]:
-            said.append(f"You would report a clearly different size for {listed(apart, 10)}.")
+            said = [f"With {label}, sign or significance changes for {listed(changed, 6)}."]
+        if moved := [effect.term.words for effect in self.moved]:
+            said.append(f"You would report a clearly different size for {listed(moved, 6)}.")
+        elif changed:
+            said.append("No effect moves further than it might in another sample of patients.")
         return said
 
 
 def conclusions(
     dataset: Dataset,
     replicates: Sequence[pd.DataFrame],
-    predictors: Sequence[str],
-    outcome: str | None = None,
+    analysis: Analysis | None = None,
+    level: str | None = None,
 ) -> Conclusions:
-    """Estimate odds ratios of the class `outcome` against the rest, real beside synthetic.
+    """Fit an analysis, or the default one, to real and synthetic rows. `level` is the event.
 
     A model that the real rows cannot support is a Refusal. One that only synthetic rows cannot
     support is a finding about the generator, and comes back as `message`.
     """
-    event = dataset.schema.needed_outcome().against_rest(dataset.train, outcome)
-    offered = {c.name: c for c in dataset.schema.used if c.name != event.column.name}
-    if not predictors or not offered.keys() >= set(predictors):
-        raise Refusal(f"predictors must be one or more of {list(offered)}, not {list(predictors)}.")
-    regression = Regression(dataset, [offered[name] for name in dict.fromkeys(predictors)], event)
-    real = regression.fit(dataset.train, dataset.patients)
-    for index in np.flatnonzero(np.isnan(real.errors)):
-        label = regression.terms[index].label
-        raise Refusal(f"{label} never varies in the rows that have all these predictors.")
-    fits, problems = [], []
-    for table in replicates:
-        try:
-            fits.append(regression.fit(table))
-        except Refusal as problem:
-            problems.append(str(problem))
-    effects = tuple(_effect(term, index, real, fits) for index, term in enumerate(regression.terms))
-    lost = [effect.label for effect in effects if fits and effect.synthetic is None]
+    whole = dataset.whole()
+    outcome = dataset.schema.needed_outcome().against_rest(whole.train, level)
+    offered = [c.name for c in dataset.schema.used if c.name not in outcome.names]
+    if analysis and not (analysis.exposure and set(analysis.names) <= set(offered)):
+        raise Refusal(
+            f"The exposure and the columns to adjust for must be among {', '.join(offered)}; "
+            f"got {', '.join(analysis.names) or 'none'}."
+        )
+    real = RealAnalysis(dataset, whole, outcome, analysis)
+    return concluded(outcome, real.effects, [real.beside(table) for table in replicates])
+
+
+def usual_analysis(dataset: Dataset, level: str | None = None) -> Analysis:
+    """Choose the analysis that stands in where none is named."""
+    whole = dataset.whole()
+    outcome = dataset.schema.needed_outcome().against_rest(whole.train, level)
+    return default_analysis(whole, outcome).analysis
+
+
+def concluded(outcome: Outcome, found: Effects, replicates: Sequence[Effects]) -> Conclusions:
+    """Set the replicates' fits beside the real ones, which `found` holds."""
+    if not (found.analysis and found.real and found.whole):
+        raise Refusal(str(found.problem))
+    fits = [one.table for one in replicates if one.table]
+    effects = tuple(
+        _effect(found, place, whole, real, fits, outcome.is_ratio)
+        for place, (whole, real) in enumerate(
+            zip(found.whole.estimates, found.real.estimates, strict=True)
+        )
+        if whole and real
+    )
+    lost = dict.fromkeys(e.label for e in effects if fits and e.synthetic is None)
     messages = [f"These never vary in the synthetic rows: {', '.join(lost)}."] if lost else []
-    if problems:
+    if problems := [one.problem for one in replicates if one.problem]:
         counted = f"{len(problems)} of {len(replicates)} synthetic tables"
         messages.append(f"The model could not be fitted to {counted}. {problems[0]}")
-    return Conclusions(event.words, effects, len(fits), " ".join(messages) or None)
-
-
-def default_predictors(dataset: Dataset, outcome: str | None = None) -> tuple[str, ...]:
-    """Choose up to six strong predictors that fit together; none if nothing fits.
-
-    Taken in order of their correlation with the outcome, passing over any that repeats an
-    earlier one, costs many rows, nearly separates the classes, or leaves under ten events a term.
-    """
-    event = dataset.schema.needed_outcome().against_rest(dataset.train, outcome)
-    train = dataset.train
-    events = pd.Series(event.events(train))
-    designs = {
-        column: pd.DataFrame(to_design(train, [column]))
-        for column in dataset.schema.predictors
-        if column.kind is not Kind.NOMINAL or len(column.levels) <= MOST_DEFAULT_LEVELS
-    }
-
-    def likeness(column: Column, other: pd.Series) -> float:
-        with np.errstate(all="ignore"):
-            return float(designs[column].corrwith(other).abs().fillna(0).max())
-
-    strength = {c: likeness(c, events) * designs[c][0].notna().mean() for c in designs}
-    chosen: list[Column] = []
-    complete = events.notna()
-    for column in sorted(designs, key=lambda c: -strength[c])[:MOST_TRIED]:
-        filled = complete & designs[column][0].notna()
-        if chosen and filled.mean() < LEAST_COMPLETE * events.notna().mean():
-            continue
-        if any(likeness(column, designs[other][0]) > MOST_ALIKE for other in chosen):
-            continue
-        with suppress(Refusal):
-            regression = Regression(dataset, [*chosen, column], event)
-            rarer = rarer_side(events[filled].to_numpy(), dataset.train_owners[filled])
-            affordable = not chosen or rarer >= DEFAULT_EVENTS_A_TERM * len(regression.terms)
-            if affordable and (regression.fit(train).errors < LARGEST_DEFAULT_ERROR).all():
-                chosen.append(column)
-                complete = filled
-        if len(chosen) == DEFAULT_PREDICTORS:
-            break
-    return tuple(column.name for column in dataset.schema.used if column in chosen)
-
-
-def _effect(term: Term, index: int, real: Fit, fits: Sequence[Fit]) -> Effect:
-    coefficient, error = real.coefficients[index], real.errors[index]
-    worth = real.rows / real.design_effects[index]
-    estimates = [
-        (fit.coefficients[index], fit.errors[index], np.sqrt(1 + fit.rows / worth))
-        for fit in fits
-        if np.isfinite(fit.errors[index])
-    ]
-    synthetic = _against(coefficient, error, *np.array(estimates).T) if estimates else None
-    ratio = _odds_ratio(coefficient, error)
-    return Effect(term.label, term.column.name, term.comparison, ratio, synthetic)
-
-
-def _against(
-    real: float, real_error: float, coefficients: Floats, errors: Floats, factors: Floats
-) -> SyntheticEffect:
-    low = np.maximum(real - Z * real_error, coefficients - Z * errors)
-    common = np.minimum(real + Z * real_error, coefficients + Z * errors) - low
-    was_significant = abs(real) > Z * real_error
-    significant = np.abs(coefficients) > Z * errors * factors
-    return SyntheticEffect(
-        odds_ratio=_odds_ratio(coefficients.mean(), errors.mean()),
-        widened=_odds_ratio(coefficients.mean(), (errors * factors).mean()),
-        overlap=float(np.mean(common / real_error + common / errors) / (4 * Z)),
-        sign_changes=float(np.mean((coefficients * real < 0) & (significant | was_significant))),
-        significance_changes=float(np.mean(significant != was_significant)),
+    return Conclusions(
+        outcome=outcome,
+        analysis=found.analysis,
+        is_named=found.is_named,
+        effects=effects,
+        lead=effects[found.lead],
+        whole_rows=found.whole.rows,
+        real_rows=found.real.rows,
+        synthetic_rows=round(sum(fit.rows for fit in fits) / max(len(fits), 1)),
+        fitted=len(fits),
+        message=" ".join(messages) or None,
     )
 
 
-def _odds_ratio(coefficient: float, error: float) -> OddsRatio:
-    return OddsRatio(*np.exp(coefficient + Z * error * np.array([0, -1, 1])).tolist())
+def _effect(
+    found: Effects, place: int, whole: Estimate, real: Estimate, fits: list[Fit], is_ratio: bool
+) -> Effect:
+    term = found.terms[place]
+    made = [one for fit in fits if (one := fit.estimates[place])]
+    synthetic = _against(real, made, _allowance(found, term), is_ratio) if made else None
+    is_foremost = term.column in found.foremost
+    return Effect(term, is_foremost, whole.interval(is_ratio), real.interval(is_ratio), synthetic)
+
+
+def _allowance(found: Effects, term: Term) -> float:
+    """The standard errors by which chance may move a term, where so many are looked at.
+
+    A default analysis takes the columns that look strongest, luck included, so all those that it
+    chose from count as looked at.
+    """
+    foremost = sum(one.column in found.foremost for one in found.terms)
+    share = OTHER_ALARMS / max(len(found.terms) - foremost, found.candidates, 1)
+    return -ndtri((FOREMOST_ALARMS / foremost if term.column in found.foremost else share) / 2)
+
+
+def _against(
+    real: Estimate, made: Sequence[Estimate], allowance: float, is_ratio: bool
+) -> SyntheticEffect:
+    values, errors, noises, reaches = np.array(
+        [(one.value, one.error, one.noise, one.reach) for one in made]
+    ).T
+    mean = Estimate(value=values.mean(), error=errors.mean(), noise=0, reach=reaches.mean())
+    change = abs(mean.value - real.value)
+    # A correct synthesis is another sample of patients, with as many rows each.
+    variance = real.noise**2 + max(real.design_effect, 1) * np.mean(noises**2) / len(made)
+    tolerated = max(allowance * np.sqrt(variance), LEAST_CHANGE * abs(real.value))
+    ours, theirs = real.reach * real.error, reaches * errors
+    low = np.maximum(real.value - ours, values - theirs)
+    common = np.minimum(real.value + ours, values + theirs) - low
+    was_significant = abs(real.value) > ours
+    significant = np.abs(values) > np.maximum(theirs, ours)
+    turned = (values * real.value < 0) & (significant | was_significant)
+    return SyntheticEffect(
+        interval=mean.interval(is_ratio),
+        shift=change / real.error,
+        excess=float(change / tolerated),
+        overlap=float(np.mean(common / ours + common / theirs) / 4),
+        sign_changed=bool(turned.mean() >= 0.5),
+        significance_changed=bool(np.mean(significant != was_significant) >= 0.5),
+    )

@@ -25,7 +25,7 @@ class Subgroup:
     real_share: float
     synthetic_share: float
     real_rate: float | None
-    """None without a target, or where 1 to 4 patients have the outcome, or lack it."""
+    """Of a number, its mean. None without a target, or where it rests on 1 to 4 patients."""
     synthetic_rate: float | None
     """Over all replicates' rows. None without a target, or where the group has no rows."""
 
@@ -42,7 +42,7 @@ def subgroups(
     dataset: Dataset, replicates: Sequence[pd.DataFrame], column: str, outcome: str | None = None
 ) -> Subgroups:
     """Compare the groups: a category's levels, or rounded quartiles. Gaps form a group too."""
-    grouping = _Grouping(dataset, column)
+    grouping = Grouping(dataset, column)
     size, patients = len(grouping.labels), dataset.train_owners
     synthetic = pd.concat(replicates) if len(replicates) else dataset.train.iloc[:0]
     real, made = grouping.of(dataset.train), grouping.of(synthetic)
@@ -52,8 +52,8 @@ def subgroups(
         events = event.events(dataset.train)
         real_rates = _means(real, events, size)
         made_rates = _means(made, event.events(synthetic), size)
-        for side in (0, 1):
-            holders = count_patients(np.where(events == side, real, -1), patients, size)
+        for side in (events == 0, events == 1) if event.classes else (~np.isnan(events),):
+            holders = count_patients(np.where(side, real, -1), patients, size)
             real_rates[(holders > 0) & (holders < FEWEST_PATIENTS)] = np.nan
     shares = _shares(real, size).tolist(), _shares(made, size).tolist()
     rates = map(_or_none, real_rates), map(_or_none, made_rates)
@@ -66,17 +66,23 @@ def groups_of_test_rows(dataset: Dataset, column: str) -> Integers:
 
     It is −1 where the group is withheld, or has fewer than 5 test patients to be scored on.
     """
-    groups = _Grouping(dataset, column).of(dataset.test)
+    groups = Grouping(dataset, column).of(dataset.test)
     holders = count_patients(groups + 1, dataset.test_owners)
     return np.where(holders[groups + 1] >= FEWEST_PATIENTS, groups, -1)
 
 
-class _Grouping:
+def used_column(dataset: Dataset, name: str) -> Column:
+    used = {column.name: column for column in dataset.schema.used}
+    if name not in used:
+        raise Refusal(f"column must be one of {list(used)}, not {name!r}.")
+    return used[name]
+
+
+class Grouping:
+    """A column's groups of at least 5 patients. `of` gives −1 for a row of any other."""
+
     def __init__(self, dataset: Dataset, name: str) -> None:
-        used = {column.name: column for column in dataset.schema.used}
-        if name not in used:
-            raise Refusal(f"column must be one of {list(used)}, not {name!r}.")
-        self._column = column = used[name]
+        self._column = column = used_column(dataset, name)
         if column.is_category:
             self._cuts, labels = np.arange(len(column.levels) - 1.0), list(column.levels)
         else:

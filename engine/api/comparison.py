@@ -9,11 +9,14 @@ from typing import TYPE_CHECKING, cast
 
 import pandas as pd
 
-from engine.analyses.conclusions import Conclusions, conclusions, default_predictors
+from engine.analyses.baseline import Baseline, baseline
+from engine.analyses.conclusions import Conclusions, conclusions, usual_analysis
 from engine.analyses.group_scores import GroupRow, by_group
+from engine.analyses.survival import Curves, survival_curves
 from engine.api.memo import Memo, forget_tables, stored_dataset, stored_table
 from engine.api.outputs import check_output, write_output
 from engine.api.workspace import Run
+from engine.data.analysis import Analysis
 from engine.data.dataset import Dataset
 from engine.data.outsider import Outsider
 from engine.data.writers import FORMULA, Format
@@ -114,16 +117,40 @@ class Comparison(Memo):
             (worst[0].column.name, worst[1].column.name) if worst else (used[0].name, used[-1].name)
         )
 
-    def usual_predictors(self, outcome: str | None = None) -> tuple[str, ...]:
-        return self.once(default_predictors, self.dataset, outcome)
+    def analysis(self, outcome: str | None = None) -> Analysis:
+        """Give the analysis that the run names, or else the default one."""
+        return self.results.schema.analysis or self.once(usual_analysis, self.dataset, outcome)
 
     def conclusions(
-        self, generator: Chosen = None, predictors: Sequence[str] = (), outcome: str | None = None
+        self,
+        generator: Chosen = None,
+        exposure: str | None = None,
+        adjust: Sequence[str] = (),
+        outcome: str | None = None,
     ) -> Conclusions:
-        """Fit one regression to the real and the synthetic rows. `outcome` is the event's class."""
-        named = [predictors] if isinstance(predictors, str) else list(map(str, predictors))
-        chosen = named or self.usual_predictors(outcome)
-        return conclusions(self.dataset, self.tables(self.cell(generator)), chosen, outcome)
+        """Fit one regression to real and synthetic rows: without `exposure`, the run's own.
+
+        Of a target with many classes, `outcome` is the one that counts as the event.
+        """
+        result, analysis = self.cell(generator), self.results.schema.analysis
+        if exposure is not None or adjust:
+            analysis = _named(exposure, adjust)
+        # A table whose maker saw the test rows was made from the whole file.
+        supplied = result.cell.supplied
+        dataset = self.dataset.whole() if supplied and supplied.saw_test else self.dataset
+        return conclusions(dataset, self.tables(result), analysis, outcome)
+
+    def survival(self, generator: Chosen = None, by: str | None = None) -> Curves:
+        """Estimate Kaplan-Meier curves of the whole file and the first table, by the exposure."""
+        return survival_curves(self.dataset, self.table(generator), by or self.analysis().exposure)
+
+    def baseline(
+        self, generator: Chosen = None, by: str | None = None, columns: Sequence[str] = ()
+    ) -> Baseline:
+        """Describe each arm of the whole file and the first table: by default, as analysed."""
+        usual = self.analysis()
+        chosen = _named(by or usual.exposure, columns or usual.names)
+        return baseline(self.dataset, self.table(generator), str(chosen.exposure), chosen.adjust)
 
     def subgroups(
         self, by: str, generator: Chosen = None, outcome: str | None = None
@@ -175,3 +202,9 @@ class Comparison(Memo):
         board = tables.scoreboard(self.results, headline_scores(self.results), self.verdict)
         failures = "".join(f"<p>{escape(failure)}</p>" for failure in self.failures)
         return f"<style>{tables.stylesheet()}</style>{card}{board}{failures}"
+
+
+def _named(exposure: str | None, adjust: Sequence[str]) -> Analysis:
+    names = dict.fromkeys([adjust] if isinstance(adjust, str) else map(str, adjust))
+    exposure = None if exposure is None else str(exposure)
+    return Analysis(exposure=exposure, adjust=tuple(name for name in names if name != exposure))

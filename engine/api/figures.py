@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import pandas as pd
 import plotly.graph_objects as go
 
+from engine.analyses.subgroups import used_column
 from engine.api.comparison import Chosen, Comparison
 from engine.data.columns import Column
 from engine.errors import Refusal
 from engine.figures import bars, curves, effects, heatmaps, rows
 from engine.figures.scatter import scatter
+from engine.figures.survival import kaplan_meier
 from engine.scores.correlation import DISTANCE
 from engine.scores.pmse import PMSE
 from engine.scores.registry import FAMILY_OF
@@ -54,10 +56,17 @@ class Figures:
         self._of.results.schema.needed_outcome()
         return bars.importance(self._of.results, (self._of.cell(generator),))
 
-    def conclusions(self, generator: Chosen = None, predictors: Sequence[str] = ()) -> go.Figure:
-        """Draw the forest plot of one regression."""
+    def conclusions(
+        self, generator: Chosen = None, exposure: str | None = None, adjust: Sequence[str] = ()
+    ) -> go.Figure:
+        """Draw the forest plot of one regression: without `exposure`, the run's own."""
         result = self._of.cell(generator)
-        return effects.forest_plot(self._of.conclusions(result, predictors), result)
+        return effects.forest_plot(self._of.conclusions(result, exposure, adjust), result)
+
+    def survival(self, generator: Chosen = None, by: str | None = None) -> go.Figure:
+        """Draw Kaplan-Meier curves with the numbers at risk. They show real patients' times."""
+        result = self._of.cell(generator)
+        return kaplan_meier(self._of.survival(result, by), result.label)
 
     def distances(self) -> go.Figure:
         """Draw how near each generator's rows lie to the training rows."""
@@ -68,7 +77,4 @@ class Figures:
         return self._of.dataset.train, self._of.table(result), result.cell
 
     def _column(self, name: str) -> Column:
-        used = {column.name: column for column in self._of.results.schema.used}
-        if str(name) not in used:
-            raise Refusal(f"column must be one of {list(used)}, not {name!r}.")
-        return used[str(name)]
+        return used_column(self._of.dataset, str(name))

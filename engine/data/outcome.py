@@ -46,6 +46,12 @@ class Outcome:
     """The last one does not depend on a cut."""
     is_classified: ClassVar[bool] = True
     """Whether a model predicts its classes, and not a number."""
+    model: ClassVar[str] = "logistic regression"
+    effect: ClassVar[str] = "odds ratio"
+    is_ratio: ClassVar[bool] = True
+    """Whether an effect is the exponential of its coefficient."""
+    average: ClassVar[str] = "Rate of the outcome"
+    """Names the mean of `events`."""
 
     @property
     def name(self) -> str:
@@ -108,11 +114,11 @@ class Outcome:
         codes = to_numbers(table[self.name], self.column)
         return np.where(np.isnan(codes), np.nan, codes == self.positive_code)
 
-    def regression(self, events: Floats, design: Floats) -> Any:
-        """Set up statsmodels' model of the outcome, with an intercept as its last term."""
+    def regression(self, table: pd.DataFrame, design: Floats) -> Any:
+        """Set up statsmodels' model of rows without gaps. Any intercept is its last term."""
         from statsmodels.discrete.discrete_model import Logit
 
-        return Logit(events, np.column_stack([design, np.ones(len(design))]), check_rank=False)
+        return Logit(self.events(table), _with_intercept(design), check_rank=False)
 
 
 @dataclass(frozen=True)
@@ -121,6 +127,10 @@ class Measurement(Outcome):
 
     measures = (Measure.R2,)
     is_classified = False
+    model = "linear regression"
+    effect = "difference"
+    is_ratio = False
+    average = "Mean of the outcome"
 
     @property
     def words(self) -> str:
@@ -146,6 +156,11 @@ class Measurement(Outcome):
         """Give the number itself."""
         return table[self.name].to_numpy(float)
 
+    def regression(self, table: pd.DataFrame, design: Floats) -> Any:
+        from statsmodels.regression.linear_model import OLS
+
+        return OLS(self.events(table), _with_intercept(design), hasconst=True)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Survival(Outcome):
@@ -155,6 +170,9 @@ class Survival(Outcome):
 
     measures = (Measure.C_INDEX,)
     is_classified = False
+    model = "Cox regression"
+    effect = "hazard ratio"
+    average = "Share with the event"
 
     @property
     def names(self) -> list[str]:
@@ -177,9 +195,18 @@ class Survival(Outcome):
         at_risk = leaving[::-1].cumsum()[::-1]
         return events - (np.bincount(places, events) / at_risk).cumsum()[places]
 
+    def regression(self, table: pd.DataFrame, design: Floats) -> Any:
+        from engine.data.cox import Cox
+
+        return Cox(self.times(table), self.events(table), design)
+
 
 def outcome_in(column: Column, positive: str | None = None, time: Column | None = None) -> Outcome:
     """Choose the kind of outcome that these columns hold."""
     if time:
         return Survival(column, positive, time=time)
     return Outcome(column, positive) if column.is_category else Measurement(column)
+
+
+def _with_intercept(design: Floats) -> Floats:
+    return np.column_stack([design, np.ones(len(design))])

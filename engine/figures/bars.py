@@ -7,6 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from engine.data.numeric import Floats
+from engine.data.outcome import Outcome
 from engine.figures.heatmaps import labels_of
 from engine.figures.style import colour, figure, names_axis, text
 from engine.methods.correlation import target_pairs
@@ -16,10 +17,14 @@ from engine.verdict.predictors import ImportanceKind, importances
 MOST_BARS = 15
 WHISKERS = "#4F5E6B"
 TRUE_MARK = "★ "
-KINDS: dict[ImportanceKind, str] = {
-    "gini": "Gini importance",
-    "permutation": "Permutation importance",
-}
+KINDS: tuple[ImportanceKind, ...] = ("gini", "permutation")
+
+
+def importance_words(outcome: Outcome) -> tuple[str, str]:
+    """Name the importance that comes from splits, and what a shuffled predictor costs."""
+    if outcome.is_classified:
+        return "Gini", "the accuracy lost"
+    return "Impurity", "the rise in squared error"
 
 
 def importance(
@@ -48,13 +53,14 @@ def importance(
         for kind, axis in zip(KINDS, ("x", "x2"), strict=True)
         for index, table in enumerate(tables)
     ]
+    splitting, _ = importance_words(results.schema.needed_outcome())
     # Below a list that is taller than the screen, the axes would be out of sight.
     shared = {"showgrid": True, "side": "top" if len(labels) > 2 * MOST_BARS else "bottom"}
     return figure(
         traces,
         _height(len(labels), len(tables)),
-        xaxis={"title": {"text": KINDS["gini"]}, "domain": [0, 0.47], **shared},
-        xaxis2={"title": {"text": KINDS["permutation"]}, "domain": [0.53, 1], **shared},
+        xaxis={"title": {"text": f"{splitting} importance"}, "domain": [0, 0.47], **shared},
+        xaxis2={"title": {"text": "Permutation importance"}, "domain": [0.53, 1], **shared},
         yaxis=names_axis(labels, 28, autorange="reversed"),
         bargap=0.25,
     )

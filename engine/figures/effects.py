@@ -1,105 +1,176 @@
-"""Odds ratios and subgroups, real against synthetic."""
+"""Effects, the baseline table and subgroups, real against synthetic."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
 from markupsafe import Markup
 
-from engine.analyses.conclusions import Conclusions, Effect, OddsRatio
+from engine.analyses.baseline import Baseline, Line, Summary
+from engine.analyses.conclusions import Conclusions, Effect
 from engine.analyses.group_scores import GroupRow
-from engine.data.outcome import Measure
 from engine.figures.style import REAL_COLOUR, colour, figure, text
 from engine.figures.tables import Heading, Row, table
-from engine.study.results import CellResult
+from engine.methods.estimates import Interval, decimals_for
+from engine.study.results import CellResult, Results
+
+WHOLE, TRAINING = "Whole file", "Training rows"
 
 
 def forest_plot(found: Conclusions, result: CellResult) -> go.Figure:
-    real = [(index - 0.16, effect.real) for index, effect in enumerate(found.effects)]
-    made = [(i + 0.16, e.synthetic.widened) for i, e in enumerate(found.effects) if e.synthetic]
-    count = len(found.effects)
-    labels = [text(effect.label, 36) for effect in found.effects]
-    line = {"color": REAL_COLOUR, "dash": "dot", "width": 1}
-    no_effect = {"type": "line", "x0": 1, "x1": 1, "yref": "paper", "y0": 0, "y1": 1, "line": line}
-    hue = colour(result.cell)
+    effects, outcome = found.effects, found.outcome
+    series = [
+        (WHOLE, REAL_COLOUR, "diamond", [e.whole for e in effects]),
+        *[(TRAINING, REAL_COLOUR, "circle-open", [e.real for e in effects])] * (not found.is_whole),
+        (
+            result.label,
+            colour(result.cell),
+            "circle",
+            [e.synthetic and e.synthetic.interval for e in effects],
+        ),
+    ]
+    traces = [
+        _intervals(effects, intervals, 0.25 * (place - (len(series) - 1) / 2))
+        | {"name": text(name, 34), "marker": {"color": hue, "size": 9, "symbol": symbol}}
+        for place, (name, hue, symbol, intervals) in enumerate(series)
+    ]
+    null, line = int(outcome.is_ratio), {"color": REAL_COLOUR, "dash": "dot", "width": 1}
+    title = f"{outcome.effect.capitalize()} {'that' if outcome.is_ratio else 'in'} "
+    scale = _ratio_axis(traces) if outcome.is_ratio else {"tickformat": ",~f", "zeroline": False}
     return figure(
-        [_intervals(real, "real", REAL_COLOUR), _intervals(made, result.label, hue)],
-        110 + 34 * count,
-        shapes=[no_effect],
-        xaxis={
-            "type": "log",
-            "title": {"text": f"Odds ratio that {text(found.outcome, 60)}"},
-            "tickformat": "~g",
-            "dtick": "D2",
-            "showgrid": True,
-        },
+        traces,
+        110 + (14 + 10 * len(series)) * len(effects),
+        shapes=[
+            {
+                "type": "line",
+                "x0": null,
+                "x1": null,
+                "yref": "paper",
+                "y0": 0,
+                "y1": 1,
+                "line": line,
+            }
+        ],
+        xaxis={"title": {"text": title + text(outcome.words, 60)}, "showgrid": True, **scale},
         yaxis={
-            "tickvals": list(range(count)),
-            "ticktext": labels,
-            "range": [count - 0.5, -0.5],
+            "tickvals": list(range(len(effects))),
+            "ticktext": [f"{text(e.label, 36)}<br>{text(e.term.drawn, 36)}" for e in effects],
+            "range": [len(effects) - 0.5, -0.5],
             "showgrid": False,
             "zeroline": False,
         },
     )
 
 
-def effects_table(found: Conclusions) -> Markup:
-    headings = [*map(Heading, ["Counted", "Real", "Synthetic"]), Heading("Overlap", "1 is best")]
-    return table("Predictor", headings, [_effect_row(effect) for effect in found.effects])
+def effects_table(found: Conclusions, label: str) -> Markup:
+    sides = [(WHOLE, found.whole_rows), (TRAINING, found.real_rows), (label, found.synthetic_rows)]
+    if found.is_whole:
+        del sides[1]
+    headings = [
+        *(Heading(name, f"{rows:,} rows" if rows else "") for name, rows in sides),
+        Heading("Shift", "standard errors"),
+        Heading("Overlap", "1 is best"),
+    ]
+    rows = [_effect_row(effect, found.is_whole) for effect in found.effects]
+    return table(f"{found.outcome.effect.capitalize()} (95% interval)", headings, rows)
 
 
-def subgroup_table(rows: Sequence[GroupRow], leading: Measure | None) -> Markup:
-    """Tabulate each group. Without a target nothing leads, and only the shares are shown."""
-    headings = ["Share of rows", *(["Rate of the outcome", leading.heading] if leading else [])]
-    return table("Group", list(map(Heading, headings)), [_group_row(r, leading) for r in rows])
+def baseline_table(found: Baseline) -> Markup:
+    """Tabulate each arm. Every cell is real → synthetic."""
+    sizes = zip(found.arms, found.real_rows, found.synthetic_rows, strict=True)
+    headings = [Heading(arm, f"{real:,} → {made:,} rows") for arm, real, made in sizes]
+    hint = "the largest of any two" if len(found.arms) > 2 else ""
+    rows = [_baseline_row(line) for line in found.lines]
+    return table(f"By {found.by}", [*headings, Heading("Standardised difference", hint)], rows)
 
 
-def _group_row(row: GroupRow, leading: Measure | None) -> Row:
-    values = [_pair(row.group.real_share, row.group.synthetic_share, ".1%")]
-    if leading:
-        values.append(_pair(row.group.real_rate, row.group.synthetic_rate, ".1%"))
-        values.append(_pair(row.real_score, row.synthetic_score, ".3f"))
-    return Row(row.group.label, values)
+def subgroup_table(rows: Sequence[GroupRow], results: Results) -> Markup:
+    """Tabulate each group. Without a target, only the shares are shown."""
+    headings, outcome = ["Share of rows"], results.schema.outcome
+    columns = [[_pair(r.group.real_share, r.group.synthetic_share, ".1%") for r in rows]]
+    if outcome:
+        headings += [outcome.average, results.leading.heading]
+        means = [row.group.real_rate or 0 for row in rows]
+        digits = ".1%" if outcome.classes else _digits(max(map(abs, means), default=0) / 10)
+        columns.append([_pair(r.group.real_rate, r.group.synthetic_rate, digits) for r in rows])
+        columns.append([_pair(r.real_score, r.synthetic_score, ".3f") for r in rows])
+    lines = [Row(row.group.label, values) for row, *values in zip(rows, *columns, strict=True)]
+    return table("Group", list(map(Heading, headings)), lines)
 
 
-def _intervals(ratios: list[tuple[float, OddsRatio]], name: str, hue: str) -> dict[str, Any]:
+def _intervals(
+    effects: Sequence[Effect], intervals: Sequence[Interval | None], offset: float
+) -> dict[str, Any]:
+    drawn = {
+        place + offset: one.stretched(effect.term.stretch)
+        for place, (effect, one) in enumerate(zip(effects, intervals, strict=True))
+        if one
+    }
     return {
         "type": "scatter",
         "mode": "markers",
-        "name": text(name, 34),
-        "x": [ratio.value for _, ratio in ratios],
-        "y": [place for place, _ in ratios],
+        "x": [one.value for one in drawn.values()],
+        "y": list(drawn),
         "error_x": {
-            "array": [ratio.high - ratio.value for _, ratio in ratios],
-            "arrayminus": [ratio.value - ratio.low for _, ratio in ratios],
+            "array": [one.high - one.value for one in drawn.values()],
+            "arrayminus": [one.value - one.low for one in drawn.values()],
             "width": 0,
         },
-        "marker": {"color": hue, "size": 9},
-        "text": [_ratio(ratio) for _, ratio in ratios],
+        "text": list(map(str, drawn.values())),
         "hovertemplate": "%{text}",
     }
 
 
-def _effect_row(effect: Effect) -> Row:
-    made = effect.synthetic
+def _ratio_axis(traces: list[dict[str, Any]]) -> dict[str, Any]:
+    """Ticks at 1, 2 and 5, or only at tens where those would collide."""
+    spread = np.ptp(np.log10([1, *(max(x, 1e-12) for trace in traces for x in trace["x"])]))
+    steps = (1, 1.5, 2, 3, 5, 7) if spread < 1 else (1, 2, 5) if spread < 3 else (1,)
+    ticks = [step * 10.0**power for power in range(-6, 7) for step in steps]
+    labels = [format(tick, ",f").rstrip("0").rstrip(".") for tick in ticks]
+    return {"type": "log", "tickvals": ticks, "ticktext": labels}
+
+
+def _effect_row(effect: Effect, is_whole: bool) -> Row:
+    values, made = [str(effect.whole), *[str(effect.real)] * (not is_whole)], effect.synthetic
     if made is None:
-        return Row(effect.label, [effect.comparison, _ratio(effect.real), "–", "–"])
-    badge = None
-    if made.sign_changed:
+        return Row(effect.term.words, [*values, "–", "–", "–"])
+    badge, tone = None, "caution"
+    if made.is_moved:
+        badge, tone = "reversed" if effect.is_reversed else "clearly moved", "bad"
+    elif made.sign_changed:
         badge = "sign changed"
     elif made.significance_changed:
         badge = "significance lost" if effect.real.significant else "became significant"
-    values = [effect.comparison, _ratio(effect.real), _ratio(made.widened), f"{made.overlap:.2f}"]
-    return Row(effect.label, values, badge=badge, tone="bad" if made.sign_changed else "caution")
+    values += [str(made.interval), f"{made.shift:.1f}", _number(made.overlap, ".2f")]
+    return Row(effect.term.words, values, badge=badge, tone=tone)
 
 
-def _ratio(ratio: OddsRatio) -> str:
-    return f"{ratio.value:.3g} ({ratio.low:.3g} to {ratio.high:.3g})"
+def _baseline_row(line: Line) -> Row:
+    digits = _digits(np.nan_to_num(line.real.spreads).max())
+
+    def spelt(side: Summary, arm: int) -> str:
+        if line.is_share:
+            return _number(side.means[arm], ".0%")
+        return f"{_number(side.means[arm], digits)} ({_number(side.spreads[arm], digits)})"
+
+    arms = range(len(line.real.means))
+    values = [f"{spelt(line.real, arm)} → {spelt(line.synthetic, arm)}" for arm in arms]
+    return Row(line.label, [*values, _pair(line.real.difference, line.synthetic.difference, ".2f")])
+
+
+def _digits(scale: float) -> str:
+    return f",.{max(decimals_for(scale), 0)}f"
+
+
+def _number(value: float | None, digits: str) -> str:
+    if value is None or not math.isfinite(value):
+        return "–"
+    return format(value, f"z{digits}").replace("-", "−")
 
 
 def _pair(real: float | None, synthetic: float | None, digits: str) -> str:
     if real is None and synthetic is None:
         return "–"
-    return " → ".join(
-        "–" if value is None else format(value, digits) for value in (real, synthetic)
-    )
+    return f"{_number(real, digits)} → {_number(synthetic, digits)}"

@@ -154,9 +154,9 @@ class Results:
         return [
             ExportResult(one, other)
             for one in self.others
-            if one.cell.protected
+            if one.cell.is_file
             for other in self.others
-            if other.cell == one.cell.model_copy(update={"protected": False})
+            if other.cell == one.cell.untouched
         ]
 
     @property
