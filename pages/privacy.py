@@ -52,7 +52,7 @@ if export.open:
     with export:
         with show.refusals():
             export_form(view)
-        finished_exports(view)
+        finished_exports(view, results.exports)
 
 if downloads.open:
     with downloads:

@@ -2,7 +2,9 @@
 
 import streamlit as st
 
+from pages.parts.learning import arms
 from pages.parts.learning.mechanism import mechanism
+from pages.parts.learning.other_cohort import other_cohort
 from pages.parts.learning.rerunning import rerun_with_edits
 from pages.parts.learning.side_by_side import side_by_side
 from pages.parts.learning.sweeping import sweep_curves, sweep_form
@@ -15,8 +17,8 @@ NO_RUN = f"This starts from a comparison, and you have none yet. **{HANDS_ON}** 
 show.heading("What if", "What changes if I change this?")
 if origin := st.session_state.pop("edited_from", None):
     st.session_state.update(view=PAIR, left=origin, right=st.session_state["run"])
-sweep, edit, pair, hands_on = st.tabs(
-    ["Vary one thing", "Edit a correlation", PAIR, HANDS_ON],
+sweep, cohort, edit, pair, hands_on, swap = st.tabs(
+    ["Vary one thing", "Change the cohort", "Edit a correlation", PAIR, HANDS_ON, arms.TITLE],
     key="view",
     on_change="rerun",
     bind="query-params",
@@ -27,6 +29,9 @@ if sweep.open:
         with show.refusals():
             sweep_form(view)
         sweep_curves(view)
+if cohort.open:
+    with cohort:
+        other_cohort(open_view(otherwise=NO_RUN))
 if edit.open:
     with edit, show.refusals():
         view = open_view(otherwise=NO_RUN)
@@ -37,3 +42,6 @@ if pair.open:
 if hands_on.open:
     with hands_on:
         mechanism()
+if swap.open:
+    with swap:
+        arms.swap_arms()

@@ -12,7 +12,11 @@ from engine.api.outputs import check_output, write_output
 from engine.data.writers import format_of, table_bytes
 from engine.errors import Refusal
 from engine.export.file import ExportedFile
+from engine.export.following import HEADINGS, following
+from engine.export.parts import Parts
 from engine.generators.protocol import Value
+
+__all__ = ["HEADINGS", "UNPROTECTED", "Export", "Parts", "following", "note_path"]
 
 UNPROTECTED = (
     "They are unprotected and their privacy was not measured: they may hold real patients' values."
@@ -40,8 +44,18 @@ class Export:
 
     @property
     def scores(self) -> pd.DataFrame:
-        """Give the scores of this very table, as one row."""
+        """Give the table's scores as one row. Those named in `rehearsed` are its rehearsal's."""
         return pd.DataFrame(self._records)
+
+    @property
+    def rehearsed(self) -> list[str]:
+        """Name the scores that need unseen patients, where the table learnt from them all."""
+        return self.file.parts.record()[1] if self.file else []
+
+    @property
+    def following(self) -> pd.DataFrame:
+        """Show how a changed cohort's columns, outcome and analysis follow. Otherwise empty."""
+        return pd.DataFrame(self._following)
 
     @property
     def rows(self) -> int:
@@ -75,10 +89,17 @@ class Export:
         return {
             "protected": found.is_checked,
             "verdict": found.headline,
-            "checks": [asdict(check) for check in found.checks.all],
+            "finding": found.finding,
+            "checks": [
+                asdict(check) | {"of": "rehearsal" if file.is_rehearsals(check) else "file"}
+                for check in found.checks.all
+            ],
             "warnings": [*found.faults, *found.warnings],
             "sha256": file.sha256,
             **told,
+            "rehearsed": self.rehearsed,
+            "following": self._following,
+            "effective_patients": file.support and file.support.patients,
         }
 
     @property
@@ -89,8 +110,13 @@ class Export:
         return self.file.table
 
     @property
+    def _following(self) -> list[dict[str, object]]:
+        lines = following(self.file) if self.file else []
+        return [{k: v for k, v in asdict(line).items() if k != "texts"} for line in lines]
+
+    @property
     def _records(self) -> list[dict[str, Value]]:
-        return self.comparison.results.records([self.file.protected] if self.file else None)
+        return [self.file.parts.record()[0]] if self.file else self.comparison.results.records()
 
     def __repr__(self) -> str:
         said = self.file.clearance.headline if self.file else UNPROTECTED
@@ -99,8 +125,10 @@ class Export:
     def _repr_html_(self) -> str:
         from engine.figures import export_tables, tables
 
-        card = export_tables.clearance_card(self.file.clearance) if self.file else None
-        card = card or f"<p>{self.note}</p>"
+        card = f"<p>{self.note}</p>"
+        if self.file:
+            card = str(export_tables.clearance_card(self.file.clearance))
+            card += str(export_tables.following_table(self.file)) if self.file.support else ""
         return f"<style>{tables.stylesheet()}</style>{card}{self.table.head().to_html()}"
 
 

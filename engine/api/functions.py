@@ -14,8 +14,10 @@ from engine.api.options import (
     Names,
     Reading,
     Settings,
+    Shares,
     as_file,
     checked,
+    cohort_of,
     opened,
     study_on,
 )
@@ -27,6 +29,7 @@ from engine.data.dataset import Schema
 from engine.data.writers import format_of, table_bytes
 from engine.errors import Failure, Refusal
 from engine.export.labels import LOOK_THROUGH, birth_date_warning, verbatim_labels
+from engine.export.parts import Parts
 from engine.generators.registry import GENERATORS
 from engine.ingest.choices import Choices
 from engine.ingest.sources import load_dataset, load_like, load_with_unseen_rows
@@ -114,7 +117,8 @@ def generate(
     *,
     generator: str = "matched",
     rows: int | None = None,
-    shares: Mapping[Any, float] | None = None,
+    shares: Shares | None = None,
+    means: Mapping[Any, float] | None = None,
     epochs: PositiveInt | None = None,
     settings: Settings | None = None,
     raw: bool = False,
@@ -128,6 +132,7 @@ def generate(
 ) -> Export:
     """Make a synthetic table that is protected and checked, and save it if `out` is given.
 
+    `shares` and `means` change the cohort: `{"diabetes": {"yes": 0.4}}` and `{"age": 70}`.
     A table that fails a privacy check is refused, though its `report` is written. `raw` fits on
     all rows and gives the generator's own output, unprotected and unchecked.
     """
@@ -136,10 +141,11 @@ def generate(
     inputs, path = (kept, reading.get("columns")), Path(out or "synthetic.csv")
     form = format_of(path)
     _prepare([out, out and note_path(path), report], inputs)
-    if raw and (shares or report):
-        raise Refusal("A raw table is the generator's untouched output: no shares, and no report.")
-    by_class = {str(label): share for label, share in (shares or {}).items()}
-    table, request = opened(data, name), parse_request(rows=rows, class_shares=by_class or None)
+    if raw and (shares or means or report):
+        raise Refusal(
+            "A raw table is the generator's untouched output: no shares, no means, and no report."
+        )
+    table, request = opened(data, name), parse_request(rows=rows)
     source = Path(table).name if isinstance(table, str) else name
     title = f"Export to {path.name}" if out else f"Export of {source}"
     fields = {"generators": generator, "epochs": epochs, "settings": settings, "name": title}
@@ -148,12 +154,14 @@ def generate(
     if raw:
         plan = plan_raw(study, dataset, request.rows)
     else:
+        request = parse_request(rows=rows, cohort=cohort_of(dataset.schema, shares, means))
         plan = plan_export(study, dataset, study.cells()[0], request)
         _show_labels(dataset.schema)
     (comparison,) = carry_out(Proposal(study, [plan]), progress=progress, ask=ask)
     made = None if raw else comparison.results.exports[0]
-    if made and (reason := made.protected.errors.get(generator)):
-        raise Refusal(reason)
+    parts = made and Parts(comparison.results, made)
+    if parts and any(generator in table.errors for table in parts.tables):
+        raise Refusal(parts.error)
     if comparison.failures:
         raise Failure(" ".join(comparison.failures))
     export = Export(comparison, comparison.file(made, path.name, form) if made else None, inputs)

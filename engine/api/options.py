@@ -10,6 +10,8 @@ import pandas as pd
 from pydantic import TypeAdapter, ValidationError
 
 from engine.api.frames import from_frame
+from engine.data.columns import find_name
+from engine.data.dataset import Schema
 from engine.errors import Refusal
 from engine.generators.protocol import Value
 from engine.ingest.choices import Choices, parse_choices, read_choices
@@ -20,6 +22,8 @@ from engine.study.spec import Source, Study, parse_study
 Data: TypeAlias = pd.DataFrame | str | Path
 """A table, a file's path, or a built-in table's name."""
 Settings = Mapping[str, Mapping[str, Value]]
+Shares = Mapping[Any, float | Mapping[Any, float]]
+"""By column and then level, or by `column:level`, or by the target's class alone."""
 Names = Sequence[str] | str
 Label = str | bool | int | float
 """A column's name or a class, as the DataFrame holds it."""
@@ -76,8 +80,8 @@ def checked(function: Callable[P, T]) -> Callable[P, T]:
 
 
 def _valid(name: str, value: Any, kind: Any) -> Any:
-    if isinstance(value, pd.Series) and name == "shares":
-        value = value.to_dict()
+    if isinstance(value, pd.Series | Mapping) and name in ("shares", "means"):
+        value = {k: v.to_dict() if isinstance(v, pd.Series) else v for k, v in value.items()}
     elif isinstance(value, np.generic | np.ndarray | pd.Index | pd.Series):
         value = value.tolist()
     try:
@@ -101,6 +105,37 @@ def choices_of(reading: Reading) -> Choices:
     if saved.get("target") and given.get("target", saved["target"]) != saved["target"]:
         saved |= {"positive": None, "threshold": None, "time": None}
     return parse_choices(saved | given, "An option is wrong.")
+
+
+def cohort_of(
+    schema: Schema, shares: Shares | None, means: Mapping[Any, float] | None
+) -> dict[str, object] | None:
+    """Sort shares by column, as the fields of a `Cohort`. None if nothing is set."""
+    by_column: dict[str, dict[str, float]] = {}
+    for key, asked in (shares or {}).items():
+        if isinstance(asked, Mapping):
+            by_column.setdefault(str(key), {}).update({str(k): v for k, v in asked.items()})
+        else:
+            column, level = _level_named(schema, str(key))
+            by_column.setdefault(column, {})[level] = asked
+    averages = {str(column): mean for column, mean in (means or {}).items()}
+    return {"shares": by_column, "means": averages} if by_column or averages else None
+
+
+def _level_named(schema: Schema, text: str) -> tuple[str, str]:
+    """Names and labels may hold colons too, so each colon is tried in turn."""
+    names, target = [column.name for column in schema.used], schema.target
+    if target and text in schema.column(target).levels:
+        return target, text
+    cuts = [(text[:at], text[at + 1 :]) for at, sign in enumerate(text) if sign == ":"]
+    for column, level in cuts:
+        if found := find_name(column, names):
+            return found, level
+    if cuts:
+        return cuts[0]
+    if target is None:
+        raise Refusal(f"The share of {text!r} needs a target, or its column: COLUMN:{text}.")
+    return target, text
 
 
 def opened(data: Data, name: str) -> str | RawTable:

@@ -21,6 +21,7 @@ from engine.teaching.paper.grid import (
     study_of_cell,
 )
 from engine.teaching.paper.shipped import merged, shipped
+from engine.teaching.swapped_arms import swapped_arms
 
 __all__ = [
     "Paper",
@@ -34,6 +35,7 @@ __all__ = [
     "paper_study",
     "propose_cell",
     "stand_ins",
+    "swapped_arms",
 ]
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from engine.errors import Refusal
 
-OWN = {"command", "json", "yes", "set", "share", "port", "no_browser", "demo", "host"}
+OWN = {"command", "json", "yes", "set", "share", "mean", "port", "no_browser", "demo", "host"}
 """The arguments that no function takes under the same name."""
 
 

@@ -4,17 +4,19 @@ import json
 from argparse import Namespace
 from pathlib import Path
 
-from engine.api.export import UNPROTECTED, note_path
+from engine.api.export import HEADINGS, UNPROTECTED, following, note_path
 from engine.api.functions import generate
 from engine.cli.arguments import options_of
-from engine.cli.printing import paragraph, print_remarks, print_scoreboard
+from engine.cli.printing import paragraph, print_remarks, print_scoreboard, print_table
 from engine.errors import Refusal
 from engine.export.file import ExportedFile
 from engine.terminal import say
 
 
 def run(arguments: Namespace) -> int:
-    export = generate(**options_of(arguments), shares=_shares(arguments.share))
+    shares = _numbers(arguments.share, "--share", "a level and a number, such as yes=0.5")
+    means = _numbers(arguments.mean, "--mean", "a column and a number, such as age=70")
+    export = generate(**options_of(arguments), shares=shares, means=means)
     if arguments.json:
         print(json.dumps({"file": str(arguments.out), **export.summary()}, indent=1))
     elif export.file:
@@ -29,20 +31,25 @@ def _print_file(file: ExportedFile, path: Path) -> None:
     found = file.clearance
     rows = f"{len(file.table):,} {'protected ' * found.is_checked}rows"
     paragraph(f"{found.headline}. Wrote {rows} to {path}. Send {note_path(path).name} with it.")
+    for sentence in filter(None, [found.finding, found.basis]):
+        paragraph(sentence, "  ")
     for check in found.checks.all:
         paragraph(f"{check.title}: {check.mark}. {check.sentence}", "  ")
     for sentence in file.what_was_done():
         paragraph(sentence, "  ")
     for warning in (*found.faults, *found.warnings):
         paragraph(warning, "  ! ")
-    print_scoreboard(
-        file.results, [("this file", file.protected), ("before protection", file.made.untouched)]
-    )
+    if lines := following(file):
+        print_table(["", "", *HEADINGS], [[line.name, line.role, *line.texts] for line in lines])
+    print_scoreboard(file.results, file.parts.named)
     print(f"SHA-256 {file.sha256}")
 
 
-def _shares(texts: list[str]) -> dict[str, float]:
+def _numbers(texts: list[str], flag: str, takes: str) -> dict[str, float]:
     try:
-        return {label: float(share) for label, share in (text.rsplit("=", 1) for text in texts)}
+        found = {name: float(number) for name, number in (text.rsplit("=", 1) for text in texts)}
     except ValueError as error:
-        raise Refusal("--share takes a class and a number from 0 up, such as yes=0.5.") from error
+        raise Refusal(f"{flag} takes {takes}.") from error
+    if len(found) < len(texts):
+        raise Refusal(f"{flag} sets the same thing twice.")
+    return found

@@ -50,14 +50,22 @@ def command_parser() -> argparse.ArgumentParser:
     )
     generate.add_argument("--epochs", type=_count, metavar="N", help="(default: 300)")
     generate.add_argument(
-        "--rows", type=_count, metavar="N", help="(default: as many as it trains on)"
+        "--rows", type=_count, metavar="N", help="(default: as many as the real table has)"
     )
     generate.add_argument(
         "--share",
         action="append",
         default=[],
-        metavar="CLASS=SHARE",
-        help="a class's share of the rows, such as yes=0.5; repeat for each class",
+        metavar="[COL:]LEVEL=SHARE",
+        help="a level's share of the rows, such as diabetes:yes=0.4, or yes=0.5 for the target; "
+        "levels that you do not name divide the rest in proportion",
+    )
+    generate.add_argument(
+        "--mean",
+        action="append",
+        default=[],
+        metavar="COL=MEAN",
+        help="a number's mean, such as age=70; the other columns follow, as they do for --share",
     )
     generate.add_argument(
         "--raw",

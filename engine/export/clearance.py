@@ -1,12 +1,15 @@
 """The verdict on one exported file: whether it may leave, and what its reader must know."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from scipy.special import ndtri
 
+from engine.export.gate import checks_of_export
+from engine.export.parts import Parts
 from engine.scores.privacy import MEMBERSHIP
 from engine.study.results import CellResult, Results
-from engine.verdict.findings import Findings
+from engine.verdict.effects import EffectCheck
+from engine.verdict.findings import TOO_FEW, Findings, examine
 from engine.verdict.privacy_checks import Checks, Mark
 
 COMFORTABLE_AUC = 0.58
@@ -20,6 +23,12 @@ class Clearance:
     warnings: tuple[str, ...]
     remedy: str
     """What would pass, for a file that fails."""
+    basis: str = ""
+    """Which checks and scores are a rehearsal's, if any."""
+    finding: str | None = None
+    """What became of the effect that matters most, unless a remark says so."""
+    is_sure: bool = True
+    """Whether there are patients enough, and no doubt about its effects."""
 
     @property
     def passes(self) -> bool:
@@ -49,10 +58,35 @@ class Clearance:
         return (*(check.sentence for check in unclear), *self.faults, *self.warnings)
 
 
-def clear(results: Results, result: CellResult, found: Findings, more: list[str]) -> Clearance:
-    """Judge a protected table by its own scores. `more` are warnings about how it was made."""
-    remedy = _remedy(results, result, found.checks) if found.checks.marked(Mark.FAIL) else ""
-    return Clearance(found.checks, found.faults, (*found.warnings, *more), remedy)
+def clear(results: Results, own: Results, parts: Parts, more: list[str]) -> Clearance:
+    """Judge an export. `more` are warnings about how it was made.
+
+    `results` are the run's and `own` the file's, both as they may be shown.
+    """
+    checks = checks_of_export(results, parts)
+    found = _findings(results, own, parts)
+    said, finding = (*found.faults, *found.warnings), found.effects.finding
+    return Clearance(
+        checks,
+        found.faults,
+        (*found.warnings, *more),
+        _remedy(own, parts.tested, checks) if checks.marked(Mark.FAIL) else "",
+        parts.basis,
+        None if finding in said else finding,
+        found.is_sure,
+    )
+
+
+def _findings(results: Results, own: Results, parts: Parts) -> Findings:
+    if parts.made.request.cohort:
+        # It is meant to differ from the real rows, so the generator answers for its plain draw.
+        found = examine(results, parts.made.untouched)
+        faults = tuple(f"Before the cohort was changed: {fault}" for fault in found.faults)
+        warnings = () if found.has_evidence else (TOO_FEW,)
+        return replace(found, faults=faults, warnings=warnings, effects=EffectCheck())
+    found = examine(own, parts.file)
+    rehearsed = examine(results, parts.unseen()).faults if parts.is_rehearsed else ()
+    return replace(found, faults=(*found.faults, *(f"In the rehearsal: {f}" for f in rehearsed)))
 
 
 def _remedy(results: Results, result: CellResult, checks: Checks) -> str:

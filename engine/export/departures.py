@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from engine.data.cohort import NO_CAUSAL_CLAIM, Cohort
 from engine.data.columns import FEWEST_PATIENTS, Column
-from engine.data.dataset import Dataset
+from engine.data.dataset import Dataset, Schema
 from engine.data.neighbours import count_patients
 from engine.data.numeric import Integers
 from engine.protection.request import ExportRequest
@@ -13,6 +14,9 @@ from engine.wording import listed
 
 SHARE_THAT_MATTERS = 0.05
 ERRORS = 3.0
+MISSED_SHARE = 0.01
+MISSED_MEAN = 0.05
+"""In standard deviations."""
 
 
 def departures(dataset: Dataset, table: pd.DataFrame, request: ExportRequest) -> list[str]:
@@ -36,22 +40,32 @@ def departures(dataset: Dataset, table: pd.DataFrame, request: ExportRequest) ->
     if request.waived_rules:
         waived = (rule for rule in find_rules(dataset) if rule.key in request.waived_rules)
         said += [f"This rule was waived, so rows may break it: {rule.sentence}" for rule in waived]
-    if request.class_shares is not None:
-        outcome = schema.needed_outcome()
-        shares = table[outcome.name].value_counts(normalize=True, sort=False).items()
-        chosen = ", ".join(f"{label} {share:.1%}" for label, share in shares if share)
-        said.append(
-            f"The shares of {outcome.name} were chosen, not observed: {chosen}. Prevalences, "
-            "predicted risks and averages over all rows do not reflect the real data."
-        )
-    categories = [
-        column
-        for column in schema.used
-        if column.is_category and not (request.class_shares and column.name == schema.target)
-    ]
+    if cohort := request.change(schema.target):
+        return [*said, *_changed_cohort(schema, table, cohort)]
+    categories = [column for column in schema.used if column.is_category]
     if changes := [text for c in categories for text in _changed_shares(dataset, table, c)]:
         said.append(f"Shares differ clearly from the real rows': {listed(changes)}.")
     return said
+
+
+def _changed_cohort(schema: Schema, table: pd.DataFrame, cohort: Cohort) -> list[str]:
+    said = [
+        f"These were chosen, not observed: {cohort.in_words(schema)}. The other columns follow, "
+        "so prevalences, predicted risks and averages over all rows do not reflect the real data.",
+        NO_CAUSAL_CLAIM,
+    ]
+    missed = [
+        f"{name} = {level} is {made:.1%}"
+        for name, asked in cohort.shares.items()
+        for level, share in asked.items()
+        if abs((made := table[name].dropna().eq(level).mean()) - share) > MISSED_SHARE
+    ]
+    missed += [
+        f"the mean of {name} is {table[name].mean():.4g}"
+        for name, mean in cohort.means.items()
+        if abs(table[name].mean() - mean) > MISSED_MEAN * table[name].std()
+    ]
+    return [*said, f"The file misses what was chosen: {listed(missed)}."] if missed else said
 
 
 def _holders(dataset: Dataset, column: Column) -> Integers:

@@ -11,17 +11,20 @@ from engine.data.writers import Format, table_bytes
 from engine.errors import Refusal
 from engine.export.clearance import Clearance, clear
 from engine.export.departures import departures
+from engine.export.gate import OWN_ROWS
 from engine.export.labels import birth_date_warning
-from engine.export.note import noise_warning, recipient_note
+from engine.export.note import cohort_advice, recipient_note
+from engine.export.parts import Parts
+from engine.methods.tilting import Support, support
+from engine.protection.standard_errors import standard_error_advice
 from engine.study.results import CellResult, ExportResult, Results
 from engine.verdict.disclosure import disclosable
-from engine.verdict.findings import examine
-from engine.verdict.privacy_checks import Mark
+from engine.verdict.privacy_checks import Check, Mark
 
 
 @dataclass(frozen=True, eq=False)
 class ExportedFile:
-    """`table` is the one that was scored, so the scores are those of the very file."""
+    """`table` is the one that was scored. `results` and `dataset` are the run's, with its split."""
 
     results: Results
     dataset: Dataset
@@ -35,14 +38,45 @@ class ExportedFile:
         return self.made.protected
 
     @cached_property
+    def parts(self) -> Parts:
+        return Parts(self.results, self.made)
+
+    @property
+    def own(self) -> Results:
+        return self.parts.own
+
+    @property
+    def tested(self) -> CellResult:
+        return self.parts.tested
+
+    @property
+    def tested_name(self) -> str:
+        return "the rehearsal" if self.parts.is_rehearsed else "the exported file"
+
+    @cached_property
+    def learnt(self) -> Dataset:
+        """Give the dataset whose training rows the file's generator saw."""
+        return self.protected.cell.seen(self.dataset)
+
+    @cached_property
+    def support(self) -> Support | None:
+        """Weight the real rows to be the file's cohort, where that was changed."""
+        cohort = self.made.request.cohort
+        return support(self.learnt, cohort) if cohort else None
+
+    @cached_property
     def clearance(self) -> Clearance:
         """Judge the file, in words that may go to its recipient."""
+        if self.parts.error or any(table.awaited for table in self.parts.tables):
+            raise Refusal(self.parts.error or "This export is still being made and checked.")
         results = disclosable(self.results, self.dataset)
-        more = departures(self.dataset, self.table, self.made.request)
-        if noise := self.protected.facts.get("margin_noise"):
-            more.append(noise_warning(self.dataset, len(self.table), float(noise)))
+        own = disclosable(self.own, self.learnt) if self.parts.is_rehearsed else results
+        more = departures(self.learnt, self.table, self.made.request)
         more += filter(None, [birth_date_warning(self.dataset.schema)])
-        return clear(results, self.protected, examine(results, self.protected), more)
+        return clear(results, own, self.parts, more)
+
+    def is_rehearsals(self, check: Check) -> bool:
+        return self.parts.is_rehearsed and check.title != OWN_ROWS
 
     def refuse_failure(self) -> None:
         """Stop a table that fails a privacy check. This is the gate."""
@@ -63,10 +97,18 @@ class ExportedFile:
     def note(self) -> str:
         found = self.clearance
         matches = found.checks.known_matches
-        remarks = dict.fromkeys([*found.remarks, *([matches.sentence] if matches else [])])
+        said = [found.basis, *found.remarks, matches.sentence if matches else ""]
         rows, generator = len(self.table), self.protected.label
-        note = recipient_note(self.dataset, rows, generator, found.headline, list(remarks))
+        remarks = list(dict.fromkeys(filter(None, said)))
+        note = recipient_note(self.learnt, rows, generator, self._advice(), found.headline, remarks)
         return f"{note}\nFile: {self.name}\nSHA-256: {self.sha256}\n"
+
+    def _advice(self) -> list[str]:
+        made, rows, real = self.protected, len(self.table), len(self.learnt.train)
+        if self.support:
+            return cohort_advice(rows, self.support.patients)
+        analysis = self.dataset.schema.analysis
+        return standard_error_advice(made.cell.generator, made.facts, analysis, rows, real)
 
     def what_was_done(self) -> list[str]:
         """Say what protection did: in shares, since a report holds no small counts."""

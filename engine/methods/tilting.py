@@ -36,15 +36,15 @@ def support(dataset: Dataset, cohort: Cohort) -> Support:
     weights = chances(*misses(dataset.train, dataset.schema, cohort), 1)
     if weights is None:
         raise Refusal(
-            "That cohort lies outside the real patients: no mix of them has those shares and means. "
-            "Ask for a smaller change."
+            "That cohort lies outside the real patients: no mix of them has those shares and "
+            "means. Ask for a smaller change."
         )
     each = np.bincount(dataset.train_owners, weights)
     effective, fewest = 1 / np.square(each).sum(), min(FEWEST_EFFECTIVE, len(each) / 2)
     if effective < fewest:
         raise Refusal(
-            f"That cohort would rest on the equivalent of {int(effective)} of the {len(each):,} real "
-            f"patients, and needs {np.ceil(fewest):.0f}. Ask for a smaller change."
+            f"That cohort would rest on the equivalent of {int(effective)} of the {len(each):,} "
+            f"real patients, and needs {np.ceil(fewest):.0f}. Ask for a smaller change."
         )
     return Support(weights, float(effective))
 
@@ -73,7 +73,7 @@ def chances(missed: Floats, allowed: Booleans, rows: int) -> Floats | None:
 
     A chance is min(1, exp(λ·x)), since no row is taken twice. The convex dual is minimised.
     """
-    from scipy.optimize import minimize
+    from scipy.optimize import OptimizeResult, minimize
 
     # A little over, so that scaling back to `rows` takes no chance past 1.
     total = rows * (1 + TOLERANCE)
@@ -87,9 +87,16 @@ def chances(missed: Floats, allowed: Booleans, rows: int) -> Floats | None:
         found = np.exp(np.minimum(logs, 0))
         return (found + np.maximum(logs, 0)).sum() / total - slopes[0], found @ terms / total - aim
 
+    def stop_if_hopeless(intermediate_result: OptimizeResult) -> None:
+        # Where a solution exists, the dual never falls below 1.
+        if intermediate_result.fun < 0:
+            raise StopIteration
+
     options = {"gtol": 1e-7, "ftol": 0, "maxiter": 500}
     start = aim * np.log(total / len(terms))
-    best = minimize(dual, start, jac=True, method="L-BFGS-B", options=options).x
+    best = minimize(
+        dual, start, jac=True, method="L-BFGS-B", options=options, callback=stop_if_hopeless
+    ).x
     if not np.abs(dual(best)[1]).max() < TOLERANCE / 2:
         return None
     found = np.zeros(len(missed))

@@ -1,10 +1,10 @@
 """What the user asks of an export, and what protection then did."""
 
 from dataclasses import dataclass
-from typing import Annotated
 
 from pydantic import BaseModel, Field, ValidationError
 
+from engine.data.cohort import Cohort, Share
 from engine.data.outsider import Outsider
 from engine.errors import Refusal
 
@@ -14,12 +14,20 @@ MOST_CELLS = 50_000_000
 class ExportRequest(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True):
     rows: int | None = Field(default=None, ge=1)
     """None gives as many as the generator was trained on."""
-    class_shares: dict[str, Annotated[float, Field(ge=0, allow_inf_nan=False)]] | None = None
-    """By the target's labels, scaled to add up to 1. A class that is not named gets no rows."""
+    cohort: Cohort | None = None
+    class_shares: dict[str, Share] | None = None
+    """Protection's weights for the target's classes, which a task takes from the cohort."""
     waived_rules: tuple[str, ...] = ()
     """The keys of the rules that the user unticked."""
     outsider: Outsider | None = None
     """Whom the file is checked against, if not the dataset's outsider."""
+
+    def change(self, target: str | None) -> Cohort | None:
+        """Give what was set, in either way."""
+        if not (target and self.class_shares):
+            return self.cohort
+        total = sum(self.class_shares.values())
+        return Cohort(shares={target: {k: v / total for k, v in self.class_shares.items()}})
 
 
 def check_rows(rows: int, columns: int) -> None:
@@ -32,7 +40,7 @@ def parse_request(**fields: object) -> ExportRequest:
         return ExportRequest.model_validate(fields)
     except ValidationError as error:
         problem = error.errors()[0]
-        raise Refusal(f"{problem['loc'][0]}: {problem['msg']}.") from None
+        raise Refusal(f"{' '.join(map(str, problem['loc']))}: {problem['msg']}.") from None
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,11 @@
 """A cell, and the two kinds of item that it needs: its tables and their scores."""
 
+from enum import StrEnum
+
 from pydantic import BaseModel
 
 from engine.data.analysis import Analysis
+from engine.data.dataset import Dataset
 from engine.data.outsider import Outsider
 from engine.generators.protocol import Value
 from engine.generators.registry import GENERATORS
@@ -21,6 +24,15 @@ class Supplied(BaseModel, frozen=True):
     """Whether its maker saw the dataset's test rows, which then cannot judge it."""
 
 
+class Part(StrEnum):
+    """Of an export from a table that was split."""
+
+    REHEARSAL = "rehearsal"
+    """Fitted on the training rows, so that the test rows can judge it."""
+    WHOLE = "whole"
+    """Fitted on all the patients."""
+
+
 class Cell(BaseModel, frozen=True):
     """One generator with its settings. The training rows and supplied tables are cells too."""
 
@@ -31,9 +43,10 @@ class Cell(BaseModel, frozen=True):
     rows: int | None = None
     """None draws as many rows as there are training rows."""
     export: ExportRequest | None = None
-    """Set in an export's two cells: the protected table, and the draw that it started from."""
+    """Set in an export's cells: a protected table, and the draw that it started from."""
     protected: bool = False
     supplied: Supplied | None = None
+    part: Part | None = None
 
     @property
     def is_generated(self) -> bool:
@@ -60,10 +73,34 @@ class Cell(BaseModel, frozen=True):
         export = self.export and self.export.model_copy(update={"outsider": None})
         return self.model_copy(update={"supplied": supplied, "export": export})
 
-    def exported(self, request: ExportRequest) -> tuple["Cell", "Cell"]:
-        """Give the cells of an export from this one: protected, then untouched."""
-        untouched = self.model_copy(update={"export": request})
-        return untouched.model_copy(update={"protected": True}), untouched
+    @property
+    def is_file(self) -> bool:
+        """Tell whether its table is one that may be downloaded."""
+        return self.protected and self.part is not Part.REHEARSAL
+
+    @property
+    def tested(self) -> "Cell":
+        """Give the cell that the test rows judge: a file's rehearsal, or else this one."""
+        return self.model_copy(update={"part": Part.REHEARSAL}) if self.part else self
+
+    @property
+    def untouched(self) -> "Cell":
+        """Give the cell of the draw that the tested table started from."""
+        return self.tested.model_copy(update={"protected": False})
+
+    def exported(self, request: ExportRequest, *, is_split: bool) -> list["Cell"]:
+        """List the cells of an export from this one, the file's first."""
+        part = Part.WHOLE if is_split else None
+        file = self.model_copy(update={"export": request, "protected": True, "part": part})
+        return [file, file.tested, file.untouched, ALL_PATIENTS] if part else [file, file.untouched]
+
+    def seen(self, dataset: Dataset) -> Dataset:
+        """Give the dataset that its tables are fitted on and scored against."""
+        return dataset.joined() if self.part is Part.WHOLE else dataset
+
+
+ALL_PATIENTS = Cell(generator=REAL, export=ExportRequest(), part=Part.WHOLE)
+"""The reference for every file that was fitted on them."""
 
 
 class Item(BaseModel, frozen=True):

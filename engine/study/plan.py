@@ -11,10 +11,13 @@ from engine.errors import Refusal
 from engine.generators.declaration import Size
 from engine.generators.registry import GENERATORS
 from engine.keys import derive_key
+from engine.methods.tilting import support
 from engine.protection.request import ExportRequest, check_rows
 from engine.scores.family import Family
+from engine.scores.pmse import BOOSTED
+from engine.scores.prediction import CLASSIFIERS
 from engine.scores.registry import FAMILIES, families_for
-from engine.study.cells import REAL, SUPPLIED, Cell, Item, Point, Supplied
+from engine.study.cells import REAL, SUPPLIED, Cell, Item, Part, Point, Supplied
 from engine.study.costs import Cost
 from engine.study.results import Results
 from engine.study.spec import Study
@@ -78,8 +81,17 @@ def plan_supplied(
 def plan_export(study: Study, dataset: Dataset, cell: Cell, request: ExportRequest) -> Plan:
     if not cell.is_generated:
         raise Refusal("Only a generator's tables can be protected, since rows must be replaced.")
-    families = families_for(dataset.schema, ())
-    return plan_cells(dataset, cell.exported(request), families, 1, study.seed)
+    if request.cohort:
+        whole = dataset.whole()
+        request = request.model_copy(update={"cohort": (cohort := request.cohort.checked(whole))})
+        support(whole, cohort)
+    cells = cell.exported(request, is_split=dataset.schema.is_split and not dataset.test.empty)
+    return plan_cells(dataset, cells, families_for(dataset.schema, ()), 1, study.seed)
+
+
+def needs_test_rows(family: Family) -> bool:
+    """Tell whether all of its scores rest on rows that the table's maker never saw."""
+    return family is BOOSTED or family.name in CLASSIFIERS
 
 
 def plan_raw(study: Study, dataset: Dataset, rows: int | None) -> Plan:
@@ -116,6 +128,7 @@ def plan_cells(
                 _scores(dataset, table.key, cell, replicate, seed, family)
                 for family in families
                 if family.of_real or cell.generator != REAL
+                if not (cell.part is Part.WHOLE and needs_test_rows(family))
             ]
     return Plan(dataset, work)
 
@@ -130,6 +143,7 @@ def synthesis_cost(dataset: Dataset, cell: Cell, replicates: int) -> Cost:
         return Cost(cell.generator, 0)
     generator = GENERATORS[cell.generator]
     rows, columns = dataset.train.shape
+    rows += len(dataset.test) if cell.part is Part.WHOLE else 0
     size = Size(rows, columns, cell.settings, cell.epochs or 0, replicates)
     return Cost(generator.name, generator.seconds(size), generator.trains)
 

@@ -25,7 +25,7 @@ from engine.ingest.choices import Choices
 from engine.ingest.sources import load_dataset
 from engine.scores.prediction import CLASSIFIERS, FOREST
 from engine.study.cells import Cell, Point
-from engine.study.sweep import Sweep, Vary
+from engine.study.sweep import Recipe, Sweep, Vary
 
 DEFAULT_GENERATORS = ("matched", "cart", "copula", "independent")
 MOST_REPLICATES = 100
@@ -47,9 +47,13 @@ class Source(BaseModel, frozen=True, extra="forbid"):
         return self.data if isinstance(self.data, Simulation) else simulation_named(self.data)
 
     @property
+    def recipe(self) -> Recipe:
+        return self.simulation or design_named(str(self.data))
+
+    @property
     def is_built_in(self) -> bool:
         """Tell whether it is simulated or public, and can so be loaded again at any time."""
-        return bool(self.simulation or design_named(str(self.data)) or self.data in CATALOGUE)
+        return bool(self.recipe or self.data in CATALOGUE)
 
     def load(self, seed: int) -> Dataset:
         if isinstance(self.data, Simulation):
@@ -105,7 +109,7 @@ class Study(BaseModel, frozen=True, extra="forbid"):
         """List what is run for one of the study's datasets: itself, or its sweep."""
         if self.sweep is None:
             return {Point(source=source): dataset}
-        return self.sweep.datasets(source, dataset, self.datasets[source].simulation, self.seed)
+        return self.sweep.datasets(source, dataset, self.datasets[source].recipe, self.seed)
 
     def to_toml(self) -> str:
         """Write out every choice of the study itself, so that new defaults cannot alter it."""

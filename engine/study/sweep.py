@@ -8,10 +8,14 @@ import pandas as pd
 from pydantic import BaseModel, Field, FiniteFloat, field_validator
 
 from engine.data.dataset import Dataset
+from engine.data.designs import Design
 from engine.data.simulation import FEWEST_ROWS, MOST_FEATURES, MOST_ROWS, Simulation, simulate
 from engine.errors import Refusal
 from engine.keys import derive_seed
 from engine.study.cells import Point
+
+Recipe = Simulation | Design | None
+"""How a dataset can be simulated anew. None for real data."""
 
 
 class Vary(StrEnum):
@@ -34,7 +38,8 @@ TITLES = {
     Vary.EPOCHS: "Epochs",
 }
 MEANINGS = {
-    Vary.ROWS: "The values are numbers of training rows. Real data is subsampled.",
+    Vary.ROWS: "The values are numbers of training rows. Real data is subsampled, and "
+    "simulated data drawn anew.",
     Vary.STRENGTH: "The values are the correlation of neighbouring features, between 0 and 1.",
     Vary.NOISE: "The values are the share of rows, from 0 to 1, given a random row's outcome.",
     Vary.FEATURES: "The values count the columns beside the outcome, taken from the left.",
@@ -60,10 +65,10 @@ class Sweep(BaseModel, frozen=True, extra="forbid"):
         return tuple(sorted(set(values)))
 
     def datasets(
-        self, source: int, base: Dataset, simulation: Simulation | None, seed: int
+        self, source: int, base: Dataset, recipe: Recipe, seed: int
     ) -> dict[Point, Dataset]:
         """Make one for each value; but epochs are rungs of one training, on the one dataset."""
-        low, high = limits(self.vary, base, simulation)
+        low, high = limits(self.vary, base, recipe)
         counts = self.vary.is_count
         for value in self.values:
             if not low <= value <= high or (counts and value % 1):
@@ -75,41 +80,49 @@ class Sweep(BaseModel, frozen=True, extra="forbid"):
             return {Point(source=source): base}
         varied: dict[Point, Dataset] = {}
         for value in self.values:
-            dataset = self._varied(base, simulation, value, seed)
+            dataset = self._varied(base, recipe, value, seed)
             is_source = dataset.key == base.key and not any(point.is_source for point in varied)
             # A simulation's own name tells its size.
-            if not (is_source or (simulation and counts)):
+            if not (is_source or (counts and _is_drawn_anew(self.vary, recipe))):
                 name = base.schema.name + SUFFIXES[self.vary].format(value)
                 dataset = replace(dataset, schema=dataset.schema.model_copy(update={"name": name}))
             varied[Point(source=source, value=value, is_source=is_source)] = dataset
         return varied
 
-    def _varied(
-        self, base: Dataset, simulation: Simulation | None, value: float, seed: int
-    ) -> Dataset:
+    def _varied(self, base: Dataset, recipe: Recipe, value: float, seed: int) -> Dataset:
         rng = np.random.default_rng(derive_seed(seed, "sweep"))
         if self.vary is Vary.NOISE:
             names = base.schema.needed_outcome().names
             train, test = (_noisy(rows, names, value, rng) for rows in (base.train, base.test))
             return replace(base, train=train, test=test)
-        if simulation is None and self.vary is Vary.ROWS:
+        if recipe is None and self.vary is Vary.ROWS:
             return _subsample(base, int(value), rng)
-        if simulation is None:
+        if recipe is None or not _is_drawn_anew(self.vary, recipe):
             return _narrow(base, int(value))
+        drawn = self._drawn(recipe, value, seed)
+        analysis = base.schema.analysis
+        return drawn.with_analysis(analysis) if analysis and _has(drawn, analysis.names) else drawn
+
+    def _drawn(self, recipe: Simulation | Design, value: float, seed: int) -> Dataset:
+        if isinstance(recipe, Design):
+            return replace(recipe, patients=int(value)).draw(seed)
         is_strength = self.vary is Vary.STRENGTH
         change = {"decay": -np.log(value)} if is_strength else {self.vary.value: value}
-        return simulate(Simulation(**{**simulation.model_dump(), **change}), seed)
+        return simulate(Simulation(**{**recipe.model_dump(), **change}), seed)
 
 
-def limits(vary: Vary, base: Dataset, simulation: Simulation | None) -> tuple[float, float]:
+def limits(vary: Vary, base: Dataset, recipe: Recipe) -> tuple[float, float]:
+    simulation = recipe if isinstance(recipe, Simulation) else None
     if vary is Vary.STRENGTH and simulation is None:
-        raise Refusal("Correlation strength can be varied in simulated data only.")
+        raise Refusal("Correlation strength can be varied in the paper's simulated data only.")
     if vary in (Vary.STRENGTH, Vary.FEATURES) and simulation and simulation.matrix:
         raise Refusal(f"{TITLES[vary]} cannot vary without losing this run's edited correlations.")
     if vary is Vary.NOISE and base.schema.outcome is None:
         raise Refusal("Label noise needs a target.")
+    if vary is Vary.FEATURES and simulation is None and len(_features(base)) < 3:
+        raise Refusal("This table has too few columns beside its outcome and its analysis.")
     return {
-        Vary.ROWS: (FEWEST_ROWS, MOST_ROWS if simulation else len(base.train)),
+        Vary.ROWS: (FEWEST_ROWS, MOST_ROWS if recipe else len(base.train)),
         Vary.STRENGTH: (0.01, 0.99),
         Vary.NOISE: (0, 1),
         Vary.FEATURES: (2, MOST_FEATURES if simulation else len(_features(base))),
@@ -117,16 +130,25 @@ def limits(vary: Vary, base: Dataset, simulation: Simulation | None) -> tuple[fl
     }[vary]
 
 
-def suggested(vary: Vary, base: Dataset, simulation: Simulation | None) -> list[float]:
-    low, high = limits(vary, base, simulation)
+def suggested(vary: Vary, base: Dataset, recipe: Recipe) -> list[float]:
+    low, high = limits(vary, base, recipe)
     size = len(base.train) if vary is Vary.ROWS else len(_features(base))
-    factors = (0.25, 0.5, 1, 2) if simulation else (0.125, 0.25, 0.5, 1)
+    factors = (0.25, 0.5, 1, 2) if _is_drawn_anew(vary, recipe) else (0.125, 0.25, 0.5, 1)
     fixed: dict[Vary, list[float]] = {
         Vary.STRENGTH: [0.2, 0.5, 0.75, 0.9],
         Vary.NOISE: [0, 0.2, 0.4, 0.6],
         Vary.EPOCHS: [30, 100, 300, 1000],
     }
     return fixed.get(vary) or sorted({min(max(round(size * f), low), high) for f in factors})
+
+
+def _is_drawn_anew(vary: Vary, recipe: Recipe) -> bool:
+    """A clinical study has its columns, so only its size is free."""
+    return isinstance(recipe, Simulation) or (recipe is not None and vary is Vary.ROWS)
+
+
+def _has(dataset: Dataset, names: list[str]) -> bool:
+    return all(name in dataset.train for name in names)
 
 
 def _noisy(

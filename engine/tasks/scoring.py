@@ -11,7 +11,7 @@ from engine.study.cells import REAL, Item
 
 def score(dataset: Dataset, table: pd.DataFrame, item: Item) -> Scores:
     family, supplied = FAMILIES[str(item.family)], item.cell.supplied
-    whole = None
+    dataset, whole = item.cell.seen(dataset), None
     if family.reads_analysis:
         dataset = dataset.with_analysis(item.analysis)
         whole = dataset.joined() if item.is_split else dataset.without_test_rows()

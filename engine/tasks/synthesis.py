@@ -8,9 +8,9 @@ from engine.data.encoder import Encoder
 from engine.generators.protocol import Model, Progress, Training
 from engine.generators.registry import GENERATORS
 from engine.keys import derive_seed
-from engine.protection.protect import protect
 from engine.study.making import Making, TrainingLog
 from engine.tasks.events import Delivered, Emit, Task
+from engine.tasks.exporting import export
 from engine.tasks.machine import machine
 
 SECONDS_BETWEEN_LOGS = 0.5
@@ -30,7 +30,8 @@ class _Synthesis:
         self._start = time.perf_counter()
         self._sampling = 0.0
         self._log = _Log(emit)
-        dataset, named = task.dataset.with_analysis(first.analysis), self._generator.reads_names
+        self._dataset = task.dataset.with_analysis(first.analysis)
+        dataset, named = first.cell.seen(self._dataset), self._generator.reads_names
         self._encoder = Encoder(dataset.schema, dataset.train, dataset.patients, real_names=named)
 
     def run(self) -> None:
@@ -60,9 +61,9 @@ class _Synthesis:
             start = time.perf_counter()
             seed = derive_seed(self._seed, self._generator.name, item.replicate)
             if item.cell.export is None:
-                table = draw(item.cell.rows or len(self._task.dataset.train), seed)
+                table = draw(item.cell.rows or len(self._dataset.train), seed)
             else:
-                protected = protected or protect(self._task.dataset, draw, item.cell.export, seed)
+                protected = protected or export(self._dataset, draw, item.cell, seed)
                 table = protected.table if item.cell.protected else protected.first_draw
             making = Making(
                 fit_seconds=fit_seconds,

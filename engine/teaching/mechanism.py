@@ -5,20 +5,15 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from engine.data.dataset import Dataset
 from engine.data.numeric import from_numbers, to_matrix
-from engine.data.simulation import TARGET, Simulation, Structure, simulate
+from engine.data.simulation import TARGET, Simulation, Structure
 from engine.scores.correlation import CORRELATION
-from engine.scores.family import Family
 from engine.scores.prediction import FOREST
-from engine.study.cells import REAL, SUPPLIED, Cell, Item, Supplied
-from engine.study.making import Making
-from engine.study.results import CellResult, Replicate, Results
-from engine.study.spec import Source, Study
-from engine.tasks.scoring import score
+from engine.study.results import Results
+from engine.study.spec import Source
+from engine.teaching.by_hand import Bench
 
 ROWS = 1000
-DISTORTED = Cell(generator=SUPPLIED, supplied=Supplied(name="distorted", digest="", saw_test=False))
 
 
 def distort(
@@ -49,23 +44,11 @@ def distort(
 @lru_cache(maxsize=256)
 def experiment(structure: Structure, shrink: float, turn: float) -> Results:
     """Score the distorted table like any supplied one."""
-    simulation, dataset, real = _original(structure)
-    distorted = _scored(dataset, DISTORTED, distort(simulation, dataset.train, shrink, turn))
-    study = Study(datasets=(Source(data=simulation),), generators=())
-    return Results(study, dataset.key, dataset.schema, ROWS, ROWS, real, [distorted])
+    simulation, bench = _original(structure)
+    return bench.beside("distorted", distort(simulation, bench.dataset.train, shrink, turn))
 
 
 @lru_cache
-def _original(structure: Structure) -> tuple[Simulation, Dataset, CellResult]:
+def _original(structure: Structure) -> tuple[Simulation, Bench]:
     simulation = Simulation(structure=structure, rows=ROWS)
-    dataset = simulate(simulation, 0)
-    return simulation, dataset, _scored(dataset, Cell(generator=REAL), dataset.train)
-
-
-def _scored(dataset: Dataset, cell: Cell, table: pd.DataFrame) -> CellResult:
-    families: tuple[Family, ...] = CORRELATION, FOREST
-    scores = {
-        family: score(dataset, table, Item(cell=cell, replicate=1, seed=0, family=family.name))
-        for family in families
-    }
-    return CellResult(cell, [Replicate("", 1, Making(), scores)])
+    return simulation, Bench(Source(data=simulation), (CORRELATION, FOREST))

@@ -32,7 +32,7 @@ def test_a_file_that_gives_its_patients_away_is_not_written(shared_store, tmp_pa
     assert sorted(path.name for path in tmp_path.iterdir()) == ["report.html", "wide.csv"]
     assert "fails a privacy check" in report.read_text()
     command(shared_store, *asked)
-    assert len(pd.read_csv(out)) == 480
+    assert len(pd.read_csv(out)) == 600
 
 
 def test_every_warning_reaches_the_terminal_the_note_and_the_report(shared_store, ward, tmp_path):

@@ -12,7 +12,7 @@ from engine.data.encoder import Encoder
 from engine.data.numeric import to_matrix
 from engine.errors import Refusal
 from engine.export.departures import departures
-from engine.export.note import noise_warning, recipient_note
+from engine.export.note import recipient_note
 from engine.generators.protocol import Training
 from engine.generators.registry import generator_named
 from engine.ingest.choices import Choices
@@ -25,7 +25,7 @@ from engine.scores.family import Scoring
 from engine.scores.privacy import PRIVACY
 from engine.verdict.copying import Copying, judge_copying
 from tests.copiers import CHEATS, MEASUREMENTS, QUESTIONNAIRE, SKEWED, Population
-from tests.protection.test_rules import WARD, ward
+from tests.rules.test_rules import WARD, ward
 from tests.tables import ROOT, clinic, shared
 
 NUMBER = Column(name="charges", kind=Kind.CONTINUOUS, decimals=2)
@@ -165,14 +165,9 @@ def test_chosen_class_shares_are_exact_and_the_note_says_so():
     )
     result = protect(dataset, MEASUREMENTS.fresh, request, 0)
     assert result.table.y.value_counts().to_dict() == {"0": 90, "1": 810}
-    note = recipient_note(dataset, 900, "matched", "", departures(dataset, result.table, request))
-    for fact in ("synthetic", "300 real rows", "by 2.00", "0 10.0%, 1 90.0%"):
+    note = recipient_note(dataset, 900, "cart", [], "", departures(dataset, result.table, request))
+    for fact in ("synthetic", "300 real rows", "0 10.0%, 1 90.0%"):
         assert fact in note
-
-
-def test_the_factor_for_an_average_allows_for_the_noise_on_it():
-    # In real variances: 1 of the sample, 4 of the noise and 0.1 of the draw, over the file's 0.1.
-    assert f"by {51**0.5:.2f}" in noise_warning(MEASUREMENTS.dataset(300, 0), 3000, 2)
 
 
 @pytest.mark.parametrize(

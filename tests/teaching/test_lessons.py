@@ -5,10 +5,12 @@ import pytest
 
 from engine.data.outcome import Measure
 from engine.scores.correlation import DISTANCE
+from engine.scores.effects import EFFECTS
 from engine.scores.prediction import FOREST
 from engine.teaching.mechanism import experiment
 from engine.teaching.paper.shipped import shipped
-from engine.verdict.findings import Gap
+from engine.teaching.swapped_arms import swapped_arms
+from engine.verdict.findings import Gap, examine
 from engine.verdict.predictors import importances
 
 F1 = FOREST.score(Measure.F1)
@@ -71,3 +73,20 @@ def test_ctgan_misleads_about_predictors_and_synthpop_does_not():
     assert ctgan[0] == "X2"
     assert ctgan.index("X8") < ctgan.index("X3")
     assert synthpop[:4] == real[:4]
+
+
+def test_swapped_arms_predict_nearly_as_well_and_reverse_the_conclusion():
+    results = swapped_arms(1)
+    (swapped,) = results.cells
+    (found,) = swapped.of(EFFECTS)
+    assert 0.01 < results.real.mean(results.utility) - swapped.mean(results.utility) < 0.05
+    assert found.real_effect_low < 0.7 < found.real_effect_high < 1 < found.effect_low
+    assert examine(results, swapped).faults
+
+
+def test_with_half_the_arms_swapped_the_effect_is_gone_and_prediction_hardly_suffers():
+    results = swapped_arms(0.5)
+    (swapped,) = results.cells
+    (found,) = swapped.of(EFFECTS)
+    assert found.effect_low < 1 < found.effect_high
+    assert results.real.mean(results.utility) - swapped.mean(results.utility) < 0.02

@@ -1,9 +1,11 @@
-"""Four short lessons. Each link opens a view that needs no training."""
+"""Short lessons. Each link opens a view that needs no training."""
 
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
 import streamlit as st
+
+from pages.parts.learning import arms
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,17 @@ LESSONS = (
         "X2 stays first. But X3, second on the real rows, drops behind X8, which plays no part in "
         "the outcome. Gini gives every column something, even on the real rows. Then open figure "
         "11, where synthpop keeps the order.",
+    ),
+    Lesson(
+        "Can a table predict well, and conclude wrongly?",
+        "In a trial, the treatment lowers the hazard of death by 30%. A table has every patient "
+        "in the wrong arm. How much worse does a model trained on it rank real patients' risk?",
+        "what_if",
+        {"view": arms.TITLE, "swapped": "100"},
+        "The C-index falls by a few hundredths: age, stage and the marker say more about who dies "
+        "than the arm does. Yet the hazard ratio now says clearly that the treatment harms. At "
+        "50% the effect is gone, and prediction is hardly worse than with the real rows. So "
+        "judge a table by the analysis that you will publish.",
     ),
 )
 

@@ -7,9 +7,11 @@ from engine.api.comparison import Comparison
 from engine.api.offers import GENERATORS, demo, offered_generators
 from engine.errors import Refusal
 from engine.figures.curves import sweep_figure
+from engine.figures.effect_sweep import READING, how_often_found, intervals
 from engine.scores.correlation import DISTANCE, PAIR_ERROR
 from engine.scores.pmse import PMSE
 from engine.scores.privacy import COPYING
+from engine.study.effect_sweep import effect_sweep
 from engine.study.sweep import MEANINGS, TITLES, Vary, suggested
 from pages.parts.shell import show
 from pages.parts.shell.hosting import is_demo, workspace
@@ -20,7 +22,7 @@ from pages.parts.shell.view import view_of
 
 def sweep_form(view: Comparison) -> None:
     results = view.results
-    study, simulation = results.study, results.source.simulation
+    study, simulation = results.study, results.source.recipe
     base = view.once(sweep_base, view)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         first = list(Vary).index(study.sweep.vary) if study.sweep else 0
@@ -54,6 +56,11 @@ def sweep_curves(view: Comparison) -> None:
     run = workspace().run(view.run)
     revision = run.status().revision
     series = tuple(view_of(run, number, revision).results for number in sweep_points(view))
+    if sweep.vary is Vary.ROWS and (swept := view.once(effect_sweep, series)):
+        with st.grid(2, min_column_width=380, gap="medium"):
+            show.chart(intervals(swept), "sweep-effect")
+            show.chart(how_often_found(swept), "sweep-found")
+        st.caption(READING)
     # The distance is a sum over pairs, so it would grow with the features even at equal quality.
     correlations = PAIR_ERROR if sweep.vary is Vary.FEATURES else DISTANCE
     scores = [correlations, PMSE, COPYING]

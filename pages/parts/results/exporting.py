@@ -1,20 +1,24 @@
 """Asking for a protected table, and downloading it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import streamlit as st
 
 from engine.api.additions import with_export
 from engine.api.comparison import Comparison
+from engine.api.export import Parts
+from engine.data.cohort import NO_CAUSAL_CLAIM
 from engine.data.dataset import Schema
 from engine.data.writers import Format
 from engine.export.file import ExportedFile
 from engine.export.labels import LOOK_THROUGH, birth_date_warning, verbatim_labels
-from engine.figures.export_tables import clearance_card, export_table, labels_table
+from engine.figures.export_tables import clearance_card, export_table, following_table, labels_table
 from engine.keys import derive_key
 from engine.protection.request import ExportRequest
+from engine.study.cells import Cell
 from engine.study.results import ExportResult
+from pages.parts.results.cohort import pick_cohort
 from pages.parts.results.outsider import pick_outsider
 from pages.parts.results.rules import rules_editor, waived_rules
 from pages.parts.shell.hosting import workspace
@@ -27,24 +31,20 @@ FORMATS = {Format.CSV: "CSV", Format.XLSX: "Excel", Format.PARQUET: "Parquet"}
 
 
 def export_form(view: Comparison) -> None:
-    results = view.results
-    verdict = view.verdict
-    ranked = [one.result for one in verdict.ranking] if verdict else []
-    cells = {r.label: r.cell for r in (*ranked, *results.cells) if r.cell.is_generated}
+    results, cells = view.results, exportable(view)
     if not (cells or results.exports):
         return
     st.caption(
         "Rare values are smoothed, and rows that are impossible or match a patient are replaced. "
-        "Then that very table is checked, and it can be downloaded only if no check fails."
+        "Then it is checked, and it can be downloaded only if no check fails."
     )
-    _labels(results.schema)
+    labels(results.schema)
     if not cells:
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        cell = cells[st.selectbox("Generator", cells, width=240)]
-        rows = st.number_input("Rows", 1, value=results.train_rows, width=160)
-        with st.popover("Class shares", disabled=results.schema.outcome is None):
-            shares = _shares(view)
+        cell, rows = pick_table(view, cells)
+        with st.popover("Cohort"), st.container(width=620):
+            cohort = pick_cohort(view)
         with st.popover("Rules", width="content"), st.container(width=640):
             rules_editor(view, ())
         with st.popover("Outsider"), st.container(width=420):
@@ -53,47 +53,50 @@ def export_form(view: Comparison) -> None:
     if pressed:
         request = ExportRequest(
             rows=rows,
-            class_shares=shares,
+            cohort=cohort,
             waived_rules=waived_rules(view),
             outsider=None if outsider == results.schema.outsider else outsider,
         )
         start(with_export(view, cell, request))
 
 
-def finished_exports(view: Comparison) -> None:
-    for made in reversed(view.results.exports):
+def exportable(view: Comparison) -> dict[str, Cell]:
+    """List the run's generators by label, the best first."""
+    ranked = [one.result for one in view.verdict.ranking] if view.verdict else []
+    return {r.label: r.cell for r in (*ranked, *view.results.cells) if r.cell.is_generated}
+
+
+def pick_table(view: Comparison, cells: dict[str, Cell]) -> tuple[Cell, int]:
+    """Ask for a generator and a number of rows, by default as many as the user's table has."""
+    results = view.results
+    rows = results.train_rows + results.schema.is_split * results.test_rows
+    cell = cells[st.selectbox("Generator", cells, width=240)]
+    return cell, st.number_input("Rows", 1, value=rows, width=160)
+
+
+def finished_exports(view: Comparison, exports: Sequence[ExportResult]) -> None:
+    for made in reversed(exports):
         with st.container(border=True), refusals():
             _export(view, made)
 
 
-def _labels(schema: Schema) -> None:
-    labels = verbatim_labels(schema)
-    with st.expander("What leaves word for word", any(labels.values()), icon=":material/label:"):
+def labels(schema: Schema) -> None:
+    found = verbatim_labels(schema)
+    with st.expander("What leaves word for word", any(found.values()), icon=":material/label:"):
         st.caption(LOOK_THROUGH)
-        st.html(labels_table(labels))
+        st.html(labels_table(found))
     if warning := birth_date_warning(schema):
         advice = "Leave it out in the review step if the recipient does not need it."
         st.warning(literal(f"{warning} {advice}"), icon=":material/warning:")
 
 
-def _shares(view: Comparison) -> dict[str, float] | None:
-    outcome, real = view.results.schema.outcome, view.results.real.class_shares()
-    if outcome is None or real is None or not st.toggle("Choose the shares myself"):
-        return None
-    return {
-        level: st.number_input(
-            f"{literal(level)} (%)", 0.0, 100.0, round(100 * float(share), 1), 5.0
-        )
-        for level, share in zip(outcome.classes, real[0], strict=True)
-    }
-
-
 def _export(view: Comparison, made: ExportResult) -> None:
-    protected, untouched, request = made.protected, made.untouched, made.request
+    protected, parts, cohort = made.protected, Parts(view.results, made), made.request.cohort
     key = derive_key(protected.cell.model_dump(mode="json"))
     with st.container(horizontal=True, vertical_alignment="center"):
-        rows = request.rows or view.results.train_rows
-        st.markdown(f"**{rows:,} rows from {literal(protected.label)}**", width="stretch")
+        title = f"**{parts.rows:,} rows from {literal(protected.label)}**"
+        changed = f" with {literal(cohort.in_words(view.results.schema))}" if cohort else ""
+        st.markdown(title + changed, width="stretch")
         is_mine = workspace().run(view.run).is_mine
         if st.button(
             "Delete",
@@ -102,16 +105,22 @@ def _export(view: Comparison, made: ExportResult) -> None:
             key=f"drop-{key}",
             disabled=not is_mine,
         ):
-            drop(view, protected, untouched)
-    if errors := protected.errors or untouched.errors:
-        st.warning(literal(" ".join(errors.values())))
+            drop(view, *parts.tables)
+    if parts.error:
+        st.warning(literal(parts.error))
         return
-    if protected.awaited or untouched.awaited or view.results.real.awaited:
+    if parts.is_awaited:
         st.caption("Being made and checked…")
         return
     file_format = st.session_state.get(f"format-{key}", Format.CSV)
     stem = re.sub(r"\W+", "-", view.results.schema.name.rsplit(".", 1)[0]).strip("-")
     export = view.once(view.file, made, f"{stem}-synthetic.{file_format}", file_format)
+    if export.support:
+        st.html(view.once(following_table, export))
+        st.caption(
+            f"It rests on the equivalent of {export.support.patients:,.0f} real patients. The "
+            f"middle column weights them to be this cohort. {NO_CAUSAL_CLAIM}"
+        )
     st.html(clearance_card(export.clearance))
     with st.container(horizontal=True, vertical_alignment="center"):
         _downloads(view, export, key)

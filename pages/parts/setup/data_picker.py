@@ -4,6 +4,7 @@ import streamlit as st
 
 from engine.api.offers import CATALOGUE, demo, first_look, needs_download
 from engine.data.dataset import Dataset
+from engine.data.designs import DESIGNS
 from engine.data.simulation import (
     DECAY,
     FEWEST_ROWS,
@@ -44,15 +45,18 @@ def pick_simulation() -> Source | None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         structure = st.selectbox(
             "Structure",
-            list(Structure),
+            [*Structure, *DESIGNS],
             index=2,
             key="structure",
-            help="How the features are correlated: strongly, weakly, or with alternating signs.",
+            help="The paper's features, correlated strongly, weakly or with alternating signs. "
+            f"Or a clinical study whose true effect is known: {', '.join(DESIGNS)}.",
             width=135,
             **KEPT,
         )
         most = demo.MOST_ROWS if is_demo() else MOST_ROWS
         rows = st.number_input("Rows", FEWEST_ROWS, most, 500, 500, key="rows", width=125, **KEPT)
+        if structure in DESIGNS:
+            return Source(data=f"{structure}:{rows}")
         with st.popover("More"):
             simulation = _more(Simulation(structure=structure, rows=rows))
     if simulation.rows * simulation.features > MOST_SIMULATED_CELLS:

@@ -1,0 +1,74 @@
+"""An effect's interval, and how often it is found, against the sample size."""
+
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from engine.figures.style import REAL_COLOUR, colour, figure, text
+from engine.study.cells import REAL
+from engine.study.effect_sweep import EffectSweep
+
+READING = (
+    "Bars are 95% intervals: the real sample's, and each generator's on average, widened as its "
+    "note advises. A generator's line on the right is the share of its replicates that find the "
+    "effect. They all come from one real sample, so they repeat its luck. The dashed line is the "
+    "power to expect of a new real study, if the effect is as in the largest sample."
+)
+APART = 0.035
+"""Between neighbouring bars at one size, as a share of that size."""
+
+
+def intervals(swept: EffectSweep) -> go.Figure:
+    traces = []
+    for place, (name, (cell, curve)) in enumerate(swept.curves.items()):
+        aside = np.exp(APART * (place - (len(swept.curves) - 1) / 2))
+        found = [one.interval for one in curve]
+        traces.append(
+            {
+                "type": "scatter",
+                "mode": "markers",
+                "name": text(name, 34),
+                "x": [one.rows * aside for one in curve],
+                "y": [one.value for one in found],
+                "error_y": {
+                    "array": [one.high - one.value for one in found],
+                    "arrayminus": [one.value - one.low for one in found],
+                    "width": 0,
+                },
+                "marker": {"color": colour(cell), "size": 8},
+                "text": list(map(str, found)),
+                "hovertemplate": "%{text}",
+            }
+        )
+    any_one = next(iter(swept.curves.values()))[1][0].interval
+    line = {"color": REAL_COLOUR, "dash": "dot", "width": 1}
+    ends = {"xref": "paper", "x0": 0, "x1": 1, "y0": any_one.null, "y1": any_one.null}
+    up = {
+        "title": {"text": text(swept.title, 56)},
+        "type": "log" if any_one.is_ratio else "linear",
+        "tickformat": "~g",
+    }
+    shapes = [{"type": "line", "line": line, **ends}]
+    return figure(traces, 380, shapes=shapes, xaxis=_sizes(swept), yaxis=up)
+
+
+def how_often_found(swept: EffectSweep) -> go.Figure:
+    traces = [
+        {
+            "type": "scatter",
+            "mode": "lines+markers",
+            "name": "expected of real data" if cell.generator == REAL else text(name, 34),
+            "x": [one.rows for one in curve],
+            "y": [one.found for one in curve],
+            "line": {"color": colour(cell), "dash": "dash" if cell.generator == REAL else "solid"},
+        }
+        for name, (cell, curve) in swept.curves.items()
+    ]
+    up = {"title": {"text": "How often it is found"}, "tickformat": ".0%", "range": [-0.04, 1.04]}
+    return figure(traces, 380, xaxis=_sizes(swept), yaxis=up)
+
+
+def _sizes(swept: EffectSweep) -> dict[str, Any]:
+    sizes = sorted({one.rows for _, curve in swept.curves.values() for one in curve})
+    return {"title": {"text": "Sample size"}, "type": "log", "tickvals": sizes}

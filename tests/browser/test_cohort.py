@@ -1,0 +1,81 @@
+import re
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.drivers.browser import (
+    Server,
+    button,
+    chart,
+    choose,
+    download,
+    enter,
+    finished,
+    settle,
+    tab,
+    tick_only,
+    visit,
+)
+from benchmarks.drivers.running import finish
+from engine.store import runs
+from engine.study.plan import plan_study
+from engine.study.spec import Study
+from tests.export.exporting import split_trial
+
+
+def set_column(page, name):
+    page.get_by_test_id("stMultiSelect").get_by_role("combobox").fill(name)
+    page.get_by_role("option", name=name, exact=True).click()
+    page.keyboard.press("Escape")
+    settle(page)
+
+
+def test_a_cohort_is_changed_seen_to_follow_and_downloaded(server, page, tmp_path):
+    study = Study(datasets=["trial.csv"], generators=["matched"], replicates=1)
+    finish(server.store, runs.add(server.store, study, [plan_study(study, split_trial(1000))]))
+    page.goto(f"{server.url}/what_if")
+    tab(page, "Change the cohort")
+    set_column(page, "diabetes")
+    enter(page, "diabetes = yes (%)", 40)
+    enter(page, "diabetes = no (%)", 40)
+    button(page, "Make this cohort").click()
+    expect(page.get_by_text("add up to 80.0%, not 100%")).to_be_visible()
+    enter(page, "diabetes = no (%)", 60)
+    set_column(page, "age")
+    enter(page, "Mean of age", 88)
+    button(page, "Make this cohort").click()
+    expect(page.get_by_text("Ask for a smaller change")).to_be_visible()
+    enter(page, "Mean of age", 70)
+    button(page, "Make this cohort").click()
+    finished(page)
+    rows = page.locator(".ss-table").first.get_by_role("row")
+    real, _, made = rows.filter(has_text="died = yes").locator("td").all_inner_texts()
+    assert float(made.rstrip("%")) > float(real.rstrip("%")) + 3
+    expect(rows.filter(has_text="Hazard ratio of arm")).to_be_visible()
+    expect(page.get_by_text("no causal claim").first).to_be_visible()
+    expect(page.locator(".ss-verdict")).to_contain_text("those of a rehearsal")
+    table = pd.read_csv(download(page, "Download table", tmp_path))
+    assert len(table) == 1000
+    assert table.age.mean() == pytest.approx(70, abs=0.4)
+    assert (table.diabetes == "yes").mean() == pytest.approx(0.4, abs=0.015)
+
+
+def test_a_class_runs_the_trial_sweeps_its_size_and_swaps_its_arms(store, page):
+    with Server(store, "--demo") as server:
+        page.goto(server.url)
+        settle(page)
+        choose(page, "Structure", "trial")
+        tick_only(page, "matched")
+        button(page, "Run").click()
+        finished(page)
+        visit(page, "What if")
+        enter(page, "Values", "100 600")
+        button(page, "Run sweep").click()
+        expect(chart(page, "sweep-effect").locator(".scatterlayer .point")).to_have_count(4)
+        expect(chart(page, "sweep-found")).to_contain_text("expected of real data")
+        page.goto(f"{server.url}/paper?view=Lessons")
+        with page.expect_popup() as opened:
+            page.get_by_role("link", name="Open lesson 5").click()
+        ratio = opened.value.get_by_test_id("stMetric").filter(has_text="Hazard ratio")
+        expect(ratio.get_by_test_id("stMetricValue")).to_have_text(re.compile(r"^1\.\d+ \(1\."))
