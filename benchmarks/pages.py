@@ -21,7 +21,7 @@ DRAWN = {
     "Correlations": ".st-key-pair .point",
     "Utility": ".st-key-pmse-by-correlation_distance .point",
     "Importance": ".st-key-importance .point",
-    "Conclusions": ".st-key-odds-ratios .point",
+    "Conclusions": ".st-key-effects .point",
     "Privacy and export": ".st-key-distances .point",
     "What if": "[data-testid=stMultiSelect]",
     "Paper study": ".ss-prose",

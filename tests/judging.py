@@ -17,9 +17,11 @@ def scored(dataset, cell, tables):
         for one in families_for(dataset.schema, ())
         if one is not LOGISTIC and (one.of_real or cell.generator != REAL)
     ]
+    schema = dataset.schema
+    read = {"outsider": schema.outsider, "analysis": schema.analysis, "is_split": schema.is_split}
     replicates = []
     for number, table in enumerate(tables, 1):
-        item = partial(Item, cell=cell, replicate=number, seed=0, outsider=dataset.schema.outsider)
+        item = partial(Item, cell=cell, replicate=number, seed=0, **read)
         scores = {one: score(dataset, table, item(family=one.name)) for one in families}
         replicates.append(Replicate("", number, Making(), scores))
     return CellResult(cell, replicates)

@@ -31,12 +31,13 @@ class Summary:
 
 @dataclass(frozen=True)
 class Line:
+    column: str
     label: str
     is_share: bool
     real: Summary
     synthetic: Summary
     is_thin: bool
-    """Whether fewer than 5 real patients are behind one of its numbers."""
+    """Whether fewer than 5 patients, or synthetic rows, are behind one of its numbers."""
 
 
 @dataclass(frozen=True)
@@ -58,13 +59,14 @@ def baseline(dataset: Dataset, table: pd.DataFrame, by: str, names: Sequence[str
     if not len(arms):
         raise Refusal(f"{by} has no group of {FEWEST_PATIENTS} patients.")
     lines = []
-    for column in (used_column(whole, name) for name in names if name != by):
+    for column in (used_column(whole, name) for name in dict.fromkeys(names) if name != by):
         for label, level in _lines_of(column, whole.train):
             real, made = (_values(rows, column, level) for rows in (whole.train, table))
             is_share = level is not None
-            is_thin = _is_thin(real, ours, whole.train_owners, arms, is_share)
+            sides = (real, ours, whole.train_owners), (made, theirs, np.arange(len(table)))
+            is_thin = any(_is_thin(*side, arms, is_share) for side in sides)
             summaries = _summary(real, ours, arms, is_share), _summary(made, theirs, arms, is_share)
-            lines.append(Line(label, is_share, *summaries, is_thin))
+            lines.append(Line(column.name, label, is_share, *summaries, is_thin))
     sizes = (tuple(int((groups == arm).sum()) for arm in arms) for groups in (ours, theirs))
     labels = tuple(grouping.labels[arm] for arm in arms)
     return Baseline(by, labels, next(sizes), next(sizes), tuple(lines))

@@ -1,7 +1,7 @@
 """Would the same regression on synthetic rows lead to the same paper?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,16 +12,17 @@ from engine.data.dataset import Dataset
 from engine.data.outcome import Outcome
 from engine.errors import Refusal
 from engine.methods.default_analysis import default_analysis
-from engine.methods.estimates import Estimate, Fit, Interval
+from engine.methods.estimates import Estimate, Fit, Interval, Z
 from engine.methods.terms import Term
 from engine.scores.effects import Effects, RealAnalysis
 from engine.wording import listed
 
-FOREMOST_ALARMS, OTHER_ALARMS = 0.015, 0.005
-"""How often a fresh real sample may clearly move one of the exposure's effects, and one of the
-rest. Each is divided among its effects (Bonferroni)."""
-LEAST_CHANGE = 0.1
-"""Of the real coefficient. In a large table a smaller change is clear, and changes no paper."""
+FOREMOST_ALARMS, OTHER_ALARMS, REVERSAL_ALARMS = 0.015, 0.005, 0.005
+"""How often a fresh real sample may clearly move one of the exposure's effects, move one of the
+rest, and reverse any. Each is divided among its effects (Bonferroni)."""
+LEAST_CHANGE, LEAST_DEFAULT_CHANGE = 0.1, 0.25
+"""Of the real coefficient. In a large table a smaller change is clear, and changes no paper. The
+second is for a default analysis's other columns, which nobody may mean to publish."""
 
 
 @dataclass(frozen=True)
@@ -175,7 +176,7 @@ def concluded(outcome: Outcome, found: Effects, replicates: Sequence[Effects]) -
         counted = f"{len(problems)} of {len(replicates)} synthetic tables"
         messages.append(f"The model could not be fitted to {counted}. {problems[0]}")
     return Conclusions(
-        outcome=outcome,
+        outcome=replace(outcome, positive=found.event),
         analysis=found.analysis,
         is_named=found.is_named,
         effects=effects,
@@ -193,33 +194,38 @@ def _effect(
 ) -> Effect:
     term = found.terms[place]
     made = [one for fit in fits if (one := fit.estimates[place])]
-    synthetic = _against(real, made, _allowance(found, term), is_ratio) if made else None
+    synthetic = _against(real, made, _excess(found, term, real, made), is_ratio) if made else None
     is_foremost = term.column in found.foremost
     return Effect(term, is_foremost, whole.interval(is_ratio), real.interval(is_ratio), synthetic)
 
 
-def _allowance(found: Effects, term: Term) -> float:
-    """The standard errors by which chance may move a term, where so many are looked at.
+def _excess(found: Effects, term: Term, real: Estimate, made: Sequence[Estimate]) -> float:
+    """How far a term moved, as a multiple of the most that chance gives where so many are tried.
 
     A default analysis takes the columns that look strongest, luck included, so all those that it
-    chose from count as looked at.
+    chose from count as tried.
     """
+    value = float(np.mean([one.value for one in made]))
+    # A correct synthesis is another sample of patients, with as many rows each.
+    variance = max(real.design_effect, 1) * np.mean([one.noise**2 for one in made])
+    noise = np.sqrt(variance / len(made))
     foremost = sum(one.column in found.foremost for one in found.terms)
-    share = OTHER_ALARMS / max(len(found.terms) - foremost, found.candidates, 1)
-    return -ndtri((FOREMOST_ALARMS / foremost if term.column in found.foremost else share) / 2)
+    tried = max(len(found.terms), found.candidates)
+    is_foremost = term.column in found.foremost
+    alarms = FOREMOST_ALARMS / foremost if is_foremost else OTHER_ALARMS / tried
+    least = LEAST_CHANGE if is_foremost or found.is_named else LEAST_DEFAULT_CHANGE
+    tolerated = max(-ndtri(alarms / 2) * np.hypot(real.noise, noise), least * abs(real.value))
+    # Both clear, and on opposite sides: without any effect, that takes two rare events at once.
+    apart = min(abs(real.value) / real.noise, -np.sign(real.value) * value / noise)
+    clear = max(-ndtri(np.sqrt(REVERSAL_ALARMS / tried / 2)), Z)
+    return float(max(abs(value - real.value) / tolerated, apart / clear))
 
 
 def _against(
-    real: Estimate, made: Sequence[Estimate], allowance: float, is_ratio: bool
+    real: Estimate, made: Sequence[Estimate], excess: float, is_ratio: bool
 ) -> SyntheticEffect:
-    values, errors, noises, reaches = np.array(
-        [(one.value, one.error, one.noise, one.reach) for one in made]
-    ).T
+    values, errors, reaches = np.array([(one.value, one.error, one.reach) for one in made]).T
     mean = Estimate(value=values.mean(), error=errors.mean(), noise=0, reach=reaches.mean())
-    change = abs(mean.value - real.value)
-    # A correct synthesis is another sample of patients, with as many rows each.
-    variance = real.noise**2 + max(real.design_effect, 1) * np.mean(noises**2) / len(made)
-    tolerated = max(allowance * np.sqrt(variance), LEAST_CHANGE * abs(real.value))
     ours, theirs = real.reach * real.error, reaches * errors
     low = np.maximum(real.value - ours, values - theirs)
     common = np.minimum(real.value + ours, values + theirs) - low
@@ -228,8 +234,8 @@ def _against(
     turned = (values * real.value < 0) & (significant | was_significant)
     return SyntheticEffect(
         interval=mean.interval(is_ratio),
-        shift=change / real.error,
-        excess=float(change / tolerated),
+        shift=abs(mean.value - real.value) / real.error,
+        excess=excess,
         overlap=float(np.mean(common / ours + common / theirs) / 4),
         sign_changed=bool(turned.mean() >= 0.5),
         significance_changed=bool(np.mean(significant != was_significant) >= 0.5),

@@ -35,6 +35,7 @@ class Curves:
     outcome: Survival
     by: str | None
     ticks: Floats
+    is_coarse: bool
     real: list[Curve]
     """Of the whole file."""
     synthetic: list[Curve]
@@ -45,7 +46,8 @@ def survival_curves(
 ) -> Curves:
     """Estimate survival in each group of `by`, or in all rows, in the whole file and in a table.
 
-    Coarse real curves may leave: each step and each number rests on at least 5 patients.
+    Coarse curves may leave: each step and each number rests on at least 5 patients. The table's
+    are made coarse too, since it may hold copies.
     """
     outcome, whole = dataset.schema.outcome, dataset.whole()
     if not isinstance(outcome, Survival):
@@ -53,6 +55,8 @@ def survival_curves(
     grouping = Grouping(whole, by) if by else None
     labels = grouping.labels if grouping else ["all"]
     known = outcome.truth(whole.train)[:, 0]
+    if not len(known):
+        raise Refusal(f"No row has both {outcome.name} and {outcome.time.name}.")
     # The longest follow-up is one patient's.
     ticks = _ticks(np.sort(known)[-min(FEWEST_PATIENTS, len(known))])
 
@@ -62,14 +66,16 @@ def survival_curves(
 
     ours, theirs = arms(whole.train), arms(table)
     sizes = np.bincount(ours[ours >= 0], minlength=len(labels))
-    real, made = [], []
-    for arm in np.sort(np.argsort(-sizes, kind="stable")[:MOST_ARMS]):
-        if sizes[arm]:
-            truth, owners = outcome.truth(whole.train[ours == arm]), whole.train_owners[ours == arm]
-            curve = _curve(labels[arm], truth, ticks)
-            real.append(_coarse(curve, truth, owners, ticks) if is_coarse else curve)
-            made.append(_curve(labels[arm], outcome.truth(table[theirs == arm]), ticks))
-    return Curves(outcome, by, ticks, real, made)
+    shown = [arm for arm in np.sort(np.argsort(-sizes, kind="stable")[:MOST_ARMS]) if sizes[arm]]
+
+    def curve(rows: pd.DataFrame, owners: Integers, groups: Integers, arm: int) -> Curve:
+        truth = outcome.truth(rows[groups == arm])
+        exact = _curve(labels[arm], truth, ticks)
+        return _coarse(exact, truth, owners[groups == arm], ticks) if is_coarse else exact
+
+    real = [curve(whole.train, whole.train_owners, ours, arm) for arm in shown]
+    made = [curve(table, np.arange(len(table)), theirs, arm) for arm in shown]
+    return Curves(outcome, by, ticks, is_coarse, real, made)
 
 
 def _curve(arm: str, truth: Floats, ticks: Floats) -> Curve:

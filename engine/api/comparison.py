@@ -22,6 +22,7 @@ from engine.data.outsider import Outsider
 from engine.data.writers import FORMULA, Format
 from engine.errors import Refusal
 from engine.export.file import ExportedFile
+from engine.generators.protocol import Value
 from engine.scores.privacy import PRIVACY, Privacy
 from engine.store import runs
 from engine.store.database import Store
@@ -60,7 +61,19 @@ class Comparison(Memo):
     @property
     def scores(self) -> pd.DataFrame:
         """Give the records of `--json`: a row for each replicate of each generator."""
-        return pd.DataFrame(self.results.records())
+        return pd.DataFrame(self.records())
+
+    def records(self) -> list[dict[str, Value]]:
+        """List each replicate's scores, with what the verdict says of its generator."""
+        judged = {one.result: one for one in self.verdict.ranking} if self.verdict else {}
+        records = []
+        for result in self.results.cells:
+            said: dict[str, Value] = dict.fromkeys(["standing", "finding", "remarks"])
+            if one := judged.get(result):
+                said["standing"], said["finding"] = str(one.standing), one.findings.effects.finding
+                said["remarks"] = " ".join(one.remarks)
+            records += [record | said for record in self.results.records([result])]
+        return records
 
     @cached_property
     def verdict(self) -> Verdict | None:
@@ -177,7 +190,7 @@ class Comparison(Memo):
         """Render the report as HTML, and write it to `path` if one is given."""
         from engine.figures.report import report
 
-        page = report(self.results, self.dataset, file)
+        page = report(self.results, self.dataset, file, self.table)
         if path:
             write_output(check_output(path, [self.results.source.data]), page.encode())
         return page

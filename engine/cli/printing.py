@@ -19,7 +19,7 @@ WIDTH = 100
 def print_results(comparisons: Sequence[Comparison], arguments: Namespace) -> int:
     """Print each one, and give the exit status: 1 if any cell failed."""
     if arguments.json:
-        records = [record for one in comparisons for record in one.results.records()]
+        records = [record for one in comparisons for record in one.records()]
         print(json.dumps(records, indent=1))
     for comparison in comparisons:
         if not arguments.json:

@@ -64,12 +64,13 @@ def forest_plot(found: Conclusions, result: CellResult) -> go.Figure:
     )
 
 
-def effects_table(found: Conclusions, label: str) -> Markup:
+def effects_table(found: Conclusions, label: str, *, is_rounded: bool = False) -> Markup:
+    """Tabulate each effect. Rounded, the numbers of rows count no few patients with gaps."""
     sides = [(WHOLE, found.whole_rows), (TRAINING, found.real_rows), (label, found.synthetic_rows)]
     if found.is_whole:
         del sides[1]
     headings = [
-        *(Heading(name, f"{rows:,} rows" if rows else "") for name, rows in sides),
+        *(Heading(name, _rows([rows], is_rounded) if rows else "") for name, rows in sides),
         Heading("Shift", "standard errors"),
         Heading("Overlap", "1 is best"),
     ]
@@ -77,10 +78,10 @@ def effects_table(found: Conclusions, label: str) -> Markup:
     return table(f"{found.outcome.effect.capitalize()} (95% interval)", headings, rows)
 
 
-def baseline_table(found: Baseline) -> Markup:
+def baseline_table(found: Baseline, *, is_rounded: bool = False) -> Markup:
     """Tabulate each arm. Every cell is real → synthetic."""
     sizes = zip(found.arms, found.real_rows, found.synthetic_rows, strict=True)
-    headings = [Heading(arm, f"{real:,} → {made:,} rows") for arm, real, made in sizes]
+    headings = [Heading(arm, _rows(counts, is_rounded)) for arm, *counts in sizes]
     hint = "the largest of any two" if len(found.arms) > 2 else ""
     rows = [_baseline_row(line) for line in found.lines]
     return table(f"By {found.by}", [*headings, Heading("Standardised difference", hint)], rows)
@@ -158,6 +159,11 @@ def _baseline_row(line: Line) -> Row:
     arms = range(len(line.real.means))
     values = [f"{spelt(line.real, arm)} → {spelt(line.synthetic, arm)}" for arm in arms]
     return Row(line.label, [*values, _pair(line.real.difference, line.synthetic.difference, ".2f")])
+
+
+def _rows(counts: Sequence[int], is_rounded: bool) -> str:
+    spelt = " → ".join(f"{round(count, -1) if is_rounded else count:,}" for count in counts)
+    return f"{'about ' * is_rounded}{spelt} rows"
 
 
 def _digits(scale: float) -> str:

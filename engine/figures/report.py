@@ -1,9 +1,12 @@
 """The report: one HTML file that opens offline. It shows scores, never rows."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.io import to_html
@@ -13,12 +16,13 @@ from engine.data.columns import FEWEST_PATIENTS
 from engine.data.dataset import Dataset
 from engine.export.file import ExportedFile
 from engine.figures import bars, curves, heatmaps, tables
+from engine.figures.analysis_report import analysis_section
 from engine.figures.export_tables import export_section
 from engine.figures.scatter import scatter
 from engine.scores.correlation import DISTANCE
 from engine.scores.pmse import PMSE
 from engine.scores.privacy import UNIQUE_MATCHES
-from engine.study.results import Results
+from engine.study.results import CellResult, Results
 from engine.tasks.machine import machine
 from engine.verdict.decision import Verdict, decide
 from engine.verdict.disclosure import disclosable
@@ -31,12 +35,37 @@ CORRELATIONS = ("z", "cmin", "cmax")
 """Plotly's names for a heatmap's values and the ends of its scale."""
 
 
-def report(results: Results, dataset: Dataset, export: ExportedFile | None = None) -> str:
-    """Render the report. `dataset` serves only to withhold what rests on too few patients."""
+@dataclass(frozen=True)
+class Subject:
+    """The table that the figures show."""
+
+    name: str
+    result: CellResult
+    own: Results
+    """With the rows that it was made from as the real ones."""
+    tested_name: str
+    tested: CellResult
+    """What the test rows judged in its place."""
+
+
+def report(
+    results: Results,
+    dataset: Dataset,
+    export: ExportedFile | None = None,
+    table_of: Callable[[CellResult], pd.DataFrame] | None = None,
+) -> str:
+    """Render the report. Without `table_of` it has no survival curves and no baseline table."""
     results = disclosable(results, dataset)
     verdict, scores = decide(results), headline_scores(results)
     made = [r.making.machine for result in results.others for r in result.replicates]
     waived = export.made.request.waived_rules if export else ()
+    subject = _subject(results, verdict, export)
+    analysis = None
+    # A changed cohort is meant to give other figures than the real rows.
+    if subject and not (export and export.made.request.cohort):
+        table = table_of(subject.result) if table_of else None
+        analysis = analysis_section(subject.own, subject.result, subject.name, dataset, table)
+    figures = [*(analysis.figures if analysis else []), *_figures(results, subject, export)]
     # The user's choices about columns may quote rare values, so the study file is not included.
     return tables.TEMPLATES.get_template("report.html").render(
         results=results,
@@ -49,30 +78,40 @@ def report(results: Results, dataset: Dataset, export: ExportedFile | None = Non
         privacy=tables.privacy_table(results),
         making=tables.making_table(results),
         export=export and export_section(results, export),
-        figures=[
-            (*words, _embedded(figure, n))
-            for n, (*words, figure) in enumerate(_figures(results, verdict, export))
-        ],
+        analysis=analysis,
+        figures=[(*words, _embedded(figure, n)) for n, (*words, figure) in enumerate(figures)],
         rules=[rule for rule in results.rules if rule.key not in waived],
         scores=dict.fromkeys([*scores, *PRIVACY_SCORES]),
         machines=list({str(one): one for one in made if one}.values()) or [machine()],
     )
 
 
-def _figures(
+def _subject(
     results: Results, verdict: Verdict | None, export: ExportedFile | None
+) -> Subject | None:
+    if export:
+        own = disclosable(export.own, export.learnt)
+        name = "the exported file"
+        return Subject(name, export.protected, own, export.tested_name, export.tested)
+    if verdict is None:
+        return None
+    first = verdict.ranking[0].result
+    return Subject(first.label, first, results, first.label, first)
+
+
+def _figures(
+    results: Results, subject: Subject | None, export: ExportedFile | None
 ) -> list[tuple[str, str, go.Figure]]:
-    subject = export.protected if export else verdict.ranking[0].result if verdict else None
     if subject is None or (withheld := results.withheld) is None:
         return []
-    name = "the exported file" if export else subject.label
     figures = []
-    if results.shows(DISTANCE):
+    if subject.own.shows(DISTANCE):
         caption = (
             "The paler the difference, the better. A wide table shows the columns that changed "
             "most. A cross stands where too few patients are behind a number."
         )
-        figures.append((f"Correlations in {name}", caption, heatmaps.triptych(results, subject)))
+        triptych = heatmaps.triptych(subject.own, subject.result)
+        figures.append((f"Correlations in {subject.name}", caption, triptych))
     if len(results.cells) > 1 and results.shows(DISTANCE):
         ups = [PMSE, results.utility] if results.schema.outcome else [PMSE]
         figures += [
@@ -85,12 +124,13 @@ def _figures(
             if results.shows(up)
         ]
     has_predictors = len(withheld.predictors) < len(results.schema.predictors)
-    if has_predictors and (picked := picks(results, subject)):
+    if has_predictors and (picked := picks(results, subject.tested)):
         caption = f"What a random forest relies on. {picked.sentence}"
-        figures.append((f"Predictors in {name}", caption, bars.importance(results, (subject,), 12)))
+        importance = bars.importance(results, (subject.tested,), 12)
+        figures.append((f"Predictors in {subject.tested_name}", caption, importance))
     if results.shows(UNIQUE_MATCHES):
         least = withheld.fewest_test_rows / max(results.test_rows, 1)
-        distances = curves.distances([subject] if export else results.cells, least)
+        distances = curves.distances([subject.tested] if export else results.cells, least)
         figures.append(("Distance to real patients", curves.READING_DISTANCES, distances))
     return figures
 

@@ -22,7 +22,7 @@ def kaplan_meier(found: Curves, label: str) -> go.Figure:
     for side, domain, curves in zip(("", "2"), DOMAINS, (found.real, found.synthetic), strict=True):
         for place, (curve, hue) in enumerate(zip(curves, ARM_COLOURS, strict=False)):
             shared = {"xaxis": f"x{side}", "legendgroup": str(place)}
-            traces.append(_line(curve, hue) | shared | {"showlegend": not side})
+            traces.append(_line(curve, hue, found.is_coarse) | shared | {"showlegend": not side})
             traces.append(_counts(curve, found, place, hue) | shared)
         axes[f"xaxis{side}"] = {
             "domain": domain,
@@ -69,14 +69,14 @@ def kaplan_meier(found: Curves, label: str) -> go.Figure:
     )
 
 
-def _line(curve: Curve, hue: str) -> dict[str, Any]:
+def _line(curve: Curve, hue: str, is_coarse: bool) -> dict[str, Any]:
     return {
         "type": "scatter",
         "mode": "lines",
         "name": text(curve.arm, 30),
         "x": curve.times,
         "y": curve.shares,
-        "line": {"shape": "hv", "color": hue, "width": 2},
+        "line": {"shape": "linear" if is_coarse else "hv", "color": hue, "width": 2},
         "hovertemplate": "%{y:.1%} at %{x:,~f}",
     }
 

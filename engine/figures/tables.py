@@ -27,6 +27,7 @@ TONES = {
     Standing.TIED: "good",
     Standing.USABLE: "plain",
     Standing.NOT_GOOD_ENOUGH: "caution",
+    Standing.UNPROVEN: "caution",
     Standing.UNCHECKED: "caution",
     Standing.TRACEABLE: "bad",
     Standing.COPIES: "bad",
@@ -104,9 +105,9 @@ def scoreboard(results: Results, scores: Sequence[Score], verdict: Verdict | Non
 
 
 def _tone(assessment: Assessment) -> str:
-    """Green reads as cleared, so the best of tables is amber while its privacy is in doubt."""
-    tone = TONES[assessment.standing]
-    return "caution" if tone == "good" and not is_clear(assessment.findings.checks) else tone
+    """Green reads as cleared, so the best of tables is amber while anything is in doubt."""
+    tone, found = TONES[assessment.standing], assessment.findings
+    return "caution" if tone == "good" and not (found.is_sure and is_clear(found.checks)) else tone
 
 
 def is_clear(checks: Checks) -> bool:

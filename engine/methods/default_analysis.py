@@ -26,11 +26,15 @@ EVENTS_A_TERM = 10
 LARGEST_ERROR = 1.5
 LARGEST_RATIO = 10
 """Between two levels. A larger one mostly belongs to a column that was recorded afterwards."""
+WIDEST_RISKS = 4
+"""The standard deviation of the log odds. Beyond it the outcome is all but decided, and ratios
+run into the thousands."""
 LEAST_ARM = 0.55
 """An arm's rows, as a share of what equal arms would have. Allocation of 2 to 1 passes."""
-MOST_ARM_TIES, LARGEST_TIE = 2.5, 10
-"""The mean of n·r² with the other columns, which is 1 under randomisation, and the most that one
-of them counts: a side effect may follow from the arm."""
+MOST_ARM_TIES, FOLLOWING = 1.5, 0.2
+"""An arm's mean tie with the other columns, without this share of the strongest: some columns may
+follow from it."""
+CLEAR_TIE = 12
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,10 @@ def default_analysis(dataset: Dataset, outcome: Outcome) -> Default:
     arms = sorted(_arms(known.train, design, places), key=ranked.index)
     wanted = [*arms, ranked[0], *(column for column in ranked if strength[column] > Z)]
     blocks = {column: design[:, places[column]] for column in wanted[:MOST_TRIED]}
+    # What follows from a treatment would take its effect away.
+    if arms and strength[arm := arms[0]] > Z:
+        kept = (c for c in blocks if c in arms or _ties(blocks[arm], blocks[c]).max() < CLEAR_TIE)
+        blocks = {column: blocks[column] for column in kept}
     chosen = _fitting(_spaced(known, outcome, MOST_TRIED_ROWS), outcome, blocks)
     if not chosen:
         # The strongest column alone says why nothing fits.
@@ -91,6 +99,11 @@ def _standardised(design: Floats) -> Floats:
     return ((frame - frame.mean()) / spread.where(spread > 0)).fillna(0).to_numpy()
 
 
+def _ties(one: Floats, other: Floats) -> Floats:
+    """n·r² for each pair of their columns. It averages 1 where they are unrelated."""
+    return (one.T @ other) ** 2 / len(one)
+
+
 def _arms(rows: pd.DataFrame, design: Floats, places: dict[Column, slice]) -> list[Column]:
     """Find the categories of a few, about equally common levels that nothing else goes with."""
     found = {}
@@ -98,8 +111,9 @@ def _arms(rows: pd.DataFrame, design: Floats, places: dict[Column, slice]) -> li
         if column.is_category and len(column.levels) <= MOST_PAIRED_LEVELS:
             shares = rows[column.name].value_counts() / len(rows)
             if shares.min() * len(shares) >= LEAST_ARM:
-                ties = np.delete(design[:, place].T @ design, place, axis=1) ** 2 / len(design)
-                found[column] = ties.clip(max=LARGEST_TIE).sum() / max(ties.size, 1)
+                ties = np.sort(np.delete(_ties(design[:, place], design).mean(axis=0), place))
+                usual = ties[: len(ties) - round(FOLLOWING * len(ties))]
+                found[column] = usual.sum() / max(len(usual), 1)
     return [c for c in sorted(found, key=found.__getitem__) if found[c] < MOST_ARM_TIES][:MOST_ARMS]
 
 
@@ -133,7 +147,10 @@ def _fits(dataset: Dataset, outcome: Outcome, columns: list[Column]) -> bool:
         if len(level) >= FEWEST_PATIENTS
     ):
         return False
-    for term, one in zip(regression.terms, regression.fit(train).estimates, strict=True):
+    fit = regression.fit(train)
+    if len(columns) > 1 and regression.risks(train, fit).std() > WIDEST_RISKS:
+        return False
+    for term, one in zip(regression.terms, fit.estimates, strict=True):
         if one is None or one.error * term.stretch > LARGEST_ERROR:
             return False
         if has_levels and term.column == last.name and abs(one.value) > np.log(LARGEST_RATIO):

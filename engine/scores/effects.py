@@ -25,7 +25,6 @@ MEAN_SHIFT = Score(
     LOWER,
     ".2f",
     0,
-    is_headline=True,
 )
 LARGEST_SHIFT = Score(
     "effect_shift_largest", "Largest shift", "The largest of those shifts.", LOWER, ".2f", 0
@@ -60,7 +59,9 @@ class Effects(Scores):
     whole: Fit | None = None
     table: Fit | None = None
     problem: str | None = None
-    """Why `real` or `table` is missing."""
+    """Why `real` or `table` is missing. It may tell of a few patients, so it is no note."""
+    event: str | None = None
+    """The class that counts as the event."""
 
     # The exposure's ratio or difference, with its 95% interval.
     effect: float | None = None
@@ -101,6 +102,7 @@ class RealAnalysis:
         self.effects = Effects(
             analysis=analysis,
             is_named=is_named,
+            event=outcome.positive,
             terms=tuple(regression.terms),
             lead=max(clarity, key=clarity.__getitem__),
             foremost=foremost,
@@ -115,7 +117,7 @@ class RealAnalysis:
         try:
             fit = found.real if table is None else self.regression.fit(table)
         except Refusal as problem:
-            note = f"The analysis could not be fitted to a synthetic table. {problem}"
+            note = "The analysis could not be fitted to every synthetic table."
             found = found.model_copy(update={"problem": str(problem), "notes": (note,)})
             fit = None
         scores = {} if table is None else _shifts(found, fit)
@@ -164,7 +166,7 @@ def _compute(scoring: Scoring) -> Effects:
     analysis = dataset.schema.analysis
     real = _real_analysis(_Asked((source.key, len(whole.train), analysis), source, whole))
     if isinstance(real, str):
-        note = f"No effect is compared: the analysis cannot be fitted to the real rows. {real}"
+        note = "No effect is compared: the analysis cannot be fitted to the real rows."
         return Effects(analysis=analysis, is_named=bool(analysis), problem=real, notes=(note,))
     return real.beside(None if scoring.is_real else scoring.table)
 

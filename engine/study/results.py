@@ -14,6 +14,7 @@ from engine.generators.protocol import Value
 from engine.protection.request import ExportRequest
 from engine.rules.definition import Rule
 from engine.scores.correlation import CORRELATION
+from engine.scores.effects import EFFECTS, Effects
 from engine.scores.family import Family, S, Score, Scores
 from engine.scores.pmse import PMSE
 from engine.scores.prediction import CLASSIFIERS, FOREST
@@ -47,6 +48,12 @@ class Replicate:
     def values(self) -> dict[Score, float | None]:
         found = (scores.values(family.scores) for family, scores in self.scores.items())
         return {score: value for values in found for score, value in values.items()}
+
+    @property
+    def labels(self) -> dict[str, Value]:
+        """Say what its effect is the effect of."""
+        found = cast(Effects | None, self.scores.get(EFFECTS))
+        return {"effect_of": found.terms[found.lead].words} if found and found.terms else {}
 
 
 @dataclass(eq=False)
@@ -231,6 +238,7 @@ class Results:
                 **dict.fromkeys(ALWAYS_PRINTED),
                 **dict(sorted((score.name, value) for score, value in replicate.values.items())),
                 **dict(sorted(reference.items())),
+                **replicate.labels,
                 "fit_seconds": replicate.making.fit_seconds,
                 "sample_seconds": replicate.making.sample_seconds,
             }

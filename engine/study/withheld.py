@@ -18,6 +18,8 @@ class Withheld:
     """Levels of the target."""
     predictors: frozenset[str]
     """Their importances."""
+    effects: frozenset[str]
+    """Columns of the analysis."""
     scores: frozenset[Score]
     fewest_test_rows: int
     """So many rows are surely of at least 5 test patients."""

@@ -1,24 +1,28 @@
 """From scores to a decision: which generator to use, in plain words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
 
 from engine.scores.correlation import CORRELATION, DISTANCE
+from engine.scores.effects import EFFECTS, MEAN_SHIFT
 from engine.scores.family import Score
 from engine.scores.pmse import BOOSTED, PMSE
 from engine.scores.prediction import FOREST
 from engine.scores.privacy import COPYING, MEMBERSHIP, PRIVACY
 from engine.scores.rules import RULES
 from engine.study.results import CellResult, Results
-from engine.verdict.findings import ERRORS, Findings, examine, utility_gap, worst_pair
+from engine.verdict.findings import ERRORS, TOO_FEW, Findings, examine, utility_gap, worst_pair
 from engine.verdict.privacy_checks import MEMBERSHIP_LIMIT, Mark
 from engine.wording import listed
 
 NEEDED = {family.name for family in (CORRELATION, BOOSTED, FOREST, PRIVACY, RULES)}
 PMSE_NOISE = 0.01
 """The least standard error assumed for a difference in pMSE, at 500 test patients."""
+SHIFT_NOISE = 0.25
+"""The same for the mean shift of effects: half a real standard error is the least that counts."""
 FEW_TEST_PATIENTS = 20
 """In the smallest class."""
 VAGUE_UTILITY = 0.05
@@ -32,6 +36,7 @@ class Standing(StrEnum):
     TIED = "tied for best"
     USABLE = "usable"
     UNCHECKED = "privacy not checked"
+    UNPROVEN = "too little evidence"
     NOT_GOOD_ENOUGH = "not good enough"
     TRACEABLE = "gives its patients away"
     COPIES = "flagged for copying"
@@ -56,7 +61,7 @@ class Assessment:
 class Verdict:
     headline: str
     reasons: tuple[str, ...]
-    """About the first choice: what it costs, and what it damages most."""
+    """About the first choice: its effects, what it costs, and what it damages most."""
     cautions: tuple[str, ...]
     """About the first choice, and about the evidence."""
     ranking: tuple[Assessment, ...]
@@ -82,33 +87,53 @@ def decide(results: Results) -> Verdict | None:
     standings |= dict.fromkeys(best, Standing.TIED if len(best) > 1 else Standing.RECOMMENDED)
     ready.sort(key=lambda result: list(Standing).index(standings[result]))
     ranking = tuple(Assessment(result, standings[result], findings[result]) for result in ready)
-    first = ranking[0]
-    cautions = _evidence(results, first.result)
+    cautions = _evidence(results, ready[0])
     if waiting := [r.label for r in results.cells if r not in findings]:
         cautions.append(f"Not fully scored, so left out: {listed(waiting, most=4)}.")
+    headline, reasons, remarks = (
+        _choice(results, ranking[: len(best)]) if best else _no_choice(results, ranking)
+    )
+    return Verdict(headline, tuple(filter(None, reasons)), (*remarks, *cautions), ranking)
+
+
+Wording = tuple[str, Sequence[str | None], Sequence[str]]
+"""A headline, reasons and cautions."""
+
+
+def _no_choice(results: Results, ranking: Sequence[Assessment]) -> Wording:
+    first = ranking[0]
+    label, effects = first.result.label, first.findings.effects
+    finding = effects.finding if effects.is_checked else None
     if first.standing is Standing.UNCHECKED:
-        headline = f"Do not share {first.result.label} yet: its privacy was not checked"
-        reasons = tuple(filter(None, [UNCHECKED, _damage(results, first.result, "it")]))
-        return Verdict(headline, reasons, (*first.remarks, *cautions), ranking)
-    if not best:
-        headline, nearest = f"Do not use {first.result.label}", []
-        if len(ready) > 1:
-            headline = "None of these is good enough"
-            nearest = [f"{first.result.label} comes nearest."]
-        return Verdict(headline, (*nearest, *first.remarks), tuple(cautions), ranking)
-    names = [result.label for result in best]
+        reasons = [finding, UNCHECKED, _damage(results, first.result, "it")]
+        return f"Do not share {label} yet: its privacy was not checked", reasons, first.remarks
+    if first.standing is Standing.UNPROVEN:
+        headline = f"There are too few patients to judge {label if len(ranking) < 2 else 'these'}"
+        return headline, [TOO_FEW, finding], [one for one in first.remarks if one != TOO_FEW]
+    reasons = list(dict.fromkeys([*effects.faults, *first.remarks]))
+    if len(ranking) > 1:
+        return "None of these is good enough", [f"{label} comes nearest.", *reasons], []
+    return f"Do not use {label}", reasons, []
+
+
+def _choice(results: Results, best: Sequence[Assessment]) -> Wording:
+    names, first = [one.result.label for one in best], best[0]
     headline = f"Use {names[0]}" if len(best) == 1 else f"{listed(names)} tie: use any of them"
-    if any(one.findings.checks.doubts for one in ranking[: len(best)]):
-        verb = "comes" if len(best) == 1 else "come"
-        headline = f"{listed(names)} {verb} out best, but privacy could not be fully checked"
+    hedged = f"{listed(names)} {'comes' if len(best) == 1 else 'come'} out best, but"
+    if any(one.findings.checks.doubts for one in best):
+        headline = f"{hedged} privacy could not be fully checked"
+    elif not all(one.findings.effects.is_checked for one in best):
+        headline = f"{hedged} the analysis could not be checked"
     subject = "it" if len(best) == 1 else names[0]
-    said = [_cost(results, best[0], subject), _damage(results, best[0], subject)]
-    checks = first.findings.checks
-    said += [one.sentence for one in (checks.copying, checks.membership) if one.mark is Mark.PASS]
-    remarks = [
-        f"{one.result.label}: {text}" for one in ranking[: len(best)] for text in one.remarks
+    effects, checks = first.findings.effects, first.findings.checks
+    reasons = [
+        effects.finding if effects.is_checked else None,
+        _cost(results, first.result, subject),
+        _damage(results, first.result, subject),
+        *(one.sentence for one in (checks.copying, checks.membership) if one.mark is Mark.PASS),
     ]
-    return Verdict(headline, tuple(filter(None, said)), (*remarks, *cautions), ranking)
+    remarks = [f"{one.result.label}: {text}" for one in best for text in one.remarks]
+    return headline, reasons, remarks
 
 
 def _standing(result: CellResult, found: Findings) -> Standing:
@@ -119,12 +144,15 @@ def _standing(result: CellResult, found: Findings) -> Standing:
         return Standing.TRACEABLE
     if found.faults:
         return Standing.NOT_GOOD_ENOUGH
-    return Standing.UNCHECKED if result.mean(COPYING) is None else Standing.USABLE
+    if result.mean(COPYING) is None:
+        return Standing.UNCHECKED
+    return Standing.USABLE if found.has_evidence else Standing.UNPROVEN
 
 
 def _is_ready(result: CellResult) -> bool:
     blocking = NEEDED | {result.cell.generator}
-    return bool(result.replicates) and not blocking & (result.awaited | result.errors.keys())
+    is_blocked = EFFECTS.name in result.awaited or blocking & {*result.awaited, *result.errors}
+    return bool(result.replicates) and not is_blocked
 
 
 def _merit(results: Results, result: CellResult) -> tuple[float, float]:
@@ -133,8 +161,14 @@ def _merit(results: Results, result: CellResult) -> tuple[float, float]:
 
 
 def _unbeaten(results: Results, cells: list[CellResult]) -> list[CellResult]:
-    """Keep those that no other clearly beats: on privacy, utility, pMSE, then correlations."""
-    for beats in (_is_safer, _predicts_better, _is_harder_to_detect, _correlates_better):
+    """Keep those that no other clearly beats: one criterion after another."""
+    usefulness = (
+        _keeps_analysis_better,
+        _predicts_better,
+        _is_harder_to_detect,
+        _correlates_better,
+    )
+    for beats in (_is_safer, *usefulness):
         cells = [c for c in cells if not any(beats(results, other, c) for other in cells)]
     return cells
 
@@ -144,6 +178,11 @@ def _is_safer(results: Results, one: CellResult, other: CellResult) -> bool:
     is_over = (other.mean(MEMBERSHIP) or 0) > MEMBERSHIP_LIMIT
     noise = np.sqrt((1 / results.patients.train + 1 / max(results.patients.test, 1)) / 12)
     return is_over and _is_lower(one, other, MEMBERSHIP, noise / 2)
+
+
+def _keeps_analysis_better(results: Results, one: CellResult, other: CellResult) -> bool:
+    """Only the user's own analysis ranks tables: the default one is a guess at it."""
+    return bool(results.schema.analysis) and _is_lower(one, other, MEAN_SHIFT, SHIFT_NOISE)
 
 
 def _predicts_better(results: Results, one: CellResult, other: CellResult) -> bool:

@@ -4,14 +4,16 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
-from engine.data.columns import FEWEST_PATIENTS
+from engine.data.columns import FEWEST_PATIENTS, Kind
 from engine.data.dataset import Dataset
 from engine.data.headcount import Headcount, headcount
 from engine.data.neighbours import Booleans
 from engine.data.numeric import variables
 from engine.methods.correlation import column_pairs
 from engine.scores.correlation import CORRELATION, DISTANCE
+from engine.scores.effects import EFFECTS
 from engine.scores.family import Score
 from engine.scores.prediction import CLASSIFIERS
 from engine.scores.privacy import UNIQUE_MATCHES
@@ -44,12 +46,34 @@ def disclosable(results: Results, dataset: Dataset) -> Results:
         pairs=pairs,
         classes=frozenset(classes),
         predictors=frozenset({column.name for column in schema.predictors} - telling),
+        effects=_thin_effects(results, dataset, telling),
         scores=_thin_scores(dataset, patients, pairs),
         fewest_test_rows=most_rows_of_few(dataset.test_owners) + 1,
     )
     most = most_rows_of_few(np.r_[dataset.train_owners, patients.train + dataset.test_owners])
     notes = tuple(_without_small_counts(note, most) for note in schema.notes)
     return replace(results, schema=schema.model_copy(update={"notes": notes}), withheld=withheld)
+
+
+def _thin_effects(results: Results, dataset: Dataset, telling: set[str]) -> frozenset[str]:
+    """A ratio and its interval give away how many patients of each level had the outcome."""
+    cells = (results.real, *results.others)
+    found = next((one for cell in cells for one in cell.of(EFFECTS) if one.real), None)
+    if not (found and found.analysis):
+        return frozenset()
+    names = found.analysis.names
+    outcome = replace(dataset.schema.needed_outcome(), positive=found.event)
+    complete = dataset.train[[*names, *outcome.names]].notna().all(axis=1).to_numpy()
+    rows, owners = dataset.train[complete], pd.Series(dataset.train_owners[complete])
+    sides = outcome.events(rows) if outcome.classes else np.zeros(len(rows))
+    thin = set(names) - telling
+    for name in names:
+        if dataset.schema.column(name).kind in (Kind.BINARY, Kind.NOMINAL):
+            holders = owners.groupby([rows[name].cat.codes.to_numpy(), sides]).nunique()
+            by_level = holders.unstack(fill_value=0)
+            fitted = by_level[by_level.sum(axis=1) >= FEWEST_PATIENTS]
+            thin |= {name} if (fitted < FEWEST_PATIENTS).any(axis=None) else set()
+    return frozenset(thin)
 
 
 def _thin_scores(dataset: Dataset, patients: Headcount, pairs: Booleans) -> frozenset[Score]:

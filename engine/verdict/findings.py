@@ -14,6 +14,7 @@ from engine.scores.prediction import FOREST
 from engine.scores.privacy import PRIVACY
 from engine.scores.rules import IMPOSSIBLE_ROWS
 from engine.study.results import CellResult, Results, stacked
+from engine.verdict.effects import EffectCheck, check_effects
 from engine.verdict.privacy_checks import Checks, check_privacy
 from engine.wording import listed
 
@@ -24,6 +25,8 @@ TOLERABLE_STRUCTURE_LOST = 0.25
 TOLERABLE_PMSE = 0.125
 INFLATION = 1.5
 IMPOSSIBLE_SHARE = 0.05
+FEWEST_JUDGED = 30
+TOO_FEW = f"With under {FEWEST_JUDGED} real patients to learn from, even a bad table would pass."
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,14 @@ class Findings:
     faults: tuple[str, ...]
     """Each makes it not good enough."""
     warnings: tuple[str, ...]
+    effects: EffectCheck
+    has_evidence: bool
+    """Whether there are enough patients for a check to find a fault."""
+
+    @property
+    def is_sure(self) -> bool:
+        """Tell whether nothing but privacy could stand against calling it good."""
+        return self.has_evidence and not self.effects.warnings
 
 
 def examine(results: Results, result: CellResult) -> Findings:
@@ -72,7 +83,11 @@ def examine(results: Results, result: CellResult) -> Findings:
         faults.append(f"It collapses {listed(collapsed, most=3)} to a single value.")
     if (impossible := result.mean(IMPOSSIBLE_ROWS) or 0) > IMPOSSIBLE_SHARE:
         warnings.append(f"{impossible:.0%} of its rows break a rule that every real row obeys.")
-    return Findings(checks_of(results, result), tuple(faults), tuple(warnings))
+    effects, has_evidence = check_effects(results, result), results.patients.train >= FEWEST_JUDGED
+    faults = [*effects.faults, *faults]
+    warnings = [*[TOO_FEW] * (not has_evidence), *effects.warnings, *warnings]
+    checks = checks_of(results, result)
+    return Findings(checks, tuple(faults), tuple(warnings), effects, has_evidence)
 
 
 def checks_of(results: Results, result: CellResult) -> Checks:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from engine.data.columns import FEWEST_PATIENTS
+from engine.scores.effects import EFFECTS, MEAN_SHIFT
 from engine.scores.family import Score
 from engine.scores.prediction import CLASSIFIERS
 from engine.scores.privacy import CHANCE_MATCHES, COPYING, INFERENCE, MEMBERSHIP, UNIQUE_MATCHES
@@ -16,7 +17,8 @@ PRIVACY_SCORES = (COPYING, MEMBERSHIP, INFERENCE, UNIQUE_MATCHES, IMPOSSIBLE_ROW
 def headline_scores(results: Results) -> list[Score]:
     """Choose the scoreboard's columns."""
     leading = (one.score(results.leading) for one in CLASSIFIERS.values() if results.has(one))
-    return shown_scores(results, [*leading, *(score for score in FAMILY_OF if score.is_headline)])
+    others = (score for score in FAMILY_OF if score.is_headline)
+    return shown_scores(results, [*[MEAN_SHIFT] * results.has(EFFECTS), *leading, *others])
 
 
 def shown_scores(results: Results, scores: Iterable[Score]) -> list[Score]:

@@ -5,22 +5,34 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from engine.analyses.conclusions import conclusions, default_predictors
+from engine.analyses.conclusions import conclusions as concluded
 from engine.analyses.subgroups import groups_of_test_rows, subgroups
+from engine.data.analysis import Analysis
 from engine.data.columns import Column, Kind
 from engine.data.dataset import Dataset, Schema
 from engine.data.numeric import from_matrix
 from engine.errors import Refusal
-from tests.tables import ROOT, clinic
+from tests.tables import ROOT
+from tests.tables import clinic as split_clinic
 
 PRESSURE = "BP, sitting (mmHg)"
 REFERENCE = ROOT / "tests" / "reference"
+
+
+def conclusions(dataset, tables, names, level=None):
+    return concluded(dataset, tables, Analysis(exposure=names[0], adjust=names[1:]), level)
 
 
 def with_column(dataset, column, make):
     schema = dataset.schema.model_copy(update={"columns": (*dataset.schema.columns, column)})
     train, test = (t.assign(**{column.name: make(t)}) for t in (dataset.train, dataset.test))
     return Dataset(schema, train, test)
+
+
+def clinic(*arguments, **options):
+    """Its test rows are another sample, and no part of the user's file."""
+    dataset = split_clinic(*arguments, **options)
+    return replace(dataset, schema=dataset.schema.model_copy(update={"tested_apart": True}))
 
 
 @pytest.mark.parametrize("name", ["synthetic_cart", "synthetic_independent"])
@@ -42,16 +54,16 @@ def test_a_binary_predictor_gives_the_odds_ratio_of_its_two_by_two_table():
     dataset = clinic()
     (a, b), (c, d) = pd.crosstab(dataset.train["sex"], dataset.train["disease_state"]).to_numpy()
     (effect,) = conclusions(dataset, [dataset.train], ["sex"]).effects
-    assert (effect.label, effect.comparison) == ("sex = male", "against female")
+    assert effect.term.words == "sex = male against female"
     assert effect.real.value == pytest.approx(a * d / (b * c))
     assert effect.synthetic.overlap == pytest.approx(1)
 
 
-def test_odds_ratios_do_not_depend_on_a_numbers_unit():
+def test_a_number_counts_per_unit_or_per_a_round_step_that_is_named():
     dataset = with_column(clinic(), Column(name="days", kind=Kind.INTEGER), lambda t: t.age * 365)
     years, days = (conclusions(dataset, [], [name]).effects[0] for name in ("age", "days"))
-    assert days.real.value == pytest.approx(years.real.value)
-    assert "standard deviation" in days.comparison
+    assert (years.term.comparison, days.term.comparison) == ("per unit", "per 10000 units")
+    assert days.real.value == pytest.approx(years.real.value ** (10_000 / 365))
 
 
 def test_a_reversed_effect_changes_sign_and_a_lost_one_significance():
@@ -80,14 +92,14 @@ def test_a_weakened_effect_keeps_its_sign_and_significance_but_lies_apart():
         False,
         False,
     )
-    assert (kept.is_apart, weakened.is_apart) == (False, True)
+    assert (kept.synthetic.is_moved, weakened.synthetic.is_moved) == (False, True)
 
 
 def test_more_synthetic_rows_do_not_make_a_null_effect_significant():
     noise = Column(name="noise", kind=Kind.CONTINUOUS)
     dataset = with_column(clinic(), noise, lambda t: np.random.default_rng(1).normal(size=len(t)))
     (effect,) = conclusions(dataset, [pd.concat([dataset.train] * 200)], ["noise"]).effects
-    assert effect.synthetic.odds_ratio.significant
+    assert effect.synthetic.interval.significant
     assert not effect.real.significant
     assert not effect.synthetic.significance_changed
 
@@ -113,7 +125,7 @@ def test_a_model_that_cannot_be_fitted_says_why(make, cause):
     dataset = with_column(clinic(), Column(name="extra", kind=Kind.CONTINUOUS), make)
     with pytest.raises(Refusal, match=cause):
         conclusions(dataset, [], ["age", "extra"])
-    assert conclusions(dataset, [], default_predictors(dataset)).effects
+    assert concluded(dataset, []).effects
 
 
 def test_a_failing_replicate_or_a_lost_level_is_reported_and_the_rest_stand():
@@ -123,7 +135,7 @@ def test_a_failing_replicate_or_a_lost_level_is_reported_and_the_rest_stand():
     result = conclusions(dataset, [no_skin, one_class], ["ward", PRESSURE])
     assert result.fitted == 1
     assert "1 of 2" in result.message
-    assert [e.label for e in result.effects if e.synthetic is None] == ["ward = skin"]
+    assert {e.label for e in result.effects if e.synthetic is None} == {"ward = skin"}
 
 
 def test_one_of_many_classes_stands_against_the_rest():
@@ -131,7 +143,7 @@ def test_one_of_many_classes_stands_against_the_rest():
     schema = dataset.schema.model_copy(update={"target": "pain", "positive": None})
     dataset = replace(dataset, schema=schema)
     severe, none = (conclusions(dataset, [], ["age"], level) for level in ("severe", "none"))
-    assert severe.outcome == "pain is severe"
+    assert severe.outcome.words == "pain is severe"
     assert severe.effects[0].real.low > 1 > none.effects[0].real.high
 
 
@@ -166,3 +178,18 @@ def test_a_group_of_many_rows_but_few_patients_is_withheld():
     assert [group.label for group in result.groups] == ["heart", "lung"]
     assert sum(group.real_share for group in result.groups) == pytest.approx(1)
     assert ((groups_of_test_rows(dataset, "ward") < 0) == (dataset.test.ward == "skin")).all()
+
+
+def test_subgroups_of_a_number_give_its_mean():
+    dataset = clinic()
+    schema = dataset.schema.model_copy(update={"target": PRESSURE, "positive": None})
+    women, _ = subgroups(replace(dataset, schema=schema), [dataset.test], "sex").groups
+    expected = [t[PRESSURE][t.sex == "female"].mean() for t in (dataset.train, dataset.test)]
+    assert [women.real_rate, women.synthetic_rate] == pytest.approx(expected)
+
+
+def test_the_whole_files_figure_stands_beside_the_training_rows():
+    split = split_clinic()
+    found, whole = (conclusions(one, [], ["age"]) for one in (split, split.whole()))
+    assert (found.real_rows, found.whole_rows) == (400, 800)
+    assert found.lead.whole == whole.lead.real != found.lead.real

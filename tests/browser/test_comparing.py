@@ -76,7 +76,7 @@ def test_breast_cancer_gives_results_though_the_app_is_killed(server, page):
         tab(page, name)
         expect(page.locator(".js-plotly-plot:visible").first).to_be_visible()
     visit(page, "Conclusions")
-    expect(chart(page, "odds-ratios")).to_be_visible()
+    expect(chart(page, "effects")).to_be_visible()
     tab(page, "Subgroups")
     expect(page.locator(".ss-table:visible")).to_contain_text("Share of rows")
     tab(page, "Impossible patients")

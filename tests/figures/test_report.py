@@ -71,7 +71,7 @@ def test_a_plain_table_loses_nothing_but_digits():
     assert real.shape == (8, 8)
     assert real.notna().all(axis=None)
     assert real.equals(real.round(2))
-    assert len(figures) == 5
+    assert len(figures) == 6
     assert "bdata" not in page
     assert not re.search(r"\.0*[1-9]\d{3}", json.dumps(figures))
 
@@ -130,7 +130,7 @@ def test_a_pair_with_a_few_patients_on_one_side_is_blank_everywhere(change, othe
     for matrix in heatmaps(figures):
         assert np.isnan([matrix.loc["smoker", other], matrix.loc[other, "smoker"]]).all()
         assert matrix.loc["age"].notna().all()
-    for points in figures[0][3:6]:
+    for points in figures[1][3:6]:
         assert (
             dict(zip(zip(points["x"], points["y"], strict=True), points["text"], strict=True))[
                 "smoker", other

@@ -8,6 +8,7 @@ import pytest
 
 from engine.analyses.conclusions import conclusions
 from engine.analyses.subgroups import groups_of_test_rows
+from engine.data.analysis import Analysis
 from engine.errors import Refusal
 from engine.methods import forest, utility
 from engine.methods.correlation import correlation_matrix, resampled
@@ -96,17 +97,16 @@ def test_a_column_that_only_tells_who_is_who_has_no_permutation_importance():
 def test_a_few_patients_visits_make_no_subgroup_and_no_regression():
     assert (groups_of_test_rows(visiting(16), "sex") < 0).all()
     with pytest.raises(Refusal, match="Too few patients"):
-        conclusions(repeated(unlinked(16)), [], ["pressure"])
+        conclusions(repeated(unlinked(16)), [], Analysis(exposure="pressure"))
 
 
-def test_synthetic_intervals_widen_by_patients_not_by_rows():
-    dataset = repeated(unlinked())
-    (effect,) = conclusions(dataset, [dataset.train], ["pressure"]).effects
-    plain, widened = (
-        np.log(one.high / one.low)
-        for one in (effect.synthetic.odds_ratio, effect.synthetic.widened)
+def test_real_errors_count_patients_not_rows():
+    dataset = repeated(unlinked()).without_test_rows()
+    (effect,) = conclusions(dataset, [dataset.train], Analysis(exposure="pressure")).effects
+    by_rows, by_patients = (
+        np.log(one.high / one.low) for one in (effect.synthetic.interval, effect.real)
     )
-    assert widened / plain == pytest.approx(np.sqrt(1 + 5), rel=0.15)
+    assert by_patients / by_rows == pytest.approx(np.sqrt(5), rel=0.15)
 
 
 def test_a_smaller_sample_has_fewer_patients_not_fewer_visits():

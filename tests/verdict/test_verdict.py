@@ -161,7 +161,7 @@ def test_the_most_damaged_relationship_is_named():
     verdict = decide(
         results_of(dataset, blurred=[table.assign(X10=0.8 * table["X10"] + 0.6 * noise)])
     )
-    assert "damages most is X9 with X10" in verdict.reasons[1]
+    assert "damages most is X9 with X10" in verdict.reasons[2]
 
 
 def test_without_test_rows_nothing_is_recommended_and_a_copy_is_still_caught():
