@@ -106,7 +106,8 @@ class ExportedFile:
     def _advice(self) -> list[str]:
         made, rows, real = self.protected, len(self.table), len(self.learnt.train)
         if self.support:
-            return cohort_advice(rows, self.support.patients)
+            noise = float(made.facts.get("margin_noise") or 0)
+            return cohort_advice(rows, self.support.patients, noise)
         analysis = self.dataset.schema.analysis
         return standard_error_advice(made.cell.generator, made.facts, analysis, rows, real)
 

@@ -43,10 +43,19 @@ def cohort_factor(rows: int, effective: float) -> float:
     return float(np.sqrt(1 + rows / effective))
 
 
-def cohort_advice(rows: int, effective: float) -> list[str]:
-    """Say what the cohort rests on, and what that does to standard errors."""
-    return [
+def cohort_advice(rows: int, effective: float, noise: float) -> list[str]:
+    """Say what the cohort rests on, and what that does to standard errors.
+
+    `noise` is by how many of them the generator moved the margins, which more rows do not undo.
+    """
+    said = [
         f"This cohort rests on the equivalent of {effective:,.0f} real patients.",
         f"Multiply standard errors computed from it by about {cohort_factor(rows, effective):.2f}, "
         f"which is sqrt(1 + {rows}/{effective:.0f}). More synthetic rows add no evidence.",
     ]
+    if noise:
+        said.append(
+            "To hide the few real patients, shares and averages were moved at random: for those, "
+            f"multiply by about {cohort_factor(rows, effective / (1 + noise**2)):.2f} instead."
+        )
+    return said
