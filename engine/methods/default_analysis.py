@@ -31,10 +31,11 @@ WIDEST_RISKS = 4
 run into the thousands."""
 LEAST_ARM = 0.55
 """An arm's rows, as a share of what equal arms would have. Allocation of 2 to 1 passes."""
-MOST_ARM_TIES, FOLLOWING = 1.5, 0.2
+MOST_ARM_TIES, FOLLOWING = 2, 0.2
 """An arm's mean tie with the other columns, without this share of the strongest: some columns may
 follow from it."""
-CLEAR_TIE = 12
+CLEAR_TIE = 6.6
+"""Chance passes it once in 100."""
 
 
 @dataclass(frozen=True)
@@ -66,11 +67,14 @@ def default_analysis(dataset: Dataset, outcome: Outcome) -> Default:
     ties = np.abs(design.T @ _standardised(signal[:, None])[:, 0]) / np.sqrt(len(design))
     strength = {column: ties[place].max() for column, place in places.items()}
     ranked = sorted(columns, key=lambda column: -strength[column])
-    arms = sorted(_arms(known.train, design, places), key=ranked.index)
-    wanted = [*arms, ranked[0], *(column for column in ranked if strength[column] > Z)]
-    blocks = {column: design[:, places[column]] for column in wanted[:MOST_TRIED]}
+    arms = _arms(known.train, design, places)
+    clear_arms = [arm for arm in arms if strength[arm] > Z]
+    wanted = [*clear_arms, *arms, ranked[0], *(column for column in ranked if strength[column] > Z)]
+    blocks = {
+        column: design[:, places[column]] for column in list(dict.fromkeys(wanted))[:MOST_TRIED]
+    }
     # What follows from a treatment would take its effect away.
-    if arms and strength[arm := arms[0]] > Z:
+    for arm in clear_arms[:1]:
         kept = (c for c in blocks if c in arms or _ties(blocks[arm], blocks[c]).max() < CLEAR_TIE)
         blocks = {column: blocks[column] for column in kept}
     chosen = _fitting(_spaced(known, outcome, MOST_TRIED_ROWS), outcome, blocks)
@@ -78,7 +82,7 @@ def default_analysis(dataset: Dataset, outcome: Outcome) -> Default:
         # The strongest column alone says why nothing fits.
         Regression(dataset, ranked[:1], outcome).fit(dataset.train, dataset.patients)
         chosen = ranked[:1]
-    exposure = min(chosen, key=lambda c: (not (c in arms and strength[c] > Z), -strength[c]))
+    exposure = next(column for column in (*clear_arms, *ranked) if column in chosen)
     adjust = tuple(c.name for c in columns if c in chosen and c is not exposure)
     randomised = tuple(arm.name for arm in arms if arm in chosen)
     return Default(Analysis(exposure=exposure.name, adjust=adjust), randomised, design.shape[1])
@@ -105,16 +109,21 @@ def _ties(one: Floats, other: Floats) -> Floats:
 
 
 def _arms(rows: pd.DataFrame, design: Floats, places: dict[Column, slice]) -> list[Column]:
-    """Find the categories of a few, about equally common levels that nothing else goes with."""
-    found = {}
+    """Find the categories of a few, about equally common levels that little else goes with.
+
+    The likeliest comes first: the one whose levels are the most even, and ties the weakest.
+    """
+    doubts = {}
     for column, place in places.items():
-        if column.is_category and len(column.levels) <= MOST_PAIRED_LEVELS:
-            shares = rows[column.name].value_counts() / len(rows)
-            if shares.min() * len(shares) >= LEAST_ARM:
-                ties = np.sort(np.delete(_ties(design[:, place], design).mean(axis=0), place))
-                usual = ties[: len(ties) - round(FOLLOWING * len(ties))]
-                found[column] = usual.sum() / max(len(usual), 1)
-    return [c for c in sorted(found, key=found.__getitem__) if found[c] < MOST_ARM_TIES][:MOST_ARMS]
+        if not column.is_category or len(column.levels) > MOST_PAIRED_LEVELS:
+            continue
+        counts, even = rows[column.name].value_counts(), len(rows) / len(column.levels)
+        ties = np.sort(np.delete(_ties(design[:, place], design).mean(axis=0), place))
+        usual = ties[: len(ties) - round(FOLLOWING * len(ties))]
+        if counts.min() >= LEAST_ARM * even and usual.sum() <= MOST_ARM_TIES * len(usual):
+            uneven = ((counts - even) ** 2).sum() / even
+            doubts[column] = np.append(ties, uneven).clip(max=CLEAR_TIE).mean()
+    return sorted(doubts, key=doubts.__getitem__)[:MOST_ARMS]
 
 
 def _fitting(dataset: Dataset, outcome: Outcome, blocks: dict[Column, Floats]) -> list[Column]:
