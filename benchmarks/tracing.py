@@ -7,7 +7,6 @@ takes some patients of a large CSV file as the user's table. The rest are the ou
 """
 
 import argparse
-import io
 import runpy
 from collections.abc import Callable
 from pathlib import Path
@@ -18,18 +17,13 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
+from benchmarks.exporting import as_file, default_export
 from engine.data.dataset import Dataset
-from engine.data.encoder import Encoder
 from engine.data.numeric import to_design
-from engine.data.writers import Format, table_bytes
-from engine.generators.protocol import Training
-from engine.generators.registry import GENERATORS
 from engine.ingest.choices import Choices
 from engine.ingest.readers.raw_table import Upload
 from engine.ingest.sources import load_dataset, load_like
 from engine.keys import derive_seed
-from engine.protection.protect import protect
-from engine.protection.request import ExportRequest
 from engine.scores.family import Scoring
 from engine.scores.privacy import PRIVACY
 from engine.verdict.privacy_checks import Mark, check_privacy
@@ -40,9 +34,12 @@ UNSEEN = 2000
 def main() -> None:
     options = _parser().parse_args()
     trace, whole = runpy.run_path(str(options.yardstick))["tracing"], pd.read_csv(options.table)
+    choices = Choices(
+        target=options.target, time=options.time, exposure=options.exposure, adjust=options.adjust
+    )
     figures = {
         (name, patients, draw): measure(
-            whole, options.target, name, patients, derive_seed(options.seed, patients, draw), trace
+            whole, choices, name, patients, derive_seed(options.seed, patients, draw), trace
         )
         for name in options.generators
         for patients in options.patients
@@ -53,38 +50,29 @@ def main() -> None:
 
 @threadpool_limits.wrap(1)
 def measure(
-    whole: pd.DataFrame, target: str, name: str, patients: int, seed: int, trace: Callable
+    whole: pd.DataFrame, choices: Choices, name: str, patients: int, seed: int, trace: Callable
 ) -> dict[str, float]:
     shuffled = whole.sample(frac=1, random_state=seed)
     own, others, reference = (
         shuffled.iloc[rows]
         for rows in np.split(np.arange(len(whole)), [patients, patients + UNSEEN])
     )
-    dataset = load_dataset(_upload(own), Choices(target=target), seed)
-    schema, generator = dataset.schema, GENERATORS[name]
-    encoder = Encoder(schema, dataset.train, dataset.patients)
-    model = generator.fit(encoder.encoded, Training(seed, generator.resolve({})))
-    table = protect(
-        dataset, lambda *asked: encoder.decode(model.sample(*asked)), ExportRequest(), seed
-    )
-    file, members = (
-        pd.read_csv(io.BytesIO(table_bytes(rows, schema, Format.CSV)))
-        for rows in (table.table, dataset.train)
-    )
+    dataset = load_dataset(_upload(own), choices, seed)
+    schema, everyone = dataset.schema, dataset.whole()
+    table = default_export(everyone, name, seed)[0]
+    file = as_file(table, schema)
     numbers = [name for name in others.select_dtypes("number") if name in file]
-    # As they are in the user's file, without pooling.
-    exact = [column.name for column in schema.used if not column.is_category]
-    members = own.merge(members[exact].astype(own[exact].dtypes).drop_duplicates())
     unseen = load_like(_upload(others), schema, tell=lambda _: None)
-    scores = PRIVACY.compute(Scoring(dataset, table.table, seed))
+    # The product's own scores need unseen patients, so they are those of a rehearsal on the split.
+    scores = PRIVACY.compute(Scoring(dataset, default_export(dataset, name, seed)[0], seed))
     differences = file[numbers].corr().fillna(0) - others[numbers].corr()
     return {
-        "outside AUC": trace(file, members, others, reference)["auc"],
+        "outside AUC": trace(file, own, others, reference)["auc"],
         "our Membership": scores.membership_auc or np.nan,
         "Copying": scores.copying or 0,
         "refused": float(bool(check_privacy([scores], len(dataset.test)).marked(Mark.FAIL))),
         "distance to unseen": float(np.nansum(differences**2)),
-        "AUC lost": _auc(dataset, dataset.train, unseen) - _auc(dataset, table.table, unseen),
+        "AUC lost": _auc(dataset, everyone.train, unseen) - _auc(dataset, table, unseen),
     }
 
 
@@ -108,6 +96,9 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--yardstick", type=Path, required=True)
     parser.add_argument("--table", type=Path, required=True)
     parser.add_argument("--target", required=True, help="a column of two classes")
+    parser.add_argument("--time", help="the follow-up time")
+    parser.add_argument("--exposure")
+    parser.add_argument("--adjust", nargs="+", default=[])
     parser.add_argument("--generators", nargs="+", default=["matched", "cart"])
     parser.add_argument("--patients", nargs="+", type=int, default=[300, 500, 1000])
     parser.add_argument("--draws", type=int, default=10)

@@ -14,7 +14,8 @@ GENERATORS = {
             function="engine.generators.matched:fit",
             colour="#057E92",
             seconds=costs.matched,
-            version=2,
+            version=3,
+            reads_analysis=True,
         ),
         Generator(
             name="cart",

@@ -9,6 +9,7 @@ import pandas as pd
 from engine.data.columns import FEWEST_PATIENTS
 from engine.data.dataset import Dataset, digest
 from engine.data.numeric import Floats, Integers, from_matrix, to_matrix
+from engine.data.swapping import FEWEST_ROWS, FEWEST_SPARES
 from engine.errors import Refusal
 from engine.keys import derive_seed
 from engine.protection.quotas import Classes, apportion, within
@@ -22,7 +23,6 @@ MOST_DRAWS = 20
 MOST_DRAWN_A_ROW = 100
 FEWEST_JUDGED = 1000
 """Whether a generator copies is judged on this many rows, however few are exported."""
-FEWEST_RESTORED = 50
 MOST_SPARES = 20_000
 LARGEST_BATCH = 50_000
 OVERSAMPLING = 2
@@ -74,8 +74,7 @@ def protect(dataset: Dataset, draw: Draw, request: ExportRequest, seed: int) -> 
     start = first if shares is None else pool.take(within(pool.classes, quotas))
     restored = chosen
     if wanted.sum() > rows:
-        before, after, points = map(screen.space.place, (start.raw, start.smoothed, safe.smoothed))
-        restored = restore(points, safe.classes, chosen, before, after, secret)
+        restored = restore(safe, chosen, start, dataset.schema, screen.space, secret)
     # Shuffled, so that a row's place does not tell that it is a replacement.
     final = safe.take(np.random.default_rng(secret).permutation(restored))
     fates = np.bincount(start.fates, minlength=len(Fate)).tolist()
@@ -109,9 +108,11 @@ def _check_size(rows: int, most: int | None, shares: Floats | None, classes: Cla
 
 
 def _spares(first: Screened, rows: int, shares: Floats | None) -> int:
-    """How many more safe rows to gather, for restoring the correlations."""
+    """How many more safe rows to gather, for restoring the correlations and effects."""
     untouched = shares is None and not first.changed and (first.fates == Fate.SAFE).all()
-    return 0 if untouched or rows < FEWEST_RESTORED else min(rows // 2, MOST_SPARES)
+    if untouched or rows < FEWEST_ROWS:
+        return 0
+    return int(np.clip(rows // 2, FEWEST_SPARES, MOST_SPARES))
 
 
 def _gather(

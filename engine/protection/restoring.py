@@ -1,4 +1,4 @@
-"""Win back the correlations that protection moved, by choosing among rows that are all safe.
+"""Win back the correlations and effects that protection moved, by choosing among safe rows.
 
 No value is edited, so every rule and guarantee still holds, and the aim is the generator's own
 draw, so nothing more is taken from the real rows.
@@ -6,48 +6,38 @@ draw, so nothing more is taken from the real rows.
 
 import numpy as np
 
+from engine.data.columns import Column, Kind
+from engine.data.dataset import Schema
+from engine.data.effects import Effects, Roles, Scale, main_effects, named_effects
+from engine.data.neighbours import Space
 from engine.data.numeric import Floats, Integers
-
-SHORTLIST = 192
-SWAPS_A_ROUND = 24
-FEWEST_ROUNDS = 30
-CLOSE_ENOUGH = 0.01
-"""Of the squared error that sampling alone leaves in a correlation matrix."""
-LEAST_GAIN = 0.002
+from engine.data.swapping import swap
+from engine.protection.screening import Screened
 
 
 def restore(
-    pool: Floats, classes: Integers, chosen: Integers, before: Floats, after: Floats, seed: int
+    pool: Screened, chosen: Integers, start: Screened, schema: Schema, space: Space, seed: int
 ) -> Integers:
     """Swap some rows of `chosen` for others of `pool` that have the same class.
 
-    Swaps lower the squared error of the rows' first and second moments. The aim has the
-    correlations of `before`, the untouched draw, and the means and spreads of `after`, the same
-    rows smoothed: chasing the spread that capping removed would pile rows up at the caps.
+    The aim has the correlations and the outcome's regressions of `start` untouched, and its means
+    and spreads once smoothed: chasing the spread that capping removed would pile rows up at the
+    caps.
     """
+    before, after, points = map(space.place, (start.raw, start.smoothed, pool.smoothed))
     live = (np.ptp(before, axis=0) > 0) & (np.ptp(after, axis=0) > 0)
-    free = np.setdiff1d(np.arange(len(pool)), chosen)
-    rows, chosen = len(chosen), chosen.copy()
-    if live.sum() < 2 or not len(free):
+    if live.sum() < 2:
         return chosen
     aim = _standardised(before[:, live], before[:, live])
-    points = _standardised(pool[:, live], after[:, live])
-    error = points[chosen].T @ points[chosen] - aim.T @ aim * (rows / len(aim))
-    rng = np.random.default_rng(seed)
-    for _ in range(max(FEWEST_ROUNDS, rows // (8 * SWAPS_A_ROUND))):
-        loss = np.square(error).sum()
-        if loss < CLOSE_ENOUGH * error.size * rows:
-            break
-        # Random shortlists, since the best swaps of all would always be among the extremes.
-        out, into = (rng.choice(len(s), min(SHORTLIST, len(s)), False) for s in (chosen, free))
-        allowed = classes[chosen[out], None] == classes[free[into]]
-        for a, b in _best_swaps(points[chosen[out]], points[free[into]], allowed, error):
-            leaving, entering = points[chosen[out[a]]], points[free[into[b]]]
-            error += np.outer(entering, entering) - np.outer(leaving, leaving)
-            chosen[out[a]], free[into[b]] = free[into[b]], chosen[out[a]]
-        if np.square(error).sum() > loss * (1 - LEAST_GAIN):
-            break
-    return chosen
+    return swap(
+        _standardised(points[:, live], after[:, live]),
+        aim.T @ aim * (len(chosen) / len(aim)),
+        pool.classes,
+        chosen,
+        np.random.default_rng(seed),
+        pool.smoothed,
+        _effects(start.raw, schema),
+    )
 
 
 def _standardised(points: Floats, like: Floats) -> Floats:
@@ -55,22 +45,22 @@ def _standardised(points: Floats, like: Floats) -> Floats:
     return np.column_stack([(points - like.mean(axis=0)) / like.std(axis=0), np.ones(len(points))])
 
 
-def _best_swaps(
-    leaving: Floats, entering: Floats, allowed: np.ndarray, error: Floats
-) -> list[tuple[int, int]]:
-    """Greedy swaps. Trading a for b changes ‖E‖² by 2(bᵀEb − aᵀEa) + |a|⁴ + |b|⁴ − 2(a·b)²."""
-    both, split = np.vstack([leaving, entering]), len(leaving)
-    kernel = np.square(both @ both.T)
-    own = kernel.diagonal()
-    cost = np.where(allowed, own[:split, None] + own[split:] - 2 * kernel[:split, split:], np.inf)
-    pull = 2 * np.einsum("ij,ij->i", both @ error, both)
-    swaps = []
-    for _ in range(SWAPS_A_ROUND):
-        change = cost + pull[split:] - pull[:split, None]
-        a, b = divmod(int(change.argmin()), len(entering))
-        if change[a, b] >= 0:
-            break
-        swaps.append((a, b))
-        pull += 2 * (kernel[split + b] - kernel[a])
-        cost[a], cost[:, b] = np.inf, np.inf
-    return swaps
+def _effects(drawn: Floats, schema: Schema) -> list[Effects]:
+    if schema.outcome is None:
+        return []
+    place = {column.name: index for index, column in enumerate(schema.used)}
+    roles = Roles(
+        tuple(map(_scale, schema.used)),
+        place[schema.outcome.name],
+        schema.outcome.positive_code,
+        place.get(schema.time or ""),
+        tuple(place[name] for name in schema.analysis.names) if schema.analysis else (),
+    )
+    owners = np.arange(len(drawn))
+    return [*named_effects(drawn, roles, owners), *main_effects(drawn, roles, owners)]
+
+
+def _scale(column: Column) -> Scale:
+    if not column.is_category:
+        return Scale.NUMBER
+    return Scale.LEVELS if column.kind is Kind.NOMINAL else Scale.RANKS

@@ -23,7 +23,7 @@ from engine.study.results import Results
 from engine.study.spec import Study
 
 ENCODING_VERSION = 1
-PROTECTION_VERSION = 1
+PROTECTION_VERSION = 2
 
 
 @dataclass(frozen=True)

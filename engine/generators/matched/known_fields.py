@@ -40,6 +40,10 @@ class KnownFields:
         if len(self.loadings) and len(self.inputs) > start:
             self._factors += self.loadings[:, start : len(self.inputs)] @ self.inputs[start:]
 
+    def matrix(self) -> Floats:
+        """Give the finished table, with its fields in the encoded order."""
+        return np.array([self.values[index] for index in range(len(self.values))]).T
+
     def factors(self) -> Floats:
         """Score each row on the table's common factors, as far as these fields show them."""
         if len(self.inputs) < FEWEST_FACTOR_INPUTS:

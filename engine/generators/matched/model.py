@@ -8,12 +8,15 @@ import numpy as np
 
 from engine.data.encoder import Encoded
 from engine.data.numeric import Floats
+from engine.data.swapping import FEWEST_ROWS, FEWEST_SPARES
 from engine.generators.matched.aims import all_pairs, powers, shrunk
 from engine.generators.matched.calibration import Calibration, Earlier
 from engine.generators.matched.categories import CategoryModel
 from engine.generators.matched.caution import Exposure
 from engine.generators.matched.correlations import Variables
 from engine.generators.matched.factors import loadings_of
+from engine.generators.matched.follow_up import FollowUpModel, PlainModel
+from engine.generators.matched.keeping import Keeping
 from engine.generators.matched.known_fields import (
     MOST_STUDIED_ROWS,
     KnownFields,
@@ -31,7 +34,7 @@ from engine.generators.protocol import Training, Value
 # Rows are drawn and calibrated in blocks, which keeps memory flat and time linear.
 LARGEST_BLOCK = 20_000
 # Ranks and correlations mean little in fewer rows, so a smaller sample is cut from this many.
-SMALLEST_BLOCK = 50
+SMALLEST_BLOCK = FEWEST_ROWS
 ATTEMPTS = 4
 # A squared error, in units of sampling variance, that is not worth another attempt.
 ENOUGH = 0.25
@@ -44,7 +47,7 @@ TOLERABLE_CLASS_MISS = 0.08
 MODELLED = 20
 MOST_MODELLED_CELLS = 1_000_000
 
-FieldModel = CategoryModel | NumberModel | SpikedModel
+FieldModel = PlainModel | FollowUpModel
 
 
 @dataclass(frozen=True)
@@ -68,13 +71,24 @@ class Matched:
     loadings: Floats
     smallest_block: int
     facts: dict[str, Value] = field(default_factory=dict)
+    keeping: Keeping | None = None
 
     def sample(self, rows: int, seed: int) -> Floats:
         rng = np.random.default_rng(seed)
         sample = np.empty((max(rows, self.smallest_block), len(self.parts)), order="F")
         for block in np.array_split(sample, -(-len(sample) // LARGEST_BLOCK)):
-            block[:] = self._best_block(len(block), rng)
+            block[:] = self._kept(self._best_block(len(block), rng), rng)
         return sample[:rows]
+
+    def _kept(self, block: Floats, rng: np.random.Generator) -> Floats:
+        if self.keeping is None:
+            return block
+        spares = _uncalibrated(self.parts, max(len(block), FEWEST_SPARES), self.loadings, rng)
+        variables = {
+            part.index: calibration.variables
+            for part, calibration in zip(self.parts, self.calibrations, strict=True)
+        }
+        return self.keeping.apply(block, spares.matrix(), variables, rng)
 
     def _best_block(self, rows: int, rng: np.random.Generator) -> Floats:
         """A target that the other fields nearly decide has few rows to redraw, and may miss its
@@ -97,7 +111,16 @@ class Matched:
             errors.append(calibration.apply(values, present, redraw, earlier, rng))
             earlier.add(calibration.variables.powers(values, present))
             known.add(part.index, part.margin, values)
-        return np.array([known.values[index] for index in range(len(self.parts))]).T, errors
+        return known.matrix(), errors
+
+
+def _uncalibrated(
+    parts: list[Part], rows: int, loadings: Floats, rng: np.random.Generator
+) -> KnownFields:
+    known = KnownFields(rows, loadings)
+    for part in parts:
+        known.add(part.index, part.margin, part.draw(known, rng)[0])
+    return known
 
 
 def fit(table: Encoded, training: Training) -> Matched:
@@ -105,14 +128,14 @@ def fit(table: Encoded, training: Training) -> Matched:
 
     A class that needs many predictors to agree at once (every test normal) then comes out too rare.
     """
-    order = _order(table)
-    model = _fit_in_order(table, order, training.seed)
+    order, seed = _order(table), training.seed
+    model = _fit_in_order(table, order, seed)
     if (
         order[-1] == table.target
         and table.fields[order[-1]].is_category
-        and _misses_a_class(model, table, training.seed)
+        and _misses_a_class(model, table, seed)
     ):
-        return _fit_in_order(table, [order[-1], *order[:-1]], training.seed)
+        return _fit_in_order(table, [order[-1], *order[:-1]], seed)
     return model
 
 
@@ -126,6 +149,7 @@ def _misses_a_class(model: Matched, table: Encoded, seed: int) -> bool:
 
 
 def _fit_in_order(table: Encoded, order: list[int], seed: int) -> Matched:
+    """Fit the fields of `order`, and then any follow-up time."""
     real, exposure = KnownFields(len(table.values)), Exposure.of(table)
     # A random order makes any prefix of the rows a fair sample, however the file was sorted.
     shuffle = np.random.default_rng(seed).permutation(real.rows)
@@ -133,31 +157,51 @@ def _fit_in_order(table: Encoded, order: list[int], seed: int) -> Matched:
     # The seed is printed in reports. Mixed with the real rows, it cannot be used to undo the noise.
     rng = np.random.default_rng([seed, zlib.crc32(table.values.T.ravel().data)])
     responses = {}
-    for index in order:
+    for index in [*order, *_follow_up(table)]:
         values, present = table.values[shuffle, index], real.present(table.fields[index])
         rows = np.flatnonzero(present) if present.any() else np.arange(real.rows)
-        learning = Learning(exposure.caution(is_target=index == table.target), patients, rng)
+        caution = exposure.caution(is_target=index in (table.target, table.time))
+        learning = Learning(caution, patients, rng)
         responses[index] = learning.response(table.fields[index], values, rows)
         real.add(index, responses[index].margin, values)
     trust = [response.learning.caution.trust for response in responses.values()]
     loadings = loadings_of(real, exposure.patients) if min(trust) < 1 else None
     known, parts = KnownFields(real.rows, loadings), []
     for index, response in responses.items():
-        model = _fit_field(known, response, last=index == order[-1])
+        model: FieldModel
+        if index == table.time and table.target is not None:
+            model = FollowUpModel.fit(known, response, table.target, _fit_field)
+        else:
+            model = _fit_field(known, response, last=index == order[-1])
         parts.append(Part(index, response.margin, model, Limits.fit(known, response)))
         known.add(index, response.margin, response.values)
-    calibrations = _calibrations(known, parts, trust, exposure, rng)
+    variables = [Variables.of(margin) for margin in known.margins.values()]
+    regression = _regression(known, variables)
+    # Where calibration aims at the logistic regression already, no rows need be traded for it.
+    keeping = Keeping.fit(table, with_main_effects=regression is None)
+    calibrations = _calibrations(known, parts, variables, trust, exposure, rng)
+    calibrations[-1] = replace(calibrations[-1], regression=regression)
     facts: dict[str, Value] = {"margin_noise": round(exposure.blur.noise, 2)}
-    return Matched(parts, calibrations, known.loadings, min(SMALLEST_BLOCK, known.rows), facts)
+    facts |= keeping.facts if keeping else {}
+    smallest = min(SMALLEST_BLOCK, known.rows)
+    return Matched(parts, calibrations, known.loadings, smallest, facts, keeping)
 
 
-def _fit_field(known: KnownFields, response: Response, *, last: bool) -> FieldModel:
+def _fit_field(known: KnownFields, response: Response, *, last: bool = False) -> PlainModel:
     if response.margin.is_discrete:
         # Boosting is slow, so it is kept for the field that classifiers will be asked to predict.
         return CategoryModel.fit(known, response, boost=last)
     if spike := find_spike(known, response):
         return SpikedModel.fit(known, response, spike)
     return NumberModel.fit(known, response)
+
+
+def _follow_up(table: Encoded) -> list[int]:
+    """The time's field, after that of its gaps."""
+    if table.time is None:
+        return []
+    flag = table.fields[table.time].gap_flag
+    return [table.time] if flag is None else [flag, table.time]
 
 
 def _order(table: Encoded) -> list[int]:
@@ -168,6 +212,7 @@ def _order(table: Encoded) -> list[int]:
     """
     widths = [0 if column.ordered else len(column.labels) for column in table.fields]
     order = sorted(range(len(widths)), key=lambda index: -widths[index])
+    order = [index for index in order if index not in _follow_up(table)]
     target = table.target
     if target is None:
         # Where no target is named, a category at the end of the table is usually the outcome.
@@ -185,27 +230,28 @@ def _order(table: Encoded) -> list[int]:
 def _calibrations(
     real: KnownFields,
     parts: list[Part],
+    variables: list[Variables],
     trust: list[float],
     exposure: Exposure,
     rng: np.random.Generator,
 ) -> list[Calibration]:
-    variables = [Variables.of(margin) for margin in real.margins.values()]
     widths, observed = list(map(len, variables)), all_pairs(real, variables)
     aims = observed.correlations
     if min(trust) < 1 < sum(widths):
         affordable = max(MOST_MODELLED_CELLS // sum(widths), real.rows)
-        draw = KnownFields(min(affordable, MODELLED * real.rows, LARGEST_BLOCK), real.loadings)
-        for part in parts:
-            draw.add(part.index, part.margin, part.draw(draw, rng)[0])
+        rows = min(affordable, MODELLED * real.rows, LARGEST_BLOCK)
+        draw = _uncalibrated(parts, rows, real.loadings, rng)
         modelled, visits = all_pairs(draw, variables), real.rows / exposure.patients
         aims = shrunk(observed, modelled, np.repeat(trust, widths), exposure.axes, visits)
     aimed = observed.varies & (observed.counts >= FEWEST_PAIRED_ROWS)
-    calibrations = [
+    return [
         Calibration.fit(own, aims[start:end, :start], aimed[start:end, :start], exposure.slack)
         for own, (start, end) in zip(variables, pairwise(np.cumsum([0, *widths])), strict=True)
     ]
+
+
+def _regression(real: KnownFields, variables: list[Variables]) -> RegressionAim | None:
     last = variables[-1]
     if len(last) == 1 and len(last.margin.field.labels) == 2:
-        regression = RegressionAim.fit(powers(real, variables, slice(MOST_STUDIED_ROWS)))
-        calibrations[-1] = replace(calibrations[-1], regression=regression)
-    return calibrations
+        return RegressionAim.fit(powers(real, variables, slice(MOST_STUDIED_ROWS)))
+    return None

@@ -1,0 +1,78 @@
+"""Each row's pull on the coefficients of a linear, logistic or Cox regression.
+
+These are the efficient scores, with the intercept or the baseline hazard profiled out. Libraries
+give them only for the rows that they fitted. Here some rows are `members`, and the others are
+candidates, whose pull is what they would add by joining.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logit
+
+from engine.data.neighbours import Booleans
+from engine.data.numeric import Floats
+
+INTERCEPT_STEPS = 8
+# Of a log odds or a log hazard. It keeps an extreme row's exponential finite.
+LARGEST_RISK = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Slope:
+    """Of the members' log likelihood, at some coefficients."""
+
+    pulls: Floats
+    """Rows × terms. Those of the members add up to the gradient."""
+    information: Floats
+    residuals: Floats
+
+
+def linear(design: Floats, risks: Floats, outcome: Floats, members: Booleans) -> Slope:
+    """Take the residuals' variance as 1."""
+    residuals = outcome[:, 0] - risks
+    return _profiled(design, residuals - residuals[members].mean(), members * 1.0)
+
+
+def logistic(design: Floats, risks: Floats, outcome: Floats, members: Booleans) -> Slope:
+    events = outcome[:, 0]
+    share = events[members].mean()
+    intercept = logit(np.clip(share, 1e-6, 1 - 1e-6)) - risks[members].mean()
+    for _ in range(INTERCEPT_STEPS):
+        chances = expit(risks[members] + intercept)
+        step = (share - chances.mean()) / (np.mean(chances * (1 - chances)) + 1e-9)
+        intercept += np.clip(step, -2, 2)
+    chances = expit(risks + intercept)
+    return _profiled(design, events - chances, (chances * (1 - chances) + 1e-12) * members)
+
+
+def cox(design: Floats, risks: Floats, outcome: Floats, members: Booleans) -> Slope:
+    """Give the score residuals (Lin and Wei 1989), with Breslow's rule for ties.
+
+    `outcome` has two columns: the event, and the time.
+    """
+    events, times = outcome.T
+    order = np.argsort(times, kind="stable")
+    _, starts, places = np.unique(times[order], return_index=True, return_inverse=True)
+    places = places[np.argsort(order)]
+    hazards = np.exp(np.clip(risks - risks[members].mean(), -LARGEST_RISK, LARGEST_RISK))
+    weights = hazards * members
+
+    def still_at_risk(values: Floats) -> Floats:
+        return values[order][::-1].cumsum(axis=0)[::-1][starts]
+
+    at_risk = still_at_risk(weights) + 1e-300
+    means = still_at_risk(design * weights[:, None]) / at_risk[:, None]
+    counts = np.bincount(places, events * members)
+    steps = counts / at_risk
+    residuals = events - hazards * steps.cumsum()[places]
+    passed = (means * steps[:, None]).cumsum(axis=0)[places]
+    pulls = design * residuals[:, None] - events[:, None] * means[places]
+    pulls += hazards[:, None] * passed
+    information = (design.T * ((events - residuals) * members)) @ design
+    return Slope(pulls, information - (means.T * counts) @ means, residuals)
+
+
+def _profiled(design: Floats, residuals: Floats, weights: Floats) -> Slope:
+    centred = design - weights @ design / weights.sum()
+    return Slope(centred * residuals[:, None], (centred.T * weights) @ centred, residuals)
