@@ -67,6 +67,8 @@ if any(result.cell.generator == "matched" for result in view.results.cells):
         "The distance to the test rows favours nobody."
     )
 with st.container(horizontal=True):
+    if view.results.schema.outcome:
+        st.page_link("pages/conclusions.py", label="See the analysis", icon=":material/balance:")
     st.page_link("pages/correlations.py", label="See what was lost", icon=":material/grid_on:")
     st.page_link(
         "pages/privacy.py",

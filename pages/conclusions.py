@@ -4,7 +4,7 @@ import streamlit as st
 
 from engine.data.outcome import Survival
 from engine.figures.effects import baseline_table, effects_table, forest_plot, subgroup_table
-from pages.parts.results.analysis import pick_analysis, pick_event
+from pages.parts.results.analysis import pick_analysis, pick_event, usual_analysis
 from pages.parts.results.rules import rules_editor
 from pages.parts.shell import captions, show
 from pages.parts.shell.text import literal
@@ -33,7 +33,8 @@ if effects.open:
         if analysis is None:
             show.empty("Choose an exposure.")
         # The default is asked for as such, so that it is judged here as in the verdict.
-        chosen = (None, ()) if analysis == view.analysis(event) else dict(analysis).values()
+        is_usual = analysis == usual_analysis(view, event)
+        chosen = (None, ()) if is_usual else (analysis.exposure, analysis.adjust)
         with show.refusals():
             found = view.once(view.conclusions, result, *chosen, event)
             if found.message:

@@ -161,8 +161,7 @@ class Comparison(Memo):
         self, generator: Chosen = None, by: str | None = None, columns: Sequence[str] = ()
     ) -> Baseline:
         """Describe each arm of the whole file and the first table: by default, as analysed."""
-        usual = self.analysis()
-        chosen = _named(by or usual.exposure, columns or usual.names)
+        chosen = _named(by or self.analysis().exposure, columns or self.analysis().names)
         return baseline(self.dataset, self.table(generator), str(chosen.exposure), chosen.adjust)
 
     def subgroups(

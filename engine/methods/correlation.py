@@ -62,8 +62,9 @@ def compare(real: Floats, synthetic: Floats, schema: Schema) -> Difference:
 
 def target_pairs(schema: Schema) -> np.ndarray:
     """Mark the rows of the features in the target's columns of the matrix."""
-    is_target = np.array([v.column.name == schema.target for v in variables(schema.used)])
-    return np.outer(~is_target, is_target)
+    names = [variable.column.name for variable in variables(schema.used)]
+    is_feature = [name not in (schema.target, schema.time) for name in names]
+    return np.outer(is_feature, [name == schema.target for name in names])
 
 
 def column_pairs(schema: Schema) -> np.ndarray:

@@ -21,7 +21,8 @@ MEAN_SHIFT = Score(
     "effect_shift",
     "Effect shift",
     "How far the analysis's coefficients lie from the real ones, on average, in real standard "
-    "errors. Another sample of as many patients would get about 1.1.",
+    "errors. Another sample of as many patients would get about 1.1. matched aims at a named "
+    "analysis, so this score favours it.",
     LOWER,
     ".2f",
     0,

@@ -21,11 +21,16 @@ def pick_event(view: Comparison) -> str | None:
     )
 
 
-def pick_analysis(view: Comparison, event: str | None) -> Analysis | None:
-    schema, usual = view.results.schema, Analysis()
-    names = [c.name for c in schema.used if c.name not in schema.needed_outcome().names]
+def usual_analysis(view: Comparison, event: str | None) -> Analysis:
+    """Give the run's analysis, or an empty one where no default can be fitted."""
     with suppress(Refusal):
-        usual = view.analysis(event)
+        return view.analysis(event)
+    return Analysis()
+
+
+def pick_analysis(view: Comparison, event: str | None) -> Analysis | None:
+    schema, usual = view.results.schema, usual_analysis(view, event)
+    names = [c.name for c in schema.used if c.name not in schema.needed_outcome().names]
     first = names.index(usual.exposure) if usual.exposure else None
     exposure = st.selectbox(
         "Exposure", names, first, key="exposure", bind="query-params", width=220

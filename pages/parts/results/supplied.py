@@ -33,7 +33,7 @@ def supply_table(view: Comparison) -> None:
             "Which real rows did its maker never see?",
             [NONE, FILE, TEST],
             captions=[
-                "F1 and privacy are withheld: on rows that it saw, they would flatter it.",
+                "Prediction and privacy are withheld: rows that it saw would flatter it.",
                 "A new run trains every generator on the whole table, and tests "
                 "them all on that file.",
                 "True of a table made from the output of `synthscope data` with this run's seed.",
