@@ -17,8 +17,9 @@ from benchmarks.drivers.browser import (
     tick_only,
     visit,
 )
-from benchmarks.drivers.running import finish
+from benchmarks.drivers.running import finish, stop_runner
 from engine.store import runs
+from engine.store.database import Store
 from engine.study.plan import plan_study
 from engine.study.spec import Study
 from tests.export.exporting import split_trial
@@ -31,22 +32,30 @@ def set_column(page, name):
     settle(page)
 
 
+def set_value(page, label, value):
+    """By the label as it is shown, since the field's own name is escaped for Markdown."""
+    field = page.get_by_test_id("stNumberInput").filter(has_text=label).locator("input")
+    field.fill(str(value))
+    field.press("Enter")
+    settle(page)
+
+
 def test_a_cohort_is_changed_seen_to_follow_and_downloaded(server, page, tmp_path):
     study = Study(datasets=["trial.csv"], generators=["matched"], replicates=1)
     finish(server.store, runs.add(server.store, study, [plan_study(study, split_trial(1000))]))
     page.goto(f"{server.url}/what_if")
     tab(page, "Change the cohort")
     set_column(page, "diabetes")
-    enter(page, "diabetes = yes (%)", 40)
-    enter(page, "diabetes = no (%)", 40)
+    set_value(page, "diabetes = yes (%)", 40)
+    set_value(page, "diabetes = no (%)", 40)
     button(page, "Make this cohort").click()
     expect(page.get_by_text("add up to 80.0%, not 100%")).to_be_visible()
-    enter(page, "diabetes = no (%)", 60)
+    set_value(page, "diabetes = no (%)", 60)
     set_column(page, "age")
-    enter(page, "Mean of age", 88)
+    set_value(page, "Mean of age", 88)
     button(page, "Make this cohort").click()
     expect(page.get_by_text("Ask for a smaller change")).to_be_visible()
-    enter(page, "Mean of age", 70)
+    set_value(page, "Mean of age", 70)
     button(page, "Make this cohort").click()
     finished(page)
     rows = page.locator(".ss-table").first.get_by_role("row")
@@ -61,8 +70,9 @@ def test_a_cohort_is_changed_seen_to_follow_and_downloaded(server, page, tmp_pat
     assert (table.diabetes == "yes").mean() == pytest.approx(0.4, abs=0.015)
 
 
-def test_a_class_runs_the_trial_sweeps_its_size_and_swaps_its_arms(store, page):
+def test_a_class_runs_the_trial_sweeps_its_size_and_swaps_its_arms(store, page, request):
     with Server(store, "--demo") as server:
+        request.addfinalizer(lambda: stop_runner(Store(store.home.with_name("home-demo"))))
         page.goto(server.url)
         settle(page)
         choose(page, "Structure", "trial")
