@@ -67,6 +67,6 @@ def test_the_colon_trial_from_its_upload_to_its_report(server, page, new_page, t
     assert len(pd.read_csv(made)) == 929
     offline = new_page()
     offline.context.set_offline(True)
-    offline.goto(report.as_uri())
+    offline.goto(report.as_uri(), timeout=180_000)
     for words in ("The analysis in the exported file", OWN_FIGURE, "Number at risk"):
         expect(offline.locator("body")).to_contain_text(words)

@@ -106,7 +106,10 @@ def test_real_errors_count_patients_not_rows():
     by_rows, by_patients = (
         np.log(one.high / one.low) for one in (effect.synthetic.interval, effect.real)
     )
-    assert by_patients / by_rows == pytest.approx(np.sqrt(5), rel=0.15)
+    model = dataset.schema.outcome.regression(dataset.train, dataset.train[["pressure"]].to_numpy())
+    clustered = model.fit(disp=False, cov_type="cluster", cov_kwds={"groups": dataset.patients})
+    assert by_patients == pytest.approx(2 * 1.959964 * clustered.bse[0])
+    assert by_patients > 1.5 * by_rows
 
 
 def test_a_smaller_sample_has_fewer_patients_not_fewer_visits():
