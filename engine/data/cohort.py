@@ -68,7 +68,7 @@ class Cohort(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True)
             levels = [f"{level} {share:.1%}" for level, share in asked.items()]
             rest = [level for level in schema.column(name).levels if level not in asked]
             if rest and sum(asked.values()) < 1 - ROUNDING:
-                levels.append("the others in proportion" if rest[1:] else f"{rest[0]} the rest")
+                levels.append("the others in proportion" if rest[1:] else f"the rest {rest[0]}")
             said.append(f"{name}: {', '.join(levels)}")
         return "; ".join([*said, *(f"{name}: mean {m:g}" for name, m in self.means.items())])
 

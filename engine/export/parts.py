@@ -79,10 +79,10 @@ class Parts:
         if not self.is_rehearsed:
             return ""
         return (
-            "This file learnt from all the patients, so none was left to test it on. The checks "
-            "that need unseen patients, prediction and pMSE are those of a rehearsal: the same "
-            "export, made from the training patients and tested on the rest. Its matches with "
-            "patients, correlations, rules and analysis are the file's own."
+            "This file learnt from all the patients, so none was left to test it on. Prediction, "
+            "pMSE and the checks that need unseen patients are those of a rehearsal: the same "
+            "export, made from the training patients and tested on the rest. The matches with "
+            "patients, the correlations, the rules and the analysis are the file's own."
         )
 
     def record(self) -> tuple[dict[str, Value], list[str]]:
