@@ -21,7 +21,7 @@ WHOLE, TRAINING = "Whole file", "Training rows"
 
 def forest_plot(found: Conclusions, result: CellResult) -> go.Figure:
     effects, outcome = found.effects, found.outcome
-    series = [
+    series: list[tuple[str, str, str, Sequence[Interval | None]]] = [
         (WHOLE, REAL_COLOUR, "diamond", [e.whole for e in effects]),
         *[(TRAINING, REAL_COLOUR, "circle-open", [e.real for e in effects])] * (not found.is_whole),
         (

@@ -107,7 +107,7 @@ def _scale(column: Column) -> Floats | None:
 
 def _number(column: Column, values: Floats) -> Coding:
     spread = float(np.nan_to_num(pd.Series(values).std())) or 1.0
-    rounded = 10.0 ** np.round(np.log10(spread))
+    rounded = 10.0 ** round(float(np.log10(spread)))
     unit = 1.0 if PLAIN_SPREADS[0] <= spread < PLAIN_SPREADS[1] else rounded
     word = "day" if column.kind is Kind.DATE else "unit"
     said, drawn = (

@@ -135,7 +135,9 @@ def test_a_run_takes_the_frames_labels_draws_every_figure_and_is_listed(frame, s
     assert Workspace(store).run(run.run).dataset_names() == ["Ward"]
     assert list(run.scores["generator"]) == ["matched"]
     arguments = {"pair": ("age", 7), "distribution": ("ward",)}
-    for name in (name for name in dir(run.figures) if not name.startswith("_")):
+    with pytest.raises(synthscope.Refusal, match="need a follow-up time"):
+        run.figures.survival()
+    for name in {name for name in dir(run.figures) if not name.startswith("_")} - {"survival"}:
         assert getattr(run.figures, name)(*arguments.get(name, ())).data
 
 
