@@ -52,6 +52,7 @@ def cohort_advice(rows: int, effective: float, noise: float) -> list[str]:
         f"This cohort rests on the equivalent of {effective:,.0f} real patients.",
         f"Multiply standard errors computed from it by about {cohort_factor(rows, effective):.2f}, "
         f"which is sqrt(1 + {rows}/{effective:.0f}). More synthetic rows add no evidence.",
+        "That allows for chance alone: the generator may also weaken or distort effects.",
     ]
     if noise:
         said.append(
