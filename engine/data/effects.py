@@ -20,6 +20,8 @@ from engine.data.numeric import Floats, Integers
 # Coefficients for each patient. Every one that is kept leans a little toward those patients.
 MOST_NAMED, MOST_MAIN_EFFECTS, MOST_DETAIL = 0.25, 0.12, 0.08
 MOST_TERMS = 150
+# Main effects take a fit for each column, which is too slow in a larger table.
+MOST_CELLS = 2_000_000
 MOST_RANKS = 10
 FEW_GAPS = 0.01
 # Shares of the well-recorded columns, the weakest first.
@@ -53,6 +55,11 @@ class Roles:
     time: int | None
     named: tuple[int, ...]
     """The exposure, then the columns to adjust for."""
+
+    @property
+    def lacks_event(self) -> bool:
+        """Tell whether the target has classes, and none that counts as the event."""
+        return self.positive is None and self.scales[self.target] is not Scale.NUMBER
 
     @property
     def likelihood(self) -> Likelihood:
@@ -143,7 +150,7 @@ def named_effects(table: Floats, roles: Roles, owners: Integers) -> list[Effects
     """
     if not roles.named:
         return []
-    if roles.positive is None and roles.scales[roles.target] is not Scale.NUMBER:
+    if roles.lacks_event:
         codes = table[:, roles.target]
         roles = replace(roles, positive=int(np.bincount(codes[codes >= 0].astype(int)).argmax()))
     designs: list[Design] = []
@@ -164,7 +171,7 @@ def main_effects(table: Floats, roles: Roles, owners: Integers) -> list[Effects]
     are kept: the well-recorded columns without the strongest, which tend to be scores and sequels
     that nobody adjusts for.
     """
-    if roles.positive is None and roles.scales[roles.target] is not Scale.NUMBER:
+    if roles.lacks_event or table.size > MOST_CELLS:
         return []
 
     def fitted(columns: Sequence[int]) -> Effects | None:

@@ -4,6 +4,8 @@ No value is edited, so every rule and guarantee still holds, and the aim is the 
 draw, so nothing more is taken from the real rows.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from engine.data.columns import Column, Kind
@@ -13,6 +15,9 @@ from engine.data.neighbours import Space
 from engine.data.numeric import Floats, Integers
 from engine.data.swapping import swap
 from engine.protection.screening import Screened
+
+# Capping moves a skewed column's effect, and winning all of it back would bend the correlations.
+MAIN_EFFECTS_SHARE = 0.25
 
 
 def restore(
@@ -57,7 +62,9 @@ def _effects(drawn: Floats, schema: Schema) -> list[Effects]:
         tuple(place[name] for name in schema.analysis.names) if schema.analysis else (),
     )
     owners = np.arange(len(drawn))
-    return [*named_effects(drawn, roles, owners), *main_effects(drawn, roles, owners)]
+    main = main_effects(drawn, roles, owners)
+    lighter = [replace(aim, weight=MAIN_EFFECTS_SHARE * aim.weight) for aim in main]
+    return [*named_effects(drawn, roles, owners), *lighter]
 
 
 def _scale(column: Column) -> Scale:
