@@ -6,6 +6,8 @@ from enum import StrEnum
 
 from pydantic import BaseModel, ConfigDict
 
+from engine.data.spellings import Spelling
+
 
 class Kind(StrEnum):
     CONTINUOUS = "continuous"
@@ -69,6 +71,7 @@ class Column(BaseModel):
     """Where a number was cut into this column's two levels; the second starts at it."""
     commonest: tuple[str, ...] = ()
     """Of a nominal column with very many levels, those that get an indicator in the scores."""
+    spelling: Spelling = Spelling()
 
     @property
     def used(self) -> bool:

@@ -13,6 +13,7 @@ from engine.data.columns import Column, Kind
 from engine.data.numeric import Integers
 from engine.data.outcome import Outcome, outcome_in
 from engine.data.outsider import Outsider
+from engine.data.spellings import Origin, Spelling
 from engine.errors import Refusal
 from engine.keys import derive_key
 
@@ -41,6 +42,7 @@ class Schema(BaseModel, frozen=True):
     """Whom the privacy checks stand in for."""
     notes: tuple[str, ...] = ()
     """What preparing the table changed or set aside, in sentences for the user."""
+    origin: Origin | None = None
 
     @property
     def used(self) -> tuple[Column, ...]:
@@ -50,7 +52,8 @@ class Schema(BaseModel, frozen=True):
     def written(self) -> tuple[Column, ...]:
         """List an export's columns: the used ones, and the constant and empty ones put back."""
         back = (Kind.CONSTANT, Kind.EMPTY)
-        return tuple(c for c in self.columns if c.used or (c.kind in back and not c.left_out))
+        kept = (c for c in self.columns if c.used or (c.kind in back and not c.left_out))
+        return tuple(column for column in kept if not column.spelling.is_second)
 
     @property
     def predictors(self) -> tuple[Column, ...]:
@@ -73,7 +76,7 @@ class Schema(BaseModel, frozen=True):
 
     def bare(self) -> "Schema":
         """Keep only what tasks compute from. The rest describes the user's file."""
-        unread = {"header": None, "missing_codes": ()}
+        unread = {"header": None, "missing_codes": (), "spelling": Spelling()}
         columns = tuple(column.model_copy(update=unread) for column in self.used)
         return Schema(
             name="", columns=columns, target=self.target, positive=self.positive, time=self.time

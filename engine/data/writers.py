@@ -1,149 +1,132 @@
-"""A table as the bytes of a file, with the user's names, order and labels."""
+"""A table as the bytes of a file, with the user's names, order, labels and spelling."""
 
 import io
 import re
-from collections.abc import Callable
-from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.data.columns import BLANK, Column, Kind
+from engine.data.columns import Column
 from engine.data.dataset import Schema
+from engine.data.formats.cells import (
+    NO_VALUE,
+    are_all_gaps,
+    by_level,
+    coded_cells,
+    gap_cells,
+    labels_of,
+    marked_column,
+    spelled_cells,
+    typed_cells,
+)
+from engine.data.formats.sheets import workbook_bytes
+from engine.data.formats.statistical import statistical_bytes
+from engine.data.spellings import Origin, Spelling
 from engine.errors import Refusal
 
-NO_VALUE = "NA"
-EXCEL_ROWS = 1_048_575
-EXCEL_FIRST_DAY = datetime(1900, 3, 1)
-# Without leading zeros and within a float's digits, so that writing it as a number loses nothing.
-NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d*[1-9])?", re.ASCII)
 FORMULA = re.compile(r"(?![-+/ ]+$|[-+]ve$|[-+]\d*[.,]?\d+$)\s*[-+=@]", re.IGNORECASE)
+ANY_SEPARATOR = ",;\t"
+"""A spreadsheet may split at any of these, and would then see a formula inside a label."""
 
 
 class Format(StrEnum):
     CSV = "csv"
     XLSX = "xlsx"
     PARQUET = "parquet"
+    SPSS = "sav"
+    STATA = "dta"
+    SAS = "xpt"
 
 
 def format_of(path: Path) -> Format:
     try:
         return Format(path.suffix.lower().removeprefix("."))
     except ValueError:
+        *endings, last = (f".{format}" for format in Format)
         raise Refusal(
-            f"The file to write must end in .csv, .xlsx or .parquet; got {path.name}."
+            f"The file to write must end in {', '.join(endings)} or {last}; got {path.name}."
         ) from None
 
 
-def table_bytes(table: pd.DataFrame, schema: Schema, format: Format) -> bytes:
-    """Write a table as a file. The same table always gives the same bytes."""
-    write = {Format.CSV: _csv, Format.XLSX: _xlsx, Format.PARQUET: _parquet}[format]
-    return write(table, list(schema.written))
+def table_bytes(table: pd.DataFrame, schema: Schema, format: Format, plain: bool = False) -> bytes:
+    """Write a table as a file. The same table always gives the same bytes.
+
+    A file in the real file's format is spelled as that was, unless it is to be `plain`.
+    """
+    columns, origin = list(schema.written), None if plain else schema.origin
+    is_own = origin is not None and origin.format == format
+    if format is Format.CSV:
+        return _csv(table, columns, origin if is_own else None)
+    if format is Format.XLSX:
+        return workbook_bytes(table, columns, is_own=is_own, has_codebook=origin is not None)
+    if format is Format.PARQUET:
+        return _parquet(table, columns, is_own)
+    if plain:
+        columns = [
+            c.model_copy(update={"spelling": Spelling(notation=c.spelling.notation)})
+            for c in columns
+        ]
+    return statistical_bytes(table, columns, format, origin.format if origin else "")
 
 
-def _csv(table: pd.DataFrame, columns: list[Column]) -> bytes:
+def _csv(table: pd.DataFrame, columns: list[Column], own: Origin | None) -> bytes:
+    origin = own or Origin()
+    separator = origin.separator
     cells = [
-        pa.array(_labels(column, _csv_cell), pa.string()).take(_codes(table, column))
-        if column.levels
-        else typed_cells(table, column).cast(pa.string())
+        _own_cells(table, column, separator) if own else _plain_cells(table, column)
         for column in columns
     ]
-    marked = _marked(columns)
-    cells[marked] = pc.if_else(_all_gaps(cells), NO_VALUE, cells[marked])
-    rows = pc.binary_join_element_wise(*cells, ",", null_handling="replace")
-    header = ",".join(_csv_cell(column.name_as_typed) for column in columns)
-    text = "\n".join([header, *rows.to_pylist(), ""])
+    marked = marked_column(columns)
+    cells[marked] = pc.if_else(are_all_gaps(cells), NO_VALUE, cells[marked])
+    # Between spaces, an empty cell would not be seen.
+    empty = '""' if separator == " " else ""
+    rows = pc.binary_join_element_wise(*(one.fill_null(empty) for one in cells), separator)
+    header = separator.join(_label(c.name_as_typed, separator) or empty for c in columns)
+    text = origin.line_end.join([header, *rows.to_pylist(), ""])
     # Excel reads UTF-8 only after a byte-order mark; other programs do best without one.
-    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+    return text.encode(origin.encoding or ("ascii" if text.isascii() else "utf-8-sig"), "replace")
 
 
-def _csv_cell(text: str) -> str:
+def _plain_cells(table: pd.DataFrame, column: Column) -> pa.Array:
+    if column.levels:
+        labels = [label and _label(label, ",") for label in labels_of(column)]
+        return by_level(table, column, pa.array(labels, pa.string()))
+    return _quoted(typed_cells(table, column).cast(pa.string()), ",")
+
+
+def _own_cells(table: pd.DataFrame, column: Column, separator: str) -> pa.Array:
+    cells = spelled_cells(table, column)
+    gaps = _labels(gap_cells(cells, column), separator)
+    return pc.coalesce((_labels if column.levels else _quoted)(cells, separator), gaps)
+
+
+def _labels(texts: pa.Array, separator: str) -> pa.Array:
+    distinct = texts.dictionary_encode()
+    labels = [_label(text, separator) for text in distinct.dictionary.to_pylist()]
+    return pa.array(labels, pa.string()).take(distinct.indices)
+
+
+def _label(text: str, separator: str) -> str:
     if FORMULA.match(text):
         text = "'" + text
-    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
+    marks = separator if re.fullmatch(r"-?[\d,]+", text) else separator + ANY_SEPARATOR
+    return '"' + text.replace('"', '""') + '"' if re.search(f'["\r\n{marks}]', text) else text
 
 
-def _xlsx(table: pd.DataFrame, columns: list[Column]) -> bytes:
-    import xlsxwriter
-
-    if len(table) > EXCEL_ROWS:
-        raise Refusal(f"A sheet holds {EXCEL_ROWS:,} rows; got {len(table):,}. Write CSV instead.")
-    file = io.BytesIO()
-    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
-        book.set_properties({"created": datetime(2000, 1, 1)})
-        sheet = book.add_worksheet("Data")
-        sheet.freeze_panes(1, 0)
-        # Left to itself, `write` turns some text into formulas and links.
-        sheet.add_write_handler(str, type(sheet).write_string)
-        bold = book.add_format({"bold": True})
-        cells = [typed_cells(table, column) for column in columns]
-        for index, (column, values) in enumerate(zip(columns, cells, strict=True)):
-            style = None
-            if column.kind is Kind.DATE:
-                pattern = "yyyy-mm-dd hh:mm:ss" if column.has_time else "yyyy-mm-dd"
-                style = book.add_format({"num_format": pattern})
-                if table[column.name].min() < EXCEL_FIRST_DAY:
-                    values = values.cast(pa.string())
-            width = max(len(column.name), 19 if column.has_time else 10)
-            sheet.set_column(index, index, min(width, 40) + 2, style)
-            sheet.write(0, index, column.name_as_typed, bold)
-            sheet.write_column(1, index, values.to_pylist(), style)
-        for row in np.flatnonzero(_all_gaps(cells)):
-            sheet.write(row + 1, _marked(columns), NO_VALUE)
-    return file.getvalue()
+def _quoted(texts: pa.Array, separator: str) -> pa.Array:
+    """For numbers and dates, which hold no quotation mark."""
+    if not pc.any(pc.match_substring(texts, separator)).as_py():
+        return texts
+    return pc.replace_substring_regex(texts, f"^.*[{separator}].*$", r'"\0"')
 
 
-def _parquet(table: pd.DataFrame, columns: list[Column]) -> bytes:
+def _parquet(table: pd.DataFrame, columns: list[Column], is_own: bool) -> bytes:
     import pyarrow.parquet as pq
 
-    file = io.BytesIO()
+    file, cells = io.BytesIO(), coded_cells if is_own else typed_cells
     # Parquet's readers reject a name that is used twice, so these are the unique names.
-    pq.write_table(pa.table({column.name: typed_cells(table, column) for column in columns}), file)
+    pq.write_table(pa.table({column.name: cells(table, column) for column in columns}), file)
     return file.getvalue()
-
-
-def _all_gaps(cells: list[pa.Array]) -> np.ndarray:
-    return np.all([np.asarray(column.is_null()) for column in cells], axis=0)
-
-
-def _marked(columns: list[Column]) -> int:
-    """The column in which a row of nothing but gaps says so: readers skip an empty row."""
-    return next((index for index, column in enumerate(columns) if NO_VALUE not in column.levels), 0)
-
-
-def typed_cells(table: pd.DataFrame, column: Column) -> pa.Array:
-    if column.levels:
-        return _typed_labels(column).take(_codes(table, column))
-    if column.kind is Kind.EMPTY:
-        return pa.nulls(len(table), pa.string())
-    values = pa.array(table[column.name], from_pandas=True)
-    if column.kind is Kind.DATE:
-        return values if column.has_time else values.cast(pa.date32())
-    # A table that was made elsewhere may have decimals in a column of integers.
-    whole = column.kind is Kind.INTEGER and not (table[column.name] % 1).any()
-    return values.cast(pa.int64()) if whole else values
-
-
-def _typed_labels(column: Column) -> pa.Array:
-    labels = pa.array(_labels(column, str), pa.string())
-    given = [label for label in column.levels if label != BLANK]
-    if all(label.lower() in ("true", "false") for label in given):
-        return labels.cast(pa.bool_())
-    if all(NUMBER.fullmatch(label) for label in given):
-        return labels.cast(pa.float64() if "." in "".join(given) else pa.int64())
-    return labels
-
-
-def _labels(column: Column, spell: Callable[[str], str]) -> list[str | None]:
-    return [None if label == BLANK else spell(label) for label in column.levels]
-
-
-def _codes(table: pd.DataFrame, column: Column) -> pa.Array:
-    if column.kind is Kind.CONSTANT:
-        return pa.array(np.zeros(len(table), np.int8))
-    codes = table[column.name].cat.codes.to_numpy()
-    return pa.array(codes, mask=codes < 0)

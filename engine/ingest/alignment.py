@@ -7,13 +7,15 @@ import pandas as pd
 
 from engine.data.columns import BLANK, FEWEST_PATIENTS, Column, Kind, find_name
 from engine.data.dataset import Schema
+from engine.data.formats.statistical import PACKAGES, fit_names
 from engine.data.numeric import Floats, Integers, from_numbers
+from engine.data.spellings import second_name
 from engine.errors import Refusal
-from engine.ingest.choices import Choices, ColumnChoice
+from engine.ingest.choices import Choices, ColumnChoice, Question
 from engine.ingest.rare_levels import OTHER, nearest
 from engine.ingest.readers.all_columns import column_names, read_columns
 from engine.ingest.readers.column_reader import ColumnReader
-from engine.ingest.readers.raw_table import RawTable, counted, on_lines
+from engine.ingest.readers.raw_table import RawColumn, RawTable, counted, on_lines
 from engine.ingest.readers.spelling import fold
 from engine.ingest.readers.values import Form, Values
 from engine.ingest.target import cut
@@ -25,28 +27,21 @@ MOST_POOLED = 0.4
 
 
 def conform(
-    table: RawTable, schema: Schema, choices: Choices, tell: Callable[[str], None]
+    table: RawTable, schema: Schema, choices: Choices, section: str, tell: Callable[[str], None]
 ) -> pd.DataFrame:
-    names = column_names(table)
-    # What we write has no name where the user's file had none, and may have lost earlier columns.
-    unnamed = iter(
-        [name for name, raw in zip(names, table.columns, strict=True) if raw.header == ""]
-    )
-    found = {
-        c.name: find_name(c.name, names) or (next(unnamed, None) if c.header == "" else None)
-        for c in schema.used
-    }
-    if absent := [name for name, there in found.items() if there is None]:
-        raise Refusal(f"{table.name} lacks these columns of the real table: {', '.join(absent)}.")
-    raw = dict(zip(names, table.columns, strict=True))
+    """Read another file's columns as the schema's, by its own choices: those under `section`."""
+    found = _find_columns(table, schema)
     readers = [
-        ColumnReader(c.name, raw[found[c.name] or ""], table.lines, _choice(c)) for c in schema.used
+        ColumnReader(c.name, found[c.name], table.lines, _choice(c), c.spelling.notation)
+        for c in schema.used
     ]
     for remark in table.remarks:
         tell(f"{table.name}: {remark.note}")
     result = {}
     try:
-        for column, values in zip(schema.used, read_columns(table, readers, choices), strict=True):
+        for column, values in zip(
+            schema.used, read_columns(table, readers, getattr(choices, section)), strict=True
+        ):
             for remark in values.remarks:
                 tell(f"{table.name}: {remark.note}")
             if column.is_category:
@@ -61,16 +56,53 @@ def conform(
             else:
                 # Not rounded: a table made elsewhere is scored as it is.
                 result[column.name] = pd.Series(values.numbers)
+    except Question as question:
+        raise question.about(table.name, section) from None
     except Refusal as refusal:
         refusal.args = (f"In {table.name}: {refusal}",)
         raise
     return pd.DataFrame(result)
 
 
+def _find_columns(table: RawTable, schema: Schema) -> dict[str, RawColumn]:
+    raw = dict(zip(column_names(table), table.columns, strict=True))
+    # A name that SPSS, Stata or SAS does not allow is written in a form that it does.
+    own = [column.name for column in schema.written]
+    format = table.origin.format
+    fitted = dict(zip(own, fit_names(own, format), strict=True)) if format in PACKAGES else {}
+    # What we write has no name where the user's file had none, and may have lost earlier columns.
+    unnamed = (name for name, column in raw.items() if column.header == "")
+    found: dict[str, RawColumn] = {}
+    for column in schema.used:
+        names = (column.name, fitted.get(column.name, column.name))
+        there = next(filter(None, (find_name(name, list(raw)) for name in names)), None)
+        if there := there or (next(unnamed, None) if column.header == "" else None):
+            found[column.name] = raw[there]
+            found.setdefault(second_name(column.name), raw[there])
+    if absent := [column.name for column in schema.used if column.name not in found]:
+        raise Refusal(f"{table.name} lacks these columns of the real table: {', '.join(absent)}.")
+    return found
+
+
 def _choice(column: Column) -> ColumnChoice:
     kind = None if column.threshold is not None else column.kind
     levels = tuple(level for level in column.levels if level != BLANK)
-    return ColumnChoice(kind=kind, levels=levels, missing=column.missing_codes)
+    gaps = (text for text, _ in column.spelling.gaps if text)
+    return ColumnChoice(kind=kind, levels=levels, missing=(*column.missing_codes, *gaps))
+
+
+def _known_labels(column: Column) -> dict[str, int]:
+    """Each level's place, by its label or by what the real file has for it."""
+    spelling = column.spelling
+    cells = dict(spelling.cells)
+    labels = dict(spelling.declared.value_labels) if spelling.declared else {}
+    ways = (lambda level: labels.get(level, level), lambda level: cells.get(level, level), str)
+    return {
+        spell(way(level)): code
+        for way in ways
+        for spell in (fold, str)
+        for code, level in enumerate(column.levels)
+    }
 
 
 def _codes(column: Column, values: Values, lines: Integers, tell: Callable[[str], None]) -> Floats:
@@ -80,9 +112,7 @@ def _codes(column: Column, values: Values, lines: Integers, tell: Callable[[str]
                 f"{column.name} holds only 0 and 1, not the numbers that the threshold cuts."
             )
         return cut(values.numbers, column.threshold)
-    known = {
-        spell(level): code for spell in (fold, str) for code, level in enumerate(column.levels)
-    }
+    known = _known_labels(column)
     recode = [
         known.get(label, known.get(fold(label), -1)) for label in values.spelled(values.distinct)
     ]

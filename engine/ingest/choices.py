@@ -36,9 +36,22 @@ class ColumnChoice(BaseModel):
     """Whether classifiers see it; by default they do unless it gives the target away."""
 
 
-class Choices(BaseModel):
+class FileChoices(BaseModel):
+    """What a file may leave in doubt."""
+
     model_config = _STRICT
 
+    sheet: str | None = None
+    header: bool | None = None
+    """Whether the table's first row holds the columns' names."""
+    encoding: str | None = None
+    decimal: Literal["point", "comma"] | None = None
+    """Settles numbers such as 1,234."""
+    date_order: Literal["day-first", "month-first"] | None = None
+    """Settles dates such as 01/02/2024."""
+
+
+class Choices(FileChoices):
     target: str | None = None
     positive: str | None = None
     threshold: FiniteFloat | None = None
@@ -54,14 +67,10 @@ class Choices(BaseModel):
     """The columns that an outsider could know of a patient."""
     sensitive: tuple[str, ...] = ()
     """The columns that they must not learn."""
-    sheet: str | None = None
-    header: bool | None = None
-    """Whether the table's first row holds the columns' names."""
-    encoding: str | None = None
-    decimal: Literal["point", "comma"] | None = None
-    """Settles numbers such as 1,234."""
-    date_order: Literal["day-first", "month-first"] | None = None
-    """Settles dates such as 01/02/2024."""
+    supplied: FileChoices = FileChoices()
+    """How a synthetic table from elsewhere is read. No answer about the real file applies to it."""
+    unseen: FileChoices = FileChoices()
+    """The same for a file of test rows."""
     columns: dict[str, ColumnChoice] = {}
 
     @property
@@ -76,6 +85,10 @@ class Question(Refusal):
         lines = " or ".join(f'{setting} = "{answer}"' for answer in answers)
         super().__init__(f"{question} Put {lines} in a file, and give that as --columns FILE.")
         self.question, self.setting, self.answers = question, setting, answers
+
+    def about(self, name: str, section: str) -> "Question":
+        """Ask it of another file, whose choices are under `section`."""
+        return Question(f"{name}: {self.question}", f"{section}.{self.setting}", self.answers)
 
 
 def read_choices(path: Path) -> Choices:

@@ -1,14 +1,13 @@
 """A column's kind, its precision and the order of its levels, from its values."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
 from engine.data.columns import FEWEST_PATIENTS, Kind
 from engine.data.numeric import MOST_VECTORISED_DECIMALS, Floats
-from engine.ingest.readers.spelling import fold, spell
+from engine.ingest.readers.spelling import fold
 from engine.ingest.readers.values import Form, Values
 
 MOST_STEPS = 10
@@ -24,7 +23,6 @@ SCALES = (
     ("stage 0", "stage i", "stage ii", "stage iii", "stage iv"),
     ("-", "+/-", "+", "++", "+++", "++++"),
 )  # fmt: skip
-SURVEY_CODES = ((7, 8, 9), (77, 88, 99), (97, 98, 99))
 
 
 def find_kind(values: Values) -> Kind:
@@ -81,30 +79,6 @@ def level_order(labels: Sequence[str], given: Sequence[str]) -> list[int]:
         return ranks.get(fold(labels[index]), len(ranks)), natural, labels[index]
 
     return sorted(range(len(labels)), key=place)
-
-
-def survey_codes(table: Sequence[Values]) -> dict[str, tuple[str, ...]]:
-    """Find the codes for "refused" and "don't know" in a questionnaire's items.
-
-    One column of 0 to 3 with a few 9s may be a count. Three or more columns with the same short
-    scale, a hole above it, and then nothing but a few such codes are a questionnaire.
-    """
-    items: dict[tuple[float, float, int], dict[str, tuple[str, ...]]] = defaultdict(dict)
-    for values in table:
-        distinct = values.distinct
-        if values.form is not Form.NUMBER or not 3 <= len(distinct) <= 14 or not values.whole:
-            continue
-        steps = int((distinct == distinct[0] + np.arange(len(distinct))).sum())
-        scale, codes = distinct[:steps], distinct[steps:]
-        if steps < 2 or scale[0] not in (0, 1) or not len(codes):
-            continue
-        rare = (values.given > scale[-1]).sum() < (values.given == scale[-1]).sum() / 2
-        for family, known in enumerate(SURVEY_CODES):
-            if rare and np.isin(codes, known).all() and known[-1] in codes:
-                items[scale[0], scale[-1], family][values.name] = tuple(map(spell, codes))
-    return {
-        name: codes for alike in items.values() if len(alike) >= 3 for name, codes in alike.items()
-    }
 
 
 def _scale(labels: Sequence[str]) -> Sequence[str]:

@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from engine.data.columns import PRIVATE, Column, Kind, find_name
+from engine.data.columns import CATEGORIES, NUMBERS, PRIVATE, Column, Kind, find_name
+from engine.data.notations.compounds import Pair
 from engine.data.numeric import SECONDS_A_DAY
+from engine.data.spellings import Origin, second_name
 from engine.errors import Refusal
 from engine.ingest.choices import NO_PATIENT, Choices, ColumnChoice
-from engine.ingest.column_kinds import find_decimals, find_kind, survey_codes
+from engine.ingest.column_kinds import find_decimals, find_kind
 from engine.ingest.identifiers.headers import Hint, hint
 from engine.ingest.identifiers.private_columns import (
     RECORD_NUMBERS,
@@ -16,11 +18,12 @@ from engine.ingest.identifiers.private_columns import (
     find_echoes,
     find_private,
 )
+from engine.ingest.missing_codes import find_codes, suspicions
 from engine.ingest.patients.finder import Finder, Patients
 from engine.ingest.patients.traits import Trait, find_traits
 from engine.ingest.readers.all_columns import column_names, read_columns
-from engine.ingest.readers.column_reader import ColumnReader
-from engine.ingest.readers.raw_table import RawTable, Remark
+from engine.ingest.readers.column_reader import MIXED_UNITS, NAMED_AS_DIAGNOSIS, ColumnReader
+from engine.ingest.readers.raw_table import RawColumn, RawTable, Remark
 from engine.ingest.readers.values import Form, Values
 
 CODES = re.compile(r"(?i)(\b|_)(code$|icd)")
@@ -52,6 +55,9 @@ class Description:
     patients: Patients | None
     """Where some have several rows."""
     remarks: tuple[Remark, ...]
+    origin: Origin
+    raw: dict[str, RawColumn]
+    """Each column as the file holds it."""
 
     @property
     def rows(self) -> int:
@@ -67,26 +73,21 @@ class Description:
 
 
 def describe(table: RawTable, choices: Choices) -> Description:
-    names = column_names(table)
-    chosen = {
-        _resolve(name, names, "A column in the choices"): c for name, c in choices.columns.items()
-    }
-    readers = [
-        ColumnReader(name, raw, table.lines, chosen.get(name, ColumnChoice()))
-        for name, raw in zip(names, table.columns, strict=True)
-    ]
-    values = read_columns(table, readers, choices)
+    readers, values = _read(table, choices)
     remarks = list(table.remarks)
-    surveyed = survey_codes(values)
+    found_codes = find_codes(values)
     for index, reader in enumerate(readers):
-        if reader.name in surveyed and reader.choice.missing is None:
-            codes = surveyed[reader.name]
+        if reader.name in found_codes and reader.choice.missing is None and not reader.raw.order:
+            codes, what = found_codes[reader.name]
             readers[index] = replace(
                 reader, choice=reader.choice.model_copy(update={"missing": codes})
             )
-            values[index] = readers[index].read(choices.decimal, choices.date_order)
-            note = f"In {reader.name}, a questionnaire's codes for no answer were read as gaps."
-            remarks.append(Remark(note, f"They are {' and '.join(codes)}.", reader.name))
+            read = values[index]
+            detail = f"They are {' and '.join(codes)}."
+            remark = Remark(f"In {reader.name}, {what} were read as gaps.", detail, reader.name)
+            values[index] = replace(
+                readers[index].without_codes(read), remarks=(*read.remarks, remark)
+            )
     private = _private_columns(readers, values)
     traits = find_traits(values)
     patients, numbering = _patients(Finder(values, private, traits), choices.patient)
@@ -97,10 +98,41 @@ def describe(table: RawTable, choices: Choices) -> Description:
         _described(reader, found, private.get(reader.name), traits.get(reader.name))
         for reader, found in zip(readers, values, strict=True)
     )
-    remarks += [remark for c in columns if not c.set_aside for remark in c.values.remarks]
+    remarks += [remark for described in columns for remark in _remarks(described)]
     if patients:
         remarks = [*(remark.uncounted() for remark in remarks), _about(patients)]
-    return Description(table.name, columns, patients, tuple(remarks))
+    raw = {reader.name: reader.raw for reader in readers}
+    return Description(table.name, columns, patients, tuple(remarks), table.origin, raw)
+
+
+def _read(table: RawTable, choices: Choices) -> tuple[list[ColumnReader], list[Values]]:
+    """Each column's reader and values. A column of pairs is followed by its second numbers."""
+    names = column_names(table)
+    known = [*names, *filter(choices.columns.__contains__, map(second_name, names))]
+    chosen = {
+        _resolve(name, known, "A column in the choices"): c for name, c in choices.columns.items()
+    }
+    readers = [
+        ColumnReader(name, raw, table.lines, chosen.get(name, ColumnChoice()))
+        for name, raw in zip(names, table.columns, strict=True)
+    ]
+    found = []
+    for reader, values in zip(readers, read_columns(table, readers, choices), strict=True):
+        found.append((reader, values))
+        if isinstance(values.notation, Pair) and not reader.choice.left_out:
+            name, like = second_name(reader.name), Pair(is_second=True)
+            choice = chosen.get(name, ColumnChoice(missing=reader.choice.missing))
+            second = replace(reader, name=name, choice=choice, like=like)
+            found.append((second, replace(second.read(None, None), remarks=())))
+    return [reader for reader, _ in found], [values for _, values in found]
+
+
+def _remarks(described: Described) -> list[Remark]:
+    """Of a column that is set aside, only what may be the cause."""
+    values = described.values
+    if described.set_aside:
+        return [remark for remark in values.remarks if MIXED_UNITS in remark.note]
+    return [*values.remarks, *suspicions(values, has_codes=described.choice.missing is not None)]
 
 
 def _patients(finder: Finder, choice: str | None) -> tuple[Patients | None, tuple[str, ...]]:
@@ -150,6 +182,8 @@ def _private_columns(
 
 
 def _private(choice: ColumnChoice, values: Values, table: Sequence[Values]) -> Private | None:
+    if choice.kind is None and values.notation and values.notation.is_compound:
+        return None
     if choice.kind is None:
         return find_private(values, table)
     if choice.kind not in PRIVATE:
@@ -190,6 +224,12 @@ def _described(
 def _kind(reader: ColumnReader, values: Values) -> Kind:
     found, chosen = find_kind(values), reader.choice.kind
     if chosen is None or found is Kind.EMPTY:
+        if values.notation and values.notation.is_compound and found in CATEGORIES:
+            return Kind.INTEGER if values.whole else Kind.CONTINUOUS
+        if found in NUMBERS and reader.raw.declared and reader.raw.order:
+            return Kind.ORDINAL
+        if found is Kind.CONTINUOUS and NAMED_AS_DIAGNOSIS.search(reader.name):
+            return Kind.NOMINAL
         if found is Kind.INTEGER and (
             hint(reader.name) is Hint.NUMBER or CODES.search(reader.name)
         ):

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.data.columns import BLANK, PRIVATE, Kind
+from engine.data.notations.compounds import Clock, Weeks
+from engine.data.notations.dates import Date
 from engine.ingest.column_kinds import is_tick_box, level_order
 from engine.ingest.description import Described, Description
 from engine.ingest.preparation import Prepared
@@ -86,6 +88,11 @@ def _shape(described: Described) -> tuple[tuple[int, ...], str]:
         return tuple(counts[order].tolist()), ", ".join(labels[index] for index in order)
     ends = values.distinct[[0, -1]]
     spelled = values.spelled(ends) if values.form is Form.DATE else [f"{end:,.7g}" for end in ends]
+    notation = values.notation
+    if isinstance(notation, Clock | Weeks):
+        spelled = notation.spell(ends).to_pylist()
+    elif isinstance(notation, Date) and not notation.has_days:
+        spelled = Date(pattern="%Y-%m").spell(ends).tolist()
     places = (values.given - ends[0]) / (np.ptp(ends) or 1) * BARS
     return tuple(np.bincount(np.minimum(places.astype(int), BARS - 1)).tolist()), " to ".join(
         spelled

@@ -14,6 +14,7 @@ from engine.data.split import held_out, sparing_levels
 from engine.errors import Refusal
 from engine.ingest.choices import Choices
 from engine.ingest.description import Described, Description
+from engine.ingest.file_spelling import with_spellings
 from engine.ingest.follow_up import check_time, find_event, seems_follow_up
 from engine.ingest.leakage import gives_away
 from engine.ingest.named_analysis import find_analysis
@@ -89,6 +90,7 @@ def prepare(
         notes=(*_reasons(set_aside), *joined_notes(remarks)),
     )
     schema = schema.model_copy(update={"analysis": find_analysis(schema, choices)})
+    schema = with_spellings(schema, description, holders)
     used = [part for part in ready if part.column.used]
     tables = (
         pd.DataFrame(

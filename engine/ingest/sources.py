@@ -13,6 +13,7 @@ from engine.data.dataset import Dataset, Schema
 from engine.data.designs import DESIGNS, design_named
 from engine.data.outsider import Outsider
 from engine.data.simulation import Structure, simulate, simulation_named
+from engine.data.spellings import Origin
 from engine.errors import Refusal
 from engine.ingest.alignment import conform
 from engine.ingest.catalogue import CATALOGUE, read_entry, with_set_up
@@ -66,13 +67,12 @@ def load_like(
 ) -> pd.DataFrame:
     """Load another file, such as a synthetic table made elsewhere, as a table of `schema`.
 
-    `choices` answers what the file leaves in doubt. `tell` hears of each value that was not taken
+    `choices.supplied` answers what the file leaves in doubt. `tell` hears of each value that was not taken
     as it stands, in sentences that may be stored.
     """
     choices = choices or Choices()
-    # The sheet, header and encoding that were chosen belong to the real table's file.
-    table = read_table(Path(file) if isinstance(file, str) else file, Choices())
-    return conform(table, schema, choices, tell)
+    table = read_table(Path(file) if isinstance(file, str) else file, choices.supplied)
+    return conform(table, schema, choices, "supplied", tell)
 
 
 def read_source(data: str | File, choices: Choices, seed: int) -> RawTable:

@@ -39,9 +39,8 @@ def with_unseen_rows(
     Refuses a file of too few patients, or one that overlaps the dataset. A dataset has no
     identifiers, so those are compared only with `real`, the table that it was made of, unsplit.
     """
-    # The sheet, header and encoding that were chosen belong to the real table's file.
-    table = read_table(file, Choices())
-    test = conform(table, dataset.schema, choices, tell)
+    table = read_table(file, choices.unseen)
+    test = conform(table, dataset.schema, choices, "unseen", tell)
     _check_count(table, len(test))
     found = describe(table, _like(dataset, table, choices))
     _check_count(table, found.patient_count)
@@ -84,8 +83,8 @@ def _like(dataset: Dataset, table: RawTable, choices: Choices) -> Choices:
     # Only equal values matter here, and either reading of a number or date keeps those.
     return Choices(
         patient=patient,
-        decimal=choices.decimal or "point",
-        date_order=choices.date_order or "day-first",
+        decimal=choices.unseen.decimal or "point",
+        date_order=choices.unseen.date_order or "day-first",
         columns=columns,
     )
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -10,19 +11,32 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.data.columns import CATEGORIES, NUMBERS, PRIVATE, Kind
+from engine.data.notations.calendar import impossible
+from engine.data.notations.compounds import Clock, Pair, Weeks
+from engine.data.notations.dates import Date
+from engine.data.notations.numbers import WITH_UNIT, Number, units_of
+from engine.data.notations.numeric_dates import DayCount, DigitDate
+from engine.data.notations.protocol import FEW_VALUES, SAMPLE, Clues, Flags, Notation, matches
 from engine.data.numeric import Integers
 from engine.errors import Refusal
 from engine.ingest.choices import ColumnChoice
-from engine.ingest.readers.dates import dates_in_numbers, impossible, parse_dates
-from engine.ingest.readers.numbers import plain_numbers
+from engine.ingest.identifiers.headers import Hint, hint, mentions
 from engine.ingest.readers.raw_table import RawColumn, Remark, counted, on_lines
-from engine.ingest.readers.spelling import DASHES, FEW_VALUES, GAPS, Flags, fold, matches, tidy
+from engine.ingest.readers.spelling import DASHES, GAPS, fold, tidy
 from engine.ingest.readers.texts import Texts
 from engine.ingest.readers.values import Form, Values
 
+NOTATIONS = (Date, DigitDate, DayCount, Clock, Weeks, Pair, Number)
+"""The first that fits is the column's."""
+NUMBERING = (Hint.PATIENT_NUMBER, Hint.NUMBER, Hint.CONTACT)
+MIXED_UNITS = "numbers have different units, so they were read as labels. Convert them to one unit"
+DIAGNOSIS = r"^([VE]\d{2,3}|\d{2,3})([.]\d{1,2})?$"
+NAMED_AS_DIAGNOSIS = re.compile(
+    r"(?i)(^|[^a-z])(icd|cie|cim|cid)(?![a-z])|^(?!.*(age|time|year|month|day|to))(\w+[ _])?(dx|diag\w*)(\W?code)?[\W_]*\d*$"
+)
 NAMED_AS_DATE = re.compile(
     r"(?i)(^|[^a-z])(date|dob|fecha|born|admitted|discharged|seen|enrolled|timestamp)"
-    r"|(date|datum|_dt|_at|_on)($|[^a-z])"
+    r"|(date|datum|_dt|dtc|dtm|_at|_on)($|[^a-z])"
 )
 
 
@@ -34,20 +48,18 @@ class ColumnReader:
     raw: RawColumn
     lines: Integers
     choice: ColumnChoice
+    like: Notation | None = None
+    """The notation that the column is known to have, from the real table or the rest of a pair."""
 
     def read(self, decimal: str | None, date_order: str | None) -> Values:
-        cells = self.raw.cells
-        if pa.types.is_timestamp(cells.type):
-            values = Values(self.name, Form.DATE, np.asarray(cells.cast(pa.int64()), float))
-        elif pa.types.is_floating(cells.type):
-            numbers = np.asarray(cells)
-            values = Values(self.name, Form.NUMBER, np.where(np.isinf(numbers), np.nan, numbers))
-        elif plain := plain_numbers(cells):
-            values = Values(self.name, Form.NUMBER, plain.values, shows=plain.mark)
-        else:
-            values = self._from_text(decimal, date_order)
+        is_birth = mentions(self.name, "birth")
+        is_date = self.choice.kind is Kind.DATE or bool(NAMED_AS_DATE.search(self.name))
+        is_timed = self.raw.notation is not None and self.choice.kind is None
+        is_measured = self._must_be_measured or is_timed
+        clues = Clues(decimal, date_order, is_date, is_birth, is_measured, self.like)
+        values = self._as_typed(clues) or self._from_text(clues)
         if values.form is Form.NUMBER:
-            values = self._numbers(values)
+            values = self.without_codes(values)
         if values.form is Form.DATE:
             values = self._dates(values)
         wanted = Form.DATE if self.choice.kind is Kind.DATE else Form.NUMBER
@@ -59,27 +71,94 @@ class ColumnReader:
     def _must_be_measured(self) -> bool:
         return self.choice.kind in NUMBERS | {Kind.DATE}
 
-    def _from_text(self, decimal: str | None, date_order: str | None) -> Values:
-        encoded = self.raw.cells.fill_null("").dictionary_encode()
-        texts, codes = tidy(encoded.dictionary), np.asarray(encoded.indices)
-        kept = ~self._gaps(texts)
-        texts = texts.filter(kept)
-        if not len(texts):
-            return Values(self.name, Form.NUMBER, np.full(len(codes), np.nan))
-        column = Texts(self.name, texts, np.where(kept, kept.cumsum() - 1, -1)[codes], self.lines)
-        if self.choice.kind in PRIVATE:
+    def _as_typed(self, clues: Clues) -> Values | None:
+        """The quick way, for dates and for numbers that can be nothing else."""
+        cells = self.raw.cells
+        if pa.types.is_timestamp(cells.type):
+            seconds = np.asarray(cells.cast(pa.int64()), float)
+            return Values(self.name, Form.DATE, seconds, notation=self.raw.notation)
+        if pa.types.is_floating(cells.type):
+            numbers = np.asarray(cells)
+            values = Values(self.name, Form.NUMBER, np.where(np.isinf(numbers), np.nan, numbers))
+        elif (plain := Number.read_plain(cells)) and not self._are_diagnoses(cells):
+            values = Values(
+                self.name, Form.NUMBER, plain.values, shows=plain.shows, notation=plain.notation
+            )
+        else:
+            return None
+        first = values.given[:SAMPLE]
+        if DigitDate not in self._notations or not len(first):
+            return values
+        return (
+            values
+            if np.median(first) < (10_000 if clues.is_date else 1900_00_00)
+            else self._dated(values, clues)
+        )
+
+    def _dated(self, numbers: Values, clues: Clues) -> Values:
+        """Large numbers as dates, if they are that."""
+        cells = self.raw.cells
+        if pa.types.is_floating(cells.type):
+            cells = pc.if_else(
+                np.isnan(numbers.numbers), None, Number().spell(np.nan_to_num(numbers.numbers))
+            )
+        column = self._texts(cells)
+        found = (column.read(one, clues, self._accepts(column)) for one in (DigitDate, DayCount))
+        return next(filter(None, found), numbers) if len(column.texts) else numbers
+
+    def _from_text(self, clues: Clues) -> Values:
+        column = self._texts(self.raw.cells)
+        if not len(column.texts):
+            return Values(self.name, Form.NUMBER, np.full(len(self.lines), np.nan))
+        if self.choice.kind in PRIVATE or self._are_diagnoses(column.texts):
             return column.as_labels()
         try:
-            dates = column.as_dates(date_order, self._accepts(column))
+            found = (column.read(one, clues, self._accepts(column)) for one in self._notations)
+            if values := next(filter(None, found), None):
+                return values
         except Refusal:
             if not self.choice.left_out:
                 raise
-            dates = None
-        return (
-            dates
-            or column.as_numbers(decimal, self._accepts(column), insist=self._must_be_measured)
-            or column.as_labels()
+        texts = column.texts
+        are_measured = (
+            len(texts) > 2 * FEW_VALUES and matches(texts[:SAMPLE], WITH_UNIT).mean() > 0.9
         )
+        is_mixed = are_measured and self.choice.kind is None and units_of(texts)
+        return column.as_labels(*[MIXED_UNITS] * bool(is_mixed))
+
+    @cached_property
+    def _notations(self) -> tuple[type[Notation], ...]:
+        if self.raw.order:
+            return (Number,)
+        kind = self.choice.kind
+        # A record number such as 123/21 or 202401310007 is neither a pair nor a time.
+        is_plain = kind in CATEGORIES if kind else hint(self.name) in NUMBERING
+        if is_plain:
+            return (Date, Number)
+        return tuple(
+            one for one in NOTATIONS if one is Date or not (one.holds_dates and kind in NUMBERS)
+        )
+
+    def _are_diagnoses(self, texts: pa.Array) -> bool:
+        """Codes such as 038.9 and 345.10, of which every digit counts, are labels."""
+        some = texts[: 10 * SAMPLE].drop_null()
+        some = some.filter(pc.not_equal(some, ""))
+        if self._must_be_measured or not len(some) or matches(some, DIAGNOSIS).mean() < 0.95:
+            return False
+        levels = self.choice.levels
+        if NAMED_AS_DIAGNOSIS.search(self.name) or len(set(map(fold, levels))) < len(levels):
+            return bool(matches(some, "[.]").any())
+        # Numbers of varying precision have no zeros at either end, but for one as in 80.0.
+        is_varied = all(matches(some, rf"[.]\d{{{n}}}$").mean() > 0.1 for n in (1, 2))
+        are_few = len(some.unique()) < len(some) / 3 and matches(some, r"^\w{3}\b").all()
+        return bool(is_varied and matches(some, r"^0\d" + r"|[.]\d0$" * bool(are_few)).any())
+
+    def _texts(self, cells: pa.Array) -> Texts:
+        encoded = cells.fill_null("").dictionary_encode()
+        texts, codes = tidy(encoded.dictionary), np.asarray(encoded.indices)
+        kept = ~self._gaps(texts)
+        places = np.where(kept, kept.cumsum() - 1, -1)
+        return Texts(self.name, texts.filter(kept), places[codes], self.lines)
 
     def _gaps(self, texts: pa.Array) -> Flags:
         gaps = {""} if self.choice.na_is_level else set(GAPS)
@@ -104,24 +183,21 @@ class ColumnReader:
 
         return accepts
 
-    def _numbers(self, values: Values) -> Values:
+    def without_codes(self, values: Values) -> Values:
+        """Turn the numbers that were chosen as missing into gaps."""
         codes = [fold(code) for code in self.choice.missing or ()]
         missing = pd.to_numeric(codes, errors="coerce")
-        if len(missing):
-            coded = np.isin(values.numbers, missing)
-            values = replace(values, numbers=np.where(coded, np.nan, values.numbers))
-        if self.choice.kind not in (None, Kind.DATE):
+        if not len(missing):
             return values
-        named = self.choice.kind is Kind.DATE or bool(NAMED_AS_DATE.search(self.name))
-        seconds = dates_in_numbers(values.numbers, named_as_date=named)
-        if seconds is None:
-            return values
-        remark = Remark(f"In {self.name}, numbers were read as dates.", column=self.name)
-        return Values(self.name, Form.DATE, seconds, remarks=(*values.remarks, remark))
+        coded = np.isin(values.numbers, missing)
+        return replace(values, numbers=np.where(coded, np.nan, values.numbers))
 
     def _dates(self, values: Values) -> Values:
-        codes = parse_dates(pa.array([*(self.choice.missing or ()), ""]), "day-first").values
-        seconds = np.where(np.isin(values.numbers, codes), np.nan, values.numbers)
+        texts = pa.array(self.choice.missing or (), pa.string())
+        codes = Date.read(texts, Clues(date_order="day-first")) if len(texts) else None
+        seconds = np.where(
+            np.isin(values.numbers, codes.values if codes else ()), np.nan, values.numbers
+        )
         wrong = impossible(seconds)
         if not wrong.any():
             return replace(values, numbers=seconds)

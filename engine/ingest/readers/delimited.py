@@ -2,10 +2,8 @@
 
 import csv
 import io
-import json
 import re
 from collections import Counter
-from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -14,33 +12,34 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from engine.data.spellings import Origin
 from engine.errors import Refusal
-from engine.ingest.choices import Choices
+from engine.ingest.choices import FileChoices
+from engine.ingest.readers.decoding import decode, encoding_remarks
 from engine.ingest.readers.layout import Grid, find_table
 from engine.ingest.readers.raw_table import (
     SPARE_ROWS,
     RawTable,
-    Remark,
     Upload,
     check_size,
-    unreadable,
+    not_a_table,
 )
 
 # Where two fit equally, the earlier wins: commas also turn up inside numbers.
 SEPARATORS = "\t;|,"
-WESTERN = "cp1252"
 HEAD_CHARACTERS = 100_000
 FITTED_ROWS = 200
 BINARY = re.compile(r"[\x00-\x08\x0e-\x19]")
-DOCUMENT = re.compile(r'\s*(%PDF|<[?!a-zA-Z][^,;\t]*>|\{\\rtf|\[?\s*\{\s*")')
 
 
-def read_delimited(upload: Upload, choices: Choices) -> RawTable:
-    text, encoding = _decode(upload, choices.encoding)
+def read_delimited(upload: Upload, choices: FileChoices) -> RawTable:
+    text, encoding = decode(upload, choices.encoding)
+    if text.startswith("\ufeff") and encoding.lower() in ("utf-8", "utf8"):
+        encoding = "utf-8-sig"
     text = text.lstrip("\ufeff").rstrip("\x00\x1a")
     head = text[:HEAD_CHARACTERS]
-    if DOCUMENT.match(head) or len(BINARY.findall(head)) > len(head) / 100:
-        raise unreadable(upload)
+    if len(BINARY.findall(head)) > len(head) / 100:
+        raise not_a_table(upload)
     if not text.strip():
         raise Refusal(f"{upload.name} is empty. Save the table again.")
     if '"' not in text:
@@ -53,27 +52,14 @@ def read_delimited(upload: Upload, choices: Choices) -> RawTable:
     try:
         grid = _cells(text.replace("\r\r\n", "\n"), separator, width)
     except (pa.ArrowInvalid, csv.Error):
-        raise unreadable(upload) from None
+        raise Refusal(
+            f'{upload.name} cannot be split into cells. Look for a quotation mark (") left open.'
+        ) from None
     table = find_table(upload.name, grid, choices.header)
-    if encoding == WESTERN and not choices.encoding:
-        remark = Remark(
-            "The text was read as Western European.", "If letters look wrong, choose its encoding."
-        )
-        table = replace(table, remarks=(remark, *table.remarks))
-    return replace(table, separator=separator)
-
-
-def _decode(upload: Upload, chosen: str | None) -> tuple[str, str]:
-    """The text and its encoding: the chosen one, or Unicode, or else that of Western Windows.
-
-    Guessing among code pages goes wrong on tables, where a few accented labels repeat.
-    """
-    for encoding in [chosen] if chosen else [json.detect_encoding(upload.content), WESTERN]:
-        with suppress(LookupError, ValueError):
-            return upload.content.decode(encoding), encoding
-    if chosen:
-        raise Refusal(f"{upload.name} cannot be read with the encoding {chosen}.")
-    raise Refusal(f"{unreadable(upload)} If it is text, save it as UTF-8 or choose its encoding.")
+    line_end = "\r\n" if "\r\n" in head else "\n"
+    origin = Origin(format="csv", separator=separator, encoding=encoding, line_end=line_end)
+    remarks = (*encoding_remarks(encoding, choices.encoding), *table.remarks)
+    return replace(table, origin=origin, remarks=remarks)
 
 
 def _separator(head: str) -> tuple[str, int]:
@@ -134,7 +120,8 @@ def _cells(text: str, separator: str, width: int) -> Grid:
 def _check_quotes(columns: list[pa.Array], separator: str, width: int) -> None:
     """A quotation mark that is never closed swallows the rows after it into one cell."""
     mark = re.escape(separator)
-    whole_row = rf"\n([^\n{mark}]{{0,60}}{mark}){{{max(min(width - 1, 30), 1)}}}"
+    # Arrow's patterns allow 1,000 repetitions in all.
+    whole_row = rf"\n([^\n{mark}]{{0,60}}{mark}){{{max(min(width - 1, 16), 1)}}}"
     for column in columns:
         swallowed = pc.and_(
             pc.match_substring_regex(column, whole_row),

@@ -4,10 +4,11 @@ import re
 from pathlib import Path
 
 from engine.errors import Refusal
-from engine.ingest.choices import Choices
+from engine.ingest.choices import FileChoices
 from engine.ingest.readers.delimited import read_delimited
-from engine.ingest.readers.raw_table import RawTable, Upload, check_size
-from engine.ingest.readers.typed import read_parquet, read_statistical
+from engine.ingest.readers.raw_table import RawTable, Upload, check_size, not_a_table
+from engine.ingest.readers.statistical import read_statistical
+from engine.ingest.readers.typed import read_parquet
 from engine.ingest.readers.workbook import read_workbook
 
 File = Path | Upload | RawTable
@@ -16,12 +17,29 @@ WORKBOOK = re.compile(rb"PK\x03\x04|\xd0\xcf\x11\xe0")
 STATISTICAL = {
     "sav": re.compile(rb"\$FL[23]"),
     "dta": re.compile(rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01"),
-    "xport": re.compile(rb"HEADER RECORD\*{7}"),
+    "por": re.compile(rb"(?s).{440,480}SPSSPORT|.{40}.{0,8}SPSS PORT FILE"),
+    "xpt": re.compile(rb"HEADER RECORD\*{7}"),
     "sas7bdat": re.compile(rb"\x00{12}\xc2\xea\x81\x60"),
+}
+_START = rb"(?i)(\xef\xbb\xbf)?\s*"
+FOREIGN = {
+    "an HTML page": re.compile(
+        _START + rb"(<!doctype html|<html|<table|<head|<meta|MIME-Version:)"
+    ),
+    "an XML document": re.compile(_START + rb"<[?!a-z][^,;\t]*>"),
+    "a JSON document": re.compile(_START + rb'\[?\s*\{\s*"'),
+    "a PDF document": re.compile(rb"\s*%PDF"),
+    "an RTF document": re.compile(rb"\{\\rtf"),
+    "a packed file, or one of R's": re.compile(
+        rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!|RD[AX]\d\n"
+    ),
+    "a SAS CPORT file": re.compile(rb"\*\*COMPRESSED\*\*"),
+    "an SPSS file with a password": re.compile(rb"(?s).{8}ENCRYPTEDSAV"),
+    "a database": re.compile(rb"SQLite format|\x00\x01\x00\x00Standard (Jet|ACE)"),
 }
 
 
-def read_table(file: File, choices: Choices) -> RawTable:
+def read_table(file: File, choices: FileChoices) -> RawTable:
     table = file if isinstance(file, RawTable) else _read(_open(file), choices)
     check_size(rows=len(table.lines), columns=len(table.columns))
     if not len(table.lines) or not table.columns:
@@ -29,7 +47,7 @@ def read_table(file: File, choices: Choices) -> RawTable:
     return table
 
 
-def _read(upload: Upload, choices: Choices) -> RawTable:
+def _read(upload: Upload, choices: FileChoices) -> RawTable:
     content = upload.content
     check_size(size=len(content))
     if not content or content.isspace():
@@ -40,6 +58,8 @@ def _read(upload: Upload, choices: Choices) -> RawTable:
         return read_parquet(upload)
     if format := next((f for f, start in STATISTICAL.items() if start.match(content)), None):
         return read_statistical(upload, format, choices.encoding)
+    if what := next((what for what, start in FOREIGN.items() if start.match(content)), None):
+        raise not_a_table(upload, what)
     return read_delimited(upload, choices)
 
 

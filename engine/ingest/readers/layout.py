@@ -1,7 +1,6 @@
 """Where the table is in a grid of text: under a title, between empty rows, above a footer."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
@@ -11,6 +10,7 @@ import pyarrow.compute as pc
 
 from engine.data.numeric import Integers
 from engine.errors import Refusal
+from engine.ingest.readers.header_rows import Line, joined_names
 from engine.ingest.readers.raw_table import (
     SPARE_ROWS,
     RawColumn,
@@ -23,11 +23,10 @@ from engine.ingest.readers.spelling import GAPS, SPACES, unquote
 
 HEAD_ROWS = 200
 MOST_TITLE_ROWS = 40
-MOST_FOOTER_ROWS = 10
+MOST_FOOTER_ROWS = 20
+MORE_HEADER_ROWS = 2
 FIGURE = re.compile(r"[-+−<>=≤≥$€£(\s]*[.,]?\d[-+\d.,:/'’\seETZ]*[%$€£)]?")
 TOTAL = re.compile(r"((grand|sub) ?)?(totals?|sum|summe|gesamt|mean|average|median|sd):?", re.I)
-
-Line = Sequence[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +58,8 @@ def find_table(name: str, grid: Grid, header: bool | None) -> RawTable:
     names = list(head[start]) if has_header else None
     body = rows[start + has_header :]
     skipped = {"above the table": rows[:start]}
-    if names and _is_second_header(head[start + 1 :]):
-        skipped["of units or labels under the header"], body = body[:1], body[1:]
+    more = _more_header_rows(head[start + 1 :]) if names else 0
+    skipped["of units or labels under the header"], body = body[:more], body[more:]
     end = len(body) - _footer(grid, body, counts)
     skipped["of totals or notes under the table"], body = body[end:], body[:end]
     if names:
@@ -77,6 +76,11 @@ def find_table(name: str, grid: Grid, header: bool | None) -> RawTable:
         if len(indices)
     ]
     width = len(grid.columns)
+    if names:
+        above = [
+            head[i] for i in range(start)[-MORE_HEADER_ROWS:] if _adjoins(rows, counts, i, start)
+        ]
+        names = joined_names(above, names, head[start + 1 :][:more])
     if grid.widths is not None and len(body):
         named = grid.widths[rows[start]]
         if names and (grid.widths[body] == named + 1).all() and filled[named, body].any():
@@ -138,6 +142,17 @@ def _is_all_names(rows: list[Line]) -> bool:
     )
 
 
+def _more_header_rows(rows: list[Line]) -> int:
+    return next(
+        (n for n in range(MORE_HEADER_ROWS) if not _is_second_header(rows[n:])), MORE_HEADER_ROWS
+    )
+
+
+def _adjoins(rows: Integers, counts: Integers, index: int, start: int) -> bool:
+    """Whether a row above the header may name groups of columns. A title has a single cell."""
+    return bool(counts[rows[index]] > 1 and rows[start] - rows[index] == start - index)
+
+
 def _is_second_header(rows: list[Line]) -> bool:
     """Units or labels: words over several columns of figures, or over one and nothing else."""
     if len(rows) < 2 or not _is_all_names(rows):
@@ -169,22 +184,31 @@ def _footer(grid: Grid, body: Integers, counts: Integers) -> int:
     """How many of the last rows are totals or notes."""
     if len(body) < 2 or len(grid.columns) < 2:
         return 0
-    tail = body[-MOST_FOOTER_ROWS:]
-    firsts = grid.columns[0].take(body[: -len(tail)][-HEAD_ROWS:]).to_pylist()
-    lengths = set(map(len, firsts))
+    tail = body[-min(MOST_FOOTER_ROWS, len(body) // 2) :]
+    data = grid.rows(body[: -len(tail)][-HEAD_ROWS:])
+    columns = [
+        [cell for cell in column if cell.lower() not in GAPS] for column in zip(*data, strict=True)
+    ]
+    after_break = tail[np.diff(body[-len(tail) - 1 :]) > 1]
     size = 0
     for index, row in reversed(list(zip(tail, grid.rows(tail), strict=True))):
-        first = next(filter(None, row))
-        is_note = (
-            counts[index] == 1
-            and not _is_figure(first)
-            and first == row[0]
-            and (len(first) > max(lengths, default=0) or _are_figures(firsts))
-        )
-        if first in firsts or not (is_note or TOTAL.fullmatch(first)):
+        cells = [(cell, column) for cell, column in zip(row, columns, strict=True) if cell]
+        # Notes that an empty row sets apart may take a few cells, as `Source:` and its text do.
+        is_apart = (after_break <= index).any()
+        is_sparse = counts[index] <= (max(len(row) // 2, 1) if is_apart else 1)
+        is_note = is_sparse and any(_is_stray(*pair) for pair in cells)
+        first, column = cells[0]
+        if first in column or not (is_note or TOTAL.fullmatch(first)):
             break
         size += 1
     return size
+
+
+def _is_stray(cell: str, column: list[str]) -> bool:
+    """Whether a cell has words that its column would not hold."""
+    if _is_figure(cell) or cell.lower() in GAPS:
+        return False
+    return len(cell) > max(map(len, column), default=0) or _are_figures(column)
 
 
 def _repeats(grid: Grid, body: Integers, names: list[str]) -> Integers:

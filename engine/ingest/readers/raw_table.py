@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 
 from engine.data.columns import FEWEST_PATIENTS
+from engine.data.notations.protocol import Notation
 from engine.data.numeric import Integers
+from engine.data.spellings import Declaration, Origin
 from engine.errors import Refusal
 from engine.wording import listed
 
@@ -58,6 +60,16 @@ class RawColumn:
     """The labels in the file's own order, where it has one."""
     ordinal: bool = False
     """Whether the file says that this order is a ranking."""
+    stored: pa.Array | None = None
+    """What the file holds, where `cells` has labels for its codes or dates for its counts."""
+    declared: Declaration | None = None
+    """With every code and label, however rare."""
+    notation: Notation | None = None
+    """Where the file says that the cells are months or durations."""
+
+    @property
+    def written(self) -> pa.Array:
+        return self.cells if self.stored is None else self.stored
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +78,7 @@ class RawTable:
     columns: tuple[RawColumn, ...]
     lines: Integers
     """Each row's number as a spreadsheet would show it."""
-    separator: str | None = None
+    origin: Origin = field(default_factory=Origin)
     sheets: tuple[str, ...] = ()
     """A workbook's sheets that hold anything, the one that was read first."""
     remarks: tuple[Remark, ...] = ()
@@ -104,11 +116,15 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count >= FEWEST_PATIENTS else f"fewer than 5 {noun}"
 
 
-def unreadable(upload: Upload) -> Refusal:
+def damaged(upload: Upload) -> Refusal:
     """Refuse a file without the reader's own error, which may quote a cell."""
+    return Refusal(f"{upload.name} is damaged or cut off. Save or copy it again.")
+
+
+def not_a_table(upload: Upload, what: str = "") -> Refusal:
     return Refusal(
-        f"{upload.name} is damaged, locked by a password, or not a table. Save it again as CSV, "
-        "Excel, Parquet, SPSS, Stata or SAS, unpacked and without a password."
+        f"{upload.name} is {what and f'{what}, '}not a table in a format that can be read. "
+        "Save the table as CSV, Excel, Parquet, SPSS, Stata or SAS, unpacked and without a password."
     )
 
 

@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from engine.data.notations.protocol import matches
+
 Flags = NDArray[np.bool_]
 
-FEW_VALUES = 10
-"""Up to so many distinct texts are more likely labels than measurements."""
 SPACES = " \t\r\n\v\f\u00a0\u2007\u2009\u202f\u3000\u200b\ufeff"
 NOT_AVAILABLE = frozenset({"na", "n/a", "n.a.", "n.a", "<na>", "nan", "nat", "null", "(null)"})
 DASHES = frozenset({"-", "--", "---", "–", "—"})
@@ -37,10 +37,6 @@ def tidy(texts: pa.Array) -> pa.Array:
 def unquote(texts: pa.Array) -> pa.Array:
     """Drop leftover quotation marks, and the apostrophe that disarms a formula."""
     return pc.replace_substring_regex(texts, r"""(?s)^=?"([^"]*)"$|^'([-+=@].*)$""", r"\1\2")
-
-
-def matches(texts: pa.Array, pattern: str) -> Flags:
-    return np.asarray(pc.match_substring_regex(texts, pattern).fill_null(False))
 
 
 def spell(value: float | str) -> str:

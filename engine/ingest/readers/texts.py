@@ -8,12 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from engine.data.notations.protocol import Clues, Flags, Notation, matches
 from engine.data.numeric import Floats, Integers
 from engine.errors import Refusal
-from engine.ingest.readers.dates import parse_dates
-from engine.ingest.readers.numbers import parse_numbers, plain_numbers
 from engine.ingest.readers.raw_table import Remark, counted, on_lines
-from engine.ingest.readers.spelling import FEW_VALUES, Flags, matches
 from engine.ingest.readers.values import Doubt, Form, Values
 
 
@@ -30,49 +28,33 @@ class Texts:
     def counts(self) -> Integers:
         return np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:]
 
-    def as_dates(self, order: str | None, accepts: Callable[[Flags], bool]) -> Values | None:
-        dates = parse_dates(self.texts, order)
-        valid = ~np.isnan(dates.values)
-        if not accepts(dates.like_dates) or (valid.mean() < 0.5 and not dates.mixed):
+    def read(
+        self, notation: type[Notation], clues: Clues, accepts: Callable[[Flags], bool]
+    ) -> Values | None:
+        """Read the column in this notation, if `accepts` finds that enough of it fits."""
+        parsed = notation.read(self.texts, clues)
+        if parsed is None or not accepts(parsed.fits):
             return None
-        if dates.mixed:
-            raise Refusal(
-                f"{self.name} has some dates with the day first and some with the month first. "
-                "Save them one way, best as 2024-01-31, or leave the column out."
-            )
-        remarks = self._tell(~valid, f"In {self.name}, entries that are no dates became gaps")
-        if dates.short_years:
-            note = f"In {self.name}, two-digit years were read as within the last 100 years."
-            remarks += (Remark(note, column=self.name),)
-        doubt = self._doubt("date_order", dates.doubt)
+        if parsed.fault:
+            raise Refusal(f"{self.name} {parsed.fault}")
+        form, setting = (
+            (Form.DATE, "date_order") if notation.holds_dates else (Form.NUMBER, "decimal")
+        )
+        notes = {f"entries that are no {form.value} became gaps": np.isnan(parsed.values)}
+        remarks = (
+            self._tell(*note) for note in {**notes, **parsed.notes}.items() if np.any(note[1])
+        )
         return Values(
-            self.name, Form.DATE, self._rows(dates.values), None, remarks, dates.order, doubt
+            self.name,
+            form,
+            self._rows(parsed.values),
+            remarks=tuple(remarks),
+            shows=parsed.shows,
+            doubt=self._doubt(setting, parsed.doubt),
+            notation=parsed.notation,
         )
 
-    def as_numbers(
-        self, decimal: str | None, accepts: Callable[[Flags], bool], *, insist: bool
-    ) -> Values | None:
-        if plain := plain_numbers(self.texts):
-            return Values(self.name, Form.NUMBER, self._rows(plain.values), shows=plain.mark)
-        numbers = parse_numbers(self.texts, decimal)
-        valid = ~np.isnan(numbers.values)
-        if not accepts(valid):
-            return None
-        limits = valid & numbers.limits
-        # Bands (<40), doses (5 mg) and codes (07) are labels where few. So are long codes.
-        padded = matches(self.texts, r"^0\d+$").any()
-        few = len(self.texts) <= FEW_VALUES and (padded or numbers.unit or limits.any())
-        if not insist and (few or matches(self.texts, r"^0\d{3,}$").any()):
-            return None
-        remarks = self._tell(~valid, f"In {self.name}, entries that are no numbers became gaps")
-        remarks += self._tell(limits, f"In {self.name}, a limit (< or >) was read as its number")
-        if numbers.unit:
-            remarks += (Remark(f"In {self.name}, the unit was dropped.", column=self.name),)
-        doubt = self._doubt("decimal", numbers.doubt)
-        values = self._rows(numbers.values)
-        return Values(self.name, Form.NUMBER, values, None, remarks, numbers.mark, doubt)
-
-    def as_labels(self) -> Values:
+    def as_labels(self, *notes: str) -> Values:
         """Read `yes`, `YES` and `Yes.` as the commonest of them. Genotypes (Aa, aa) stay apart."""
         genotypes = matches(self.texts, "^[a-zA-Z]/?[a-zA-Z]$").all() and all(
             len(set(text.lower()) - {"/"}) == 1 for text in self.texts.to_pylist()
@@ -82,22 +64,21 @@ class Texts:
         group = np.asarray(groups.indices)
         order = np.argsort(-self.counts, kind="stable")
         commonest = order[np.unique(group[order], return_index=True)[1]]
-        remarks: tuple[Remark, ...] = ()
         if len(commonest) < len(self.texts.unique()):
-            note = f"In {self.name}, spellings of one label (Yes, YES, yes.) were read as one."
-            remarks = (Remark(note, column=self.name),)
+            notes += ("spellings of one label (Yes, YES, yes.) were read as one",)
+        remarks = tuple(self._tell(note, True) for note in notes)
         return Values(self.name, Form.LABEL, self._rows(group), self.texts.take(commonest), remarks)
 
     def _rows(self, values: np.ndarray) -> Floats:
         return np.append(values, np.nan)[self.codes]
 
-    def _tell(self, which: Flags, what: str) -> tuple[Remark, ...]:
-        if not which.any():
-            return ()
+    def _tell(self, what: str, which: Flags | bool) -> Remark:
+        if not isinstance(which, np.ndarray):
+            return Remark(f"In {self.name}, {what}.", column=self.name)
         lines = self.lines[self._rows(which) == 1]
         examples = ", ".join(f'"{text[:40]}"' for text in self.texts.filter(which)[:3].to_pylist())
-        note = f"{what} ({counted(len(lines), 'rows')})."
-        return (Remark(note, f"See {examples} on {on_lines(lines)}.", self.name),)
+        note = f"In {self.name}, {what} ({counted(len(lines), 'rows')})."
+        return Remark(note, f"See {examples} on {on_lines(lines)}.", self.name)
 
     def _doubt(self, setting: str, index: int | None) -> Doubt | None:
         if index is None:

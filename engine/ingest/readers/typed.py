@@ -1,22 +1,18 @@
-"""Files whose columns have types: Parquet, SPSS, Stata and SAS."""
-
-import io
-from collections.abc import Mapping
+"""Tables whose columns have types: Parquet, and a DataFrame."""
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from engine.data.spellings import Origin
 from engine.ingest.readers.raw_table import (
-    MOST_ROWS,
     RawColumn,
     RawTable,
     Upload,
     check_size,
-    unreadable,
+    damaged,
 )
-from engine.ingest.readers.spelling import spell
 
 
 def read_parquet(upload: Upload) -> RawTable:
@@ -29,19 +25,19 @@ def read_parquet(upload: Upload) -> RawTable:
         check_size(size=sum(group.total_byte_size for group in groups))
         table = file.read()
         columns = tuple(
-            _column(name, cells.combine_chunks())
+            typed_column(name, cells.combine_chunks())
             for name, cells in zip(table.column_names, table.columns, strict=True)
             if not name.startswith("__index_level_")
         )
     except (pa.ArrowException, OSError, ValueError):
-        raise unreadable(upload) from None
-    return RawTable(upload.name, columns, np.arange(len(table)) + 1)
+        raise damaged(upload) from None
+    return RawTable(upload.name, columns, np.arange(len(table)) + 1, Origin(format="parquet"))
 
 
 def read_frame(frame: pd.DataFrame, name: str) -> RawTable:
     frame = with_named_index(frame)
     check_size(rows=len(frame), columns=frame.shape[1])
-    columns = tuple(_column(str(header), _cells(values)) for header, values in frame.items())
+    columns = tuple(typed_column(str(header), _cells(values)) for header, values in frame.items())
     return RawTable(name, columns, np.arange(len(frame)) + 1)
 
 
@@ -58,36 +54,12 @@ def _cells(values: pd.Series) -> pa.Array:
         return pa.array(values.map(str, na_action="ignore").astype(object), from_pandas=True)
 
 
-def read_statistical(upload: Upload, format: str, encoding: str | None) -> RawTable:
-    """Read an SPSS, Stata or SAS file. Values that it declares missing come back as gaps."""
-    import pyreadstat
-
-    # A transport file states no row count, so only its 80-byte records show that it was cut off.
-    if format == "xport" and len(upload.content) % 80:
-        raise unreadable(upload)
-    read = getattr(pyreadstat, f"read_{format}")
-    try:
-        _, about = read(io.BytesIO(upload.content), metadataonly=True, encoding=encoding)
-        check_size(rows=about.number_rows or 0, columns=about.number_columns)
-        table, about = read(io.BytesIO(upload.content), row_limit=MOST_ROWS + 1, encoding=encoding)
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError):
-        raise unreadable(upload) from None
-    columns = tuple(
-        _labelled(
-            _column(name, pa.array(table[name], from_pandas=True)),
-            about.variable_value_labels.get(name, {}),
-            ordinal=about.variable_measure.get(name) == "ordinal",
-        )
-        for name in table
-    )
-    return RawTable(upload.name, columns, np.arange(len(table)) + 1)
-
-
-def _column(name: str, cells: pa.Array) -> RawColumn:
+def typed_column(name: str, cells: pa.Array) -> RawColumn:
+    """Turn cells of any Arrow type into text, float64 or timestamps."""
     type = cells.type
     if pa.types.is_dictionary(type):
         if not (type.ordered and pa.types.is_string(type.value_type)):
-            return _column(name, cells.dictionary_decode())
+            return typed_column(name, cells.dictionary_decode())
         return RawColumn(name, cells.dictionary_decode(), tuple(cells.dictionary.to_pylist()), True)
     if pa.types.is_floating(type):
         return RawColumn(name, _as_typed(cells.cast(pa.float64())))
@@ -114,16 +86,3 @@ def _as_typed(numbers: pa.Array) -> pa.Array:
     if exact and not pc.all(pc.equal(pc.floor(numbers), numbers)).as_py():
         return single.cast(pa.string()).cast(pa.float64())
     return numbers
-
-
-def _labelled(column: RawColumn, labels: Mapping[float | str, str], *, ordinal: bool) -> RawColumn:
-    """Labels replace codes only if every code has one: some files label just a scale's ends."""
-    if not labels:
-        return column
-    cells = column.cells.dictionary_encode()
-    codes = cells.dictionary.to_pylist()
-    if not all(code == "" or code in labels for code in codes):
-        return column
-    names = {code: labels[code] or spell(code) for code in sorted(codes) if code != ""}
-    texts = pa.array([names.get(code) for code in codes], pa.string())
-    return RawColumn(column.header, texts.take(cells.indices), tuple(names.values()), ordinal)

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
+from engine.data.notations.protocol import Notation
 from engine.data.numeric import Floats
 from engine.ingest.readers.raw_table import Remark
 from engine.ingest.readers.spelling import spell
@@ -39,6 +40,8 @@ class Values:
     shows: str | None = None
     """The decimal mark or order of day and month that these values prove."""
     doubt: Doubt | None = None
+    notation: Notation | None = None
+    """How the file wrote them, where it held them as text."""
 
     @cached_property
     def given(self) -> Floats:

@@ -5,14 +5,24 @@ import re
 import zipfile
 import zlib
 from dataclasses import replace
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
+from engine.data.formats.sheets import CODEBOOK, CODEBOOK_HEADER
+from engine.data.spellings import Origin
 from engine.errors import Refusal
-from engine.ingest.choices import Choices
+from engine.ingest.choices import FileChoices
 from engine.ingest.readers.layout import Grid, find_table
-from engine.ingest.readers.raw_table import RawTable, Remark, Upload, check_size, unreadable
+from engine.ingest.readers.raw_table import (
+    RawTable,
+    Remark,
+    Upload,
+    check_size,
+    damaged,
+    not_a_table,
+)
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
@@ -22,42 +32,57 @@ MOST_SHEET_CELLS = 20_000_000
 FAR_CELL = re.compile(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>')
 
 
-def read_workbook(upload: Upload, choices: Choices) -> RawTable:
+def read_workbook(upload: Upload, choices: FileChoices) -> RawTable:
     """Read the chosen sheet, or else the largest visible one."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+    from python_calamine import (
+        CalamineError,
+        CalamineWorkbook,
+        PasswordError,
+        SheetTypeEnum,
+        SheetVisibleEnum,
+    )
 
     try:
         if upload.content.startswith(b"PK"):
-            _check_unpacked(upload.content)
+            _check_unpacked(upload)
+        elif "EncryptedPackage".encode("utf-16-le") in upload.content:
+            raise not_a_table(upload, "locked by a password")
         book = CalamineWorkbook.from_filelike(io.BytesIO(upload.content))
+        merges = b"opendocument" not in upload.content[:100]
         sheets = {
             entry.name: sheet
             for entry in book.sheets_metadata
             if entry.typ == SheetTypeEnum.WorkSheet
             and (entry.visible == SheetVisibleEnum.Visible or entry.name == choices.sheet)
-            and (sheet := book.get_sheet_by_name(entry.name, load_merged_cells=False)).height
+            and (sheet := book.get_sheet_by_name(entry.name, load_merged_cells=merges)).height
         }
+    except PasswordError:
+        raise not_a_table(upload, "locked by a password") from None
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError):
-        raise unreadable(upload) from None
+        raise damaged(upload) from None
     if not sheets:
         raise Refusal(f"{upload.name} is empty. Save the table again.")
-    name = choices.sheet or max(sheets, key=lambda name: sheets[name].height * sheets[name].width)
+    # The codebook of an export may be larger than its table.
+    tables = [name for name, sheet in sheets.items() if not _is_codebook(sheet)] or list(sheets)
+    name = choices.sheet or max(tables, key=lambda name: sheets[name].height * sheets[name].width)
     if name not in sheets:
         raise Refusal(f"The sheet must be one of {', '.join(sheets)}; got {name}.")
     table = find_table(upload.name, _grid(sheets[name]), choices.header)
-    others = [other for other in sheets if other != name]
+    others = [other for other in tables if other != name]
     if others and not choices.sheet:
         remark = Remark(
             "Only the workbook's largest sheet was read.",
             f"That is {name}; you can choose {' or '.join(others)} instead.",
         )
         table = replace(table, remarks=(remark, *table.remarks))
-    return replace(table, sheets=(name, *others))
+    return replace(table, sheets=(name, *others), origin=Origin(format="xlsx"))
 
 
-def _check_unpacked(content: bytes) -> None:
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+def _check_unpacked(upload: Upload) -> None:
+    with zipfile.ZipFile(io.BytesIO(upload.content)) as archive:
         check_size(size=sum(member.file_size for member in archive.infolist()))
+        if not any(name.startswith(("xl/", "content.xml")) for name in archive.namelist()):
+            raise not_a_table(upload, "a zip archive or a document")
         for member in archive.namelist():
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member):
                 xml = archive.read(member)
@@ -74,11 +99,25 @@ def _column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
+def _is_codebook(sheet: "CalamineSheet") -> bool:
+    return sheet.name == CODEBOOK and tuple(sheet.to_python(nrows=1)[0]) == CODEBOOK_HEADER
+
+
 def _grid(sheet: "CalamineSheet") -> Grid:
+    """Cells that are merged downward all have the value. Across, it is a title or a group's name."""
     check_size(columns=sheet.width)
-    columns = zip(*sheet.to_python(skip_empty_area=False), strict=True)
-    return Grid([pa.array(map(_text, column), pa.string()) for column in columns])
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        if left < len(rows[0]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
+    return Grid([pa.array(map(_text, column), pa.string()) for column in zip(*rows, strict=True)])
 
 
 def _text(cell: object) -> str:
-    return repr(cell).removesuffix(".0") if type(cell) is float else str(cell)
+    if type(cell) is float:
+        return repr(cell).removesuffix(".0")
+    if type(cell) is timedelta:
+        minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
+        return f"{'-' * (cell.days < 0)}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+    return str(cell)
