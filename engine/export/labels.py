@@ -1,7 +1,8 @@
 """What an export takes from the real table word for word, for its owner to read first."""
 
-from engine.data.columns import BLANK
+from engine.data.columns import BLANK, Column
 from engine.data.dataset import Schema
+from engine.ingest.readers.spelling import GAPS
 from engine.wording import listed
 
 LOOK_THROUGH = (
@@ -11,11 +12,20 @@ LOOK_THROUGH = (
 
 
 def verbatim_labels(schema: Schema) -> dict[str, tuple[str, ...]]:
-    """List each exported column's labels. A number or a date has none, but its name leaves too."""
-    return {
-        column.name: tuple(level for level in column.levels if level != BLANK)
-        for column in schema.written
-    }
+    """List each exported column's levels, value labels, words for a gap, unit and own label."""
+    return {column.name: _labels(column) for column in schema.written}
+
+
+def _labels(column: Column) -> tuple[str, ...]:
+    spelling = column.spelling
+    meanings = dict(spelling.declared.value_labels).values() if spelling.declared else ()
+    words = (
+        text
+        for text, _ in spelling.gaps
+        if text.lower() not in GAPS and text.strip("-.,0123456789")
+    )
+    texts = dict.fromkeys((*column.levels, *meanings, *words, spelling.unit, spelling.label))
+    return tuple(text for text in texts if text not in ("", BLANK))
 
 
 def birth_date_warning(schema: Schema) -> str | None:

@@ -70,7 +70,7 @@ class Number(Notation):
         """Quickly read a column of nothing but empty cells and numbers that admit no doubt."""
         texts = pc.if_else(pc.equal(texts, ""), None, texts)
         some = texts.drop_null()[:SAMPLE]
-        if not matches(some, WITH_POINT).all():
+        if not matches(some, WITH_POINT).all() or matches(some, r"^0\d").any():
             return None
         try:
             values = np.asarray(texts.cast(pa.float64()))

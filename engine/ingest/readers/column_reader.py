@@ -32,7 +32,9 @@ NUMBERING = (Hint.PATIENT_NUMBER, Hint.NUMBER, Hint.CONTACT)
 MIXED_UNITS = "numbers have different units, so they were read as labels. Convert them to one unit"
 DIAGNOSIS = r"^([VE]\d{2,3}|\d{2,3})([.]\d{1,2})?$"
 NAMED_AS_DIAGNOSIS = re.compile(
-    r"(?i)(^|[^a-z])(icd|cie|cim|cid)(?![a-z])|^(?!.*(age|time|year|month|day|to))(\w+[ _])?(dx|diag\w*)(\W?code)?[\W_]*\d*$"
+    r"(?i)(^|[^a-z])(icd|cie|cim)(?![a-z])"
+    r"|^((main|primary|principal|secondary|discharge|haupt|neben)[ _]?)?"
+    r"(dx|diag(nos[a-z]{1,4})?)[\W_]*(code)?[\W_]*\d*$"
 )
 NAMED_AS_DATE = re.compile(
     r"(?i)(^|[^a-z])(date|dob|fecha|born|admitted|discharged|seen|enrolled|timestamp)"
