@@ -61,15 +61,19 @@ class Export:
     def rows(self) -> int:
         return len(self._rows)
 
-    def save(self, path: str | Path) -> None:
-        """Write the table, in the format of the path's ending, and its note beside it."""
+    def save(self, path: str | Path, *, plain: bool = False) -> None:
+        """Write the table, in the format of the path's ending, and its note beside it.
+
+        In the real file's format it is spelled as that is, unless it is to be `plain`.
+        """
         path = check_output(path, self.inputs)
         form = format_of(path)
         if self.file is None:
-            write_output(path, table_bytes(self._rows, self.comparison.results.schema, form))
+            schema = self.comparison.results.schema
+            write_output(path, table_bytes(self._rows, schema, form, plain))
             return
-        if (path.name, form) != (self.file.name, self.file.format):
-            self.file = replace(self.file, name=path.name, format=form)
+        if (path.name, form, plain) != (self.file.name, self.file.format, self.file.is_plain):
+            self.file = replace(self.file, name=path.name, format=form, is_plain=plain)
         beside = check_output(note_path(path), self.inputs)
         write_output(path, self.file.content)
         write_output(beside, self.file.note.encode())

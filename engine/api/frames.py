@@ -1,6 +1,7 @@
 """A DataFrame on its way in, and an exported table as a DataFrame like it."""
 
 from decimal import Decimal
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ from pandas.api import types
 
 from engine.data.columns import Column
 from engine.data.dataset import Schema
-from engine.data.writers import typed_cells
+from engine.data.formats.cells import coded_cells, spelled_cells, typed_cells
 from engine.ingest.readers.raw_table import RawTable
 from engine.ingest.readers.spelling import fold, spell
 from engine.ingest.readers.typed import read_frame, with_named_index
@@ -24,15 +25,24 @@ def from_frame(frame: pd.DataFrame, name: str) -> RawTable:
 
 def to_frame(table: pd.DataFrame, schema: Schema, like: pd.DataFrame | None) -> pd.DataFrame:
     """Give each column the name and dtype that it has in `like`, as far as its values allow."""
-    typed = [
-        typed_cells(table, column).to_pandas(date_as_object=False) for column in schema.written
-    ]
     if like is None:
+        typed = (typed_cells(table, c).to_pandas(date_as_object=False) for c in schema.written)
         return pd.concat(typed, axis=1, keys=[column.name for column in schema.written])
     like = with_named_index(like)
-    like = like.iloc[:, [schema.columns.index(column) for column in schema.written]]
-    columns = map(_like, typed, (values for _, values in like.items()), schema.written)
+    names = [column.name for column in schema.columns if not column.spelling.is_second]
+    like = like.iloc[:, [names.index(column.name) for column in schema.written]]
+    originals = [values for _, values in like.items()]
+    typed = map(partial(_own_cells, table), schema.written, originals)
+    columns = map(_like, typed, originals, schema.written)
     return pd.concat(columns, axis=1).set_axis(like.columns, axis=1)
+
+
+def _own_cells(table: pd.DataFrame, column: Column, original: pd.Series) -> pd.Series:
+    """With the frame's missing codes, and as text where it held numbers or dates as that."""
+    is_text = column.spelling.notation and not column.levels
+    is_text = is_text and not types.infer_dtype(original).startswith("mixed")
+    cells = (spelled_cells if is_text else coded_cells)(table, column)
+    return cells.to_pandas(date_as_object=False)
 
 
 def _readable(values: pd.Series) -> pd.Series:

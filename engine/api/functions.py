@@ -1,6 +1,7 @@
 """What `import synthscope` offers, and the commands call. Each waits until its run has ended."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -26,7 +27,7 @@ from engine.api.proposals import Proposal, propose, propose_beside
 from engine.api.waiting import carry_out
 from engine.api.warming import warm
 from engine.data.dataset import Schema
-from engine.data.writers import format_of, table_bytes
+from engine.data.writers import Format, format_of, table_bytes
 from engine.errors import Failure, Refusal
 from engine.export.labels import LOOK_THROUGH, birth_date_warning, verbatim_labels
 from engine.export.parts import Parts
@@ -122,6 +123,7 @@ def generate(
     epochs: PositiveInt | None = None,
     settings: Settings | None = None,
     raw: bool = False,
+    plain: bool = False,
     seed: int = 0,
     name: str = FRAME,
     out: str | Path | None = None,
@@ -134,7 +136,8 @@ def generate(
 
     `shares` and `means` change the cohort: `{"diabetes": {"yes": 0.4}}` and `{"age": 70}`.
     A table that fails a privacy check is refused, though its `report` is written. `raw` fits on
-    all rows and gives the generator's own output, unprotected and unchecked.
+    all rows and gives the generator's own output, unprotected and unchecked. `plain` saves it
+    with commas, points and ISO dates, however the real file is spelled.
     """
     # The copy keeps its columns, whatever the caller does with theirs before reading the table.
     kept = data.copy(deep=False) if isinstance(data, pd.DataFrame) else data
@@ -164,14 +167,15 @@ def generate(
         raise Refusal(parts.error)
     if comparison.failures:
         raise Failure(" ".join(comparison.failures))
-    export = Export(comparison, comparison.file(made, path.name, form) if made else None, inputs)
+    file = replace(comparison.file(made, path.name, form), is_plain=plain) if made else None
+    export = Export(comparison, file, inputs)
     # First, since the report on a file that fails is wanted too.
     if report:
         export.report(report)
     if export.file:
         export.file.refuse_failure()
     if out:
-        export.save(path)
+        export.save(path, plain=plain)
     return export
 
 
@@ -193,7 +197,7 @@ def write_built_in(name: str, path: Path, seed: int) -> None:
     form = format_of(path)
     path = check_output(path, [])
     dataset = load_dataset(name, Choices(), seed, split=False)
-    write_output(path, table_bytes(dataset.train, dataset.schema, form))
+    write_output(path, table_bytes(dataset.train, dataset.schema, form, form is Format.CSV))
 
 
 def _prepare(outputs: Sequence[str | Path | None], inputs: Sequence[object]) -> None:

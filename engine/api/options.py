@@ -53,6 +53,10 @@ class Reading(TypedDict, total=False):
     encoding: str
     decimal: Literal["point", "comma"]
     date_order: Literal["day-first", "month-first"]
+    supplied: Mapping[str, Any]
+    """Those last five for the synthetic table of `evaluate`. The real one's do not apply to it."""
+    unseen: Mapping[str, Any]
+    """The same for its test rows."""
 
 
 def checked(function: Callable[P, T]) -> Callable[P, T]:

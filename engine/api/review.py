@@ -12,12 +12,14 @@ from engine.ingest.description import Described, Description, describe
 from engine.ingest.overview import Overview, levels_of, overview, patients_of
 from engine.ingest.preparation import Prepared, prepare
 from engine.ingest.readers.all_columns import ANSWERS, column_names
+from engine.ingest.readers.decoding import ENCODINGS
 from engine.ingest.readers.raw_table import RawTable, Upload
 from engine.ingest.sources import read_source
 from engine.study.spec import Source
 
 __all__ = [
     "ANSWERS",
+    "ENCODINGS",
     "Described",
     "Description",
     "Overview",

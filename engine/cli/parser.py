@@ -68,6 +68,11 @@ def command_parser() -> argparse.ArgumentParser:
         help="a number's mean, such as age=70; the other columns follow, as they do for --share",
     )
     generate.add_argument(
+        "--plain",
+        action="store_true",
+        help="write commas, points, ISO dates and empty gaps, however the real file is spelled",
+    )
+    generate.add_argument(
         "--raw",
         action="store_true",
         help="for research on methods: fit on all rows, and write the output unprotected",
@@ -115,7 +120,12 @@ def _count(text: str) -> int:
 
 SHARED: dict[str, dict] = {
     "data": {"metavar": "DATA", "help": DATA},
-    "--out": {"type": Path, "required": True, "metavar": "FILE", "help": ".csv, .xlsx or .parquet"},
+    "--out": {
+        "type": Path,
+        "required": True,
+        "metavar": "FILE",
+        "help": ".csv, .xlsx, .parquet, .sav, .dta or .xpt",
+    },
     "--target": {
         "metavar": "COL",
         "help": "the outcome: classes, a number, or with --time an event",

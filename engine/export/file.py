@@ -32,6 +32,8 @@ class ExportedFile:
     made: ExportResult
     name: str
     format: Format
+    is_plain: bool = False
+    """Whether it is written in the usual form, and not spelled as the real file is."""
 
     @property
     def protected(self) -> CellResult:
@@ -87,7 +89,7 @@ class ExportedFile:
     @cached_property
     def content(self) -> bytes:
         self.refuse_failure()
-        return table_bytes(self.table, self.dataset.schema, self.format)
+        return table_bytes(self.table, self.dataset.schema, self.format, self.is_plain)
 
     @cached_property
     def sha256(self) -> str:

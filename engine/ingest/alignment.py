@@ -11,7 +11,7 @@ from engine.data.formats.statistical import PACKAGES, fit_names
 from engine.data.numeric import Floats, Integers, from_numbers
 from engine.data.spellings import second_name
 from engine.errors import Refusal
-from engine.ingest.choices import Choices, ColumnChoice, Question
+from engine.ingest.choices import ColumnChoice, FileChoices, Question
 from engine.ingest.rare_levels import OTHER, nearest
 from engine.ingest.readers.all_columns import column_names, read_columns
 from engine.ingest.readers.column_reader import ColumnReader
@@ -27,9 +27,9 @@ MOST_POOLED = 0.4
 
 
 def conform(
-    table: RawTable, schema: Schema, choices: Choices, section: str, tell: Callable[[str], None]
+    table: RawTable, schema: Schema, choices: FileChoices, section: str, tell: Callable[[str], None]
 ) -> pd.DataFrame:
-    """Read another file's columns as the schema's, by its own choices: those under `section`."""
+    """Read another file's columns as the schema's, by its own choices, saved under `section`."""
     found = _find_columns(table, schema)
     readers = [
         ColumnReader(c.name, found[c.name], table.lines, _choice(c), c.spelling.notation)
@@ -39,9 +39,7 @@ def conform(
         tell(f"{table.name}: {remark.note}")
     result = {}
     try:
-        for column, values in zip(
-            schema.used, read_columns(table, readers, getattr(choices, section)), strict=True
-        ):
+        for column, values in zip(schema.used, read_columns(table, readers, choices), strict=True):
             for remark in values.remarks:
                 tell(f"{table.name}: {remark.note}")
             if column.is_category:

@@ -21,7 +21,7 @@ from engine.ingest.choices import NO_PATIENT, Choices
 from engine.ingest.description import Description, describe
 from engine.ingest.named_analysis import find_analysis
 from engine.ingest.preparation import prepare
-from engine.ingest.readers.files import File, read_table
+from engine.ingest.readers.files import File, own_choices, read_table
 from engine.ingest.readers.raw_table import RawTable
 from engine.ingest.readers.typed import read_frame
 from engine.ingest.unseen_rows import with_unseen_rows
@@ -67,12 +67,12 @@ def load_like(
 ) -> pd.DataFrame:
     """Load another file, such as a synthetic table made elsewhere, as a table of `schema`.
 
-    `choices.supplied` answers what the file leaves in doubt. `tell` hears of each value that was not taken
-    as it stands, in sentences that may be stored.
+    `choices.supplied` answers what the file leaves in doubt. `tell` hears of each value that was
+    not taken as it stands, in sentences that may be stored.
     """
-    choices = choices or Choices()
-    table = read_table(Path(file) if isinstance(file, str) else file, choices.supplied)
-    return conform(table, schema, choices, "supplied", tell)
+    path = Path(file) if isinstance(file, str) else file
+    own = own_choices(path, (choices or Choices()).supplied)
+    return conform(read_table(path, own), schema, own, "supplied", tell)
 
 
 def read_source(data: str | File, choices: Choices, seed: int) -> RawTable:
@@ -103,7 +103,7 @@ def _with_choices(simulated: Dataset, choices: Choices) -> Dataset:
     """A simulation takes an outsider and an analysis. All else about it is settled."""
     schema, free = simulated.schema, {*Outsider.model_fields, *Analysis.model_fields}
     own = {"target": schema.target, "time": schema.time, "patient": NO_PATIENT}
-    given = choices.model_dump(exclude_defaults=True, exclude=free)
+    given = choices.model_dump(exclude_defaults=True, exclude=free | {"supplied", "unseen"})
     if any(value != own.get(name) for name, value in given.items()):
         raise Refusal(
             f"A simulated table has its own target, {schema.target}, and takes no choices about "
@@ -112,5 +112,6 @@ def _with_choices(simulated: Dataset, choices: Choices) -> Dataset:
     chosen = {
         "outsider": choices.outsider.among(list(simulated.train)),
         "analysis": find_analysis(schema, choices) or schema.analysis,
+        "origin": Origin(),
     }
     return replace(simulated, schema=schema.model_copy(update=chosen))

@@ -16,7 +16,7 @@ from engine.ingest.description import Described, Description, describe
 from engine.ingest.identifiers.headers import Hint, hint
 from engine.ingest.overlap import fixed_columns, repeats_patients, repeats_rows
 from engine.ingest.readers.all_columns import column_names
-from engine.ingest.readers.files import File, read_table
+from engine.ingest.readers.files import File, own_choices, read_table
 from engine.ingest.readers.raw_table import RawTable, counted
 from engine.wording import listed
 
@@ -39,8 +39,9 @@ def with_unseen_rows(
     Refuses a file of too few patients, or one that overlaps the dataset. A dataset has no
     identifiers, so those are compared only with `real`, the table that it was made of, unsplit.
     """
-    table = read_table(file, choices.unseen)
-    test = conform(table, dataset.schema, choices, "unseen", tell)
+    own = own_choices(file, choices.unseen)
+    table = read_table(file, own)
+    test = conform(table, dataset.schema, own, "unseen", tell)
     _check_count(table, len(test))
     found = describe(table, _like(dataset, table, choices))
     _check_count(table, found.patient_count)
@@ -83,8 +84,8 @@ def _like(dataset: Dataset, table: RawTable, choices: Choices) -> Choices:
     # Only equal values matter here, and either reading of a number or date keeps those.
     return Choices(
         patient=patient,
-        decimal=choices.unseen.decimal or "point",
-        date_order=choices.unseen.date_order or "day-first",
+        decimal="point",
+        date_order="day-first",
         columns=columns,
     )
 

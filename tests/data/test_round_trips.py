@@ -28,7 +28,7 @@ def patients(rng):
         {
             "age": rng.integers(20, 90, ROWS),
             "weight": gappy(rng.normal(80, 12, ROWS).round(rng.integers(1, 3))),
-            "change": rng.normal(0, 3, ROWS).round(1),
+            "change": rng.normal(0, 3, ROWS).round(1) + 0.0,
             "seen": gappy(
                 pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 999, ROWS), "D")
             ),
@@ -46,7 +46,7 @@ def as_text(table, rng):
         sep=separator,
         decimal=rng.choice(list(".,")),
         na_rep=rng.choice(["", "NA", ".", "?", "NULL"]),
-        date_format=rng.choice(["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%y", "%d%b%Y", "%Y%m%d"]),
+        date_format=str(rng.choice(["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%y", "%d%b%Y", "%Y%m%d"])),
         lineterminator=rng.choice(["\n", "\r\n"]),
     ).encode(rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
 

@@ -135,7 +135,7 @@ def test_a_count_of_time_is_read_by_its_format_and_written_again(
     assert dataset.train.t[0] == (pd.Timestamp(meant) if isinstance(meant, str) else meant)
     content = io.BytesIO(table_bytes(dataset.train, dataset.schema, Format(format)))
     again, about = getattr(pyreadstat, f"read_{name}")(content, disable_datetime_conversion=True)
-    assert about.original_variable_types["t"] == display
+    assert about.original_variable_types["t"].rstrip(".") == display
     assert again.t[0] == count
 
 

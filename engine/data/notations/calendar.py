@@ -56,7 +56,8 @@ def with_century(years: Reals, *, are_births: bool) -> Reals:
     if not len(distinct):
         return years
     ends = range(today + (0 if are_births else YEARS_AHEAD), today - YEARS_PAST_A_CENTURY, -1)
-    end = min(ends, key=lambda end: np.ptp((end - distinct) % 100))
+    # A year or two that nobody has is no reason to move later ones back by a century.
+    end = min(ends, key=lambda end: np.ptp((end - distinct) % 100) - end / 2)
     return end - (end - years) % 100
 
 

@@ -1,5 +1,6 @@
 """All of a table's columns, read. What one column leaves in doubt, the others may settle."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -83,10 +84,11 @@ def _answer(doubt: Doubt, shown: set[str | None], separator: str | None) -> str 
 
 
 def _born_first(columns: list[Values]) -> list[Values]:
-    """Among people of all ages, a two-digit birth after the row's last date was a century before."""
+    """Among all ages, a two-digit birth after the row's last date was a century before."""
     dates = [v for v in columns if v.form is Form.DATE and len(v.given)]
     births = [v for v in dates if mentions(v.name, "birth")]
-    if not (events := [v.numbers for v in dates if v not in births]):
+    past = (np.where(v.numbers < time.time(), v.numbers, np.nan) for v in dates if v not in births)
+    if not (events := list(past)):
         return columns
     for born in births:
         if "%y" in getattr(born.notation, "pattern", "") and np.ptp(born.given) > CENTURY / 2:

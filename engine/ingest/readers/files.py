@@ -47,6 +47,11 @@ def read_table(file: File, choices: FileChoices) -> RawTable:
     return table
 
 
+def own_choices(file: File, saved: FileChoices) -> FileChoices:
+    """Take the choices that came with an upload, or else those saved for such a file."""
+    return file.choices if isinstance(file, Upload) and file.choices else saved
+
+
 def _read(upload: Upload, choices: FileChoices) -> RawTable:
     content = upload.content
     check_size(size=len(content))

@@ -12,6 +12,12 @@ def joined_names(above: Sequence[Line], main: Line, below: Sequence[Line]) -> li
     A group's name stands over its first column alone: `Baseline` over `SBP`, `DBP` and `Pulse`.
     """
     names = list(main)
+    for line in reversed(above):
+        fuller = list(map(_join, _spread(line), names))
+        names = [
+            (full if fuller.count(full) < names.count(name) else name) if name else over
+            for name, full, over in zip(names, fuller, line, strict=True)
+        ]
     for line in below:
         starts_group = [bool(line[i] and not names[i]) for i in range(1, len(names))]
         starts_group.append(False)
@@ -20,12 +26,6 @@ def joined_names(above: Sequence[Line], main: Line, below: Sequence[Line]) -> li
             for name, group, part, starts in zip(
                 names, _spread(names), line, starts_group, strict=True
             )
-        ]
-    for line in reversed(above):
-        fuller = list(map(_join, _spread(line), names))
-        names = [
-            (full if fuller.count(full) < names.count(name) else name) if name else over
-            for name, full, over in zip(names, fuller, line, strict=True)
         ]
     return names
 

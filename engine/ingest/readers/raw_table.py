@@ -11,6 +11,7 @@ from engine.data.notations.protocol import Notation
 from engine.data.numeric import Integers
 from engine.data.spellings import Declaration, Origin
 from engine.errors import Refusal
+from engine.ingest.choices import FileChoices
 from engine.wording import listed
 
 MOST_ROWS = 1_000_000
@@ -26,6 +27,8 @@ class Upload:
 
     name: str
     content: bytes = field(repr=False)
+    choices: FileChoices | None = None
+    """Its own, for a file that is given beside the real one."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +127,8 @@ def damaged(upload: Upload) -> Refusal:
 def not_a_table(upload: Upload, what: str = "") -> Refusal:
     return Refusal(
         f"{upload.name} is {what and f'{what}, '}not a table in a format that can be read. "
-        "Save the table as CSV, Excel, Parquet, SPSS, Stata or SAS, unpacked and without a password."
+        "Save the table as CSV, Excel, Parquet, SPSS, Stata or SAS, unpacked and "
+        "without a password."
     )
 
 

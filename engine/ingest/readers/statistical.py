@@ -55,7 +55,7 @@ def _read(upload: Upload, format: str, encoding: str | None) -> tuple[pd.DataFra
     read = getattr(pyreadstat, "read_xport" if format == "xpt" else f"read_{format}")
     options: dict[str, object] = {"disable_datetime_conversion": True}
     options |= {} if format == "por" else {"encoding": encoding}
-    options |= {} if format == "xpt" else {"user_missing": True}
+    options |= {} if format in ("xpt", "por") else {"user_missing": True}
     try:
         _, about = read(io.BytesIO(upload.content), metadataonly=True, **options)
         check_size(rows=about.number_rows or 0, columns=about.number_columns)

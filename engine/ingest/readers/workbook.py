@@ -104,7 +104,7 @@ def _is_codebook(sheet: "CalamineSheet") -> bool:
 
 
 def _grid(sheet: "CalamineSheet") -> Grid:
-    """Cells that are merged downward all have the value. Across, it is a title or a group's name."""
+    """Cells merged downward all have the value. Across, it is a title or a group's name."""
     check_size(columns=sheet.width)
     rows = sheet.to_python(skip_empty_area=False)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import streamlit as st
 
@@ -27,7 +28,14 @@ from pages.parts.shell.starting import start
 from pages.parts.shell.text import literal
 from pages.parts.shell.view import drop
 
-FORMATS = {Format.CSV: "CSV", Format.XLSX: "Excel", Format.PARQUET: "Parquet"}
+FORMATS = {
+    Format.CSV: "CSV",
+    Format.XLSX: "Excel",
+    Format.PARQUET: "Parquet",
+    Format.SPSS: "SPSS",
+    Format.STATA: "Stata",
+    Format.SAS: "SAS",
+}
 
 
 def export_form(view: Comparison) -> None:
@@ -121,6 +129,8 @@ def _export(view: Comparison, made: ExportResult) -> None:
             f"It rests on the equivalent of {export.support.patients:,.0f} real patients. The "
             f"middle column weights them to be this cohort. {NO_CAUSAL_CLAIM}"
         )
+    if _is_own(view, file_format) and not st.session_state.get(f"own-{key}", True):
+        export = view.once(_plain, export)
     st.html(clearance_card(export.clearance))
     with st.container(horizontal=True, vertical_alignment="center"):
         _downloads(view, export, key)
@@ -128,6 +138,15 @@ def _export(view: Comparison, made: ExportResult) -> None:
     st.caption(" ".join(export.what_was_done()))
     if export.clearance.passes:
         st.caption(f"Send the note with the table. SHA-256 `{export.sha256}`")
+
+
+def _is_own(view: Comparison, file_format: Format) -> bool:
+    origin = view.results.schema.origin
+    return origin is not None and origin.format == file_format
+
+
+def _plain(export: ExportedFile) -> ExportedFile:
+    return replace(export, is_plain=True)
 
 
 def _downloads(view: Comparison, export: ExportedFile, key: str) -> None:
@@ -143,6 +162,13 @@ def _downloads(view: Comparison, export: ExportedFile, key: str) -> None:
             key=f"format-{key}",
             label_visibility="collapsed",
         )
+        if _is_own(view, export.format):
+            st.toggle(
+                "Spell it as my file",
+                True,
+                key=f"own-{key}",
+                help="With your file's separator, decimal mark, dates, units and missing codes.",
+            )
         files["table"] = export.content, export.name
         files["note"] = export.note, f"{export.name}.note.txt"
     files["report"] = lambda: view.report(file=export), f"{export.name}.report.html"

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from engine.api.review import ANSWERS, Review, Upload
+from engine.api.review import ANSWERS, ENCODINGS, Review, Upload
 from engine.data.dataset import Dataset
 from engine.errors import Refusal
 from engine.ingest.choices import Choices, Question, choices_from_toml, choices_to_toml
@@ -16,17 +16,6 @@ from pages.parts.review.patients import patient_picker, patient_question
 from pages.parts.shell.text import literal
 
 STATE = "table_review"
-ENCODINGS = {
-    "utf-8": "UTF-8",
-    "cp1252": "Western European",
-    "cp1250": "Central European",
-    "cp1251": "Cyrillic",
-    "cp1253": "Greek",
-    "cp1254": "Turkish",
-    "cp932": "Japanese",
-    "gb18030": "Chinese",
-    "cp949": "Korean",
-}
 SETTINGS: dict[str, tuple[str, dict]] = {
     "header": ("First row", {True: "Names of the columns", False: "Data"}),
     "decimal": ("Before decimals", ANSWERS["decimal"]),
@@ -62,7 +51,7 @@ def own_table(seed: int) -> tuple[Source, Dataset] | None:
         elif table:
             patient_picker(review, found.names, description)
         st.space("stretch")
-        _file_settings(review)
+        _file_settings(review, table.origin.encoding if table else "")
         _saved_choices(review)
     if description:
         analysis_pickers(review, found, description)
@@ -94,16 +83,17 @@ def _sheet(review: Review, sheets: tuple[str, ...]) -> None:
     st.selectbox("Sheet", sorted(sheets), width=200, **bound("table_sheet", sheets[0], change))
 
 
-def _file_settings(review: Review) -> None:
+def _file_settings(review: Review, encoding: str) -> None:
     with st.popover("File settings", icon=":material/tune:"):
         for setting, (label, options) in SETTINGS.items():
             value = getattr(review.choices, setting)
+            found = options.get(encoding.removesuffix("-sig"))
             st.selectbox(
                 label,
                 list(options),
                 index=None,
                 format_func=options.__getitem__,
-                placeholder="Work it out",
+                placeholder=f"Found: {found}" if found else "Work it out",
                 **bound(
                     f"table_{setting}",
                     value if value in options else None,
