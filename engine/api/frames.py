@@ -32,8 +32,8 @@ def to_frame(table: pd.DataFrame, schema: Schema, like: pd.DataFrame | None) -> 
     names = [column.name for column in schema.columns if not column.spelling.is_second]
     like = like.iloc[:, [names.index(column.name) for column in schema.written]]
     originals = [values for _, values in like.items()]
-    typed = map(partial(_own_cells, table), schema.written, originals)
-    columns = map(_like, typed, originals, schema.written)
+    own = map(partial(_own_cells, table), schema.written, originals)
+    columns = map(_like, own, originals, schema.written)
     return pd.concat(columns, axis=1).set_axis(like.columns, axis=1)
 
 

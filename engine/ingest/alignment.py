@@ -94,10 +94,9 @@ def _known_labels(column: Column) -> dict[str, int]:
     spelling = column.spelling
     cells = dict(spelling.cells)
     labels = dict(spelling.declared.value_labels) if spelling.declared else {}
-    ways = (lambda level: labels.get(level, level), lambda level: cells.get(level, level), str)
     return {
-        spell(way(level)): code
-        for way in ways
+        spell(way.get(level, level)): code
+        for way in (labels, cells, {})
         for spell in (fold, str)
         for code, level in enumerate(column.levels)
     }

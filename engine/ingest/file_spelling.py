@@ -64,7 +64,7 @@ def _spelling(
     if declared:
         declared, cells = _declaration(column, read, declared, cells, gaps, patients)
     own = tuple((value, text) for value, text in cells.items() if text != value)
-    return Spelling(notation=notation, cells=own, gaps=gaps, declared=declared)  # type: ignore[arg-type]
+    return Spelling(notation=notation, cells=own, gaps=gaps, declared=declared)
 
 
 def _held(read: _Read, rows: Flags, patients: Integers) -> pd.DataFrame:

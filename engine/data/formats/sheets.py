@@ -53,8 +53,8 @@ def workbook_bytes(
             sheet = _sheet(book, CODEBOOK)
             sheet.write_row(0, 0, CODEBOOK_HEADER, bold)
             entries = (entry for column in columns for entry in _entries(column, is_own))
-            for row, entry in enumerate(entries, 1):
-                sheet.write_row(row, 0, [text or None for text in entry])
+            for line, entry in enumerate(entries, 1):
+                sheet.write_row(line, 0, [text or None for text in entry])
             sheet.autofit()
     return file.getvalue()
 

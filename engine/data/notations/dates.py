@@ -65,7 +65,7 @@ class Date(Notation):
         # The short pattern spares most columns the time that compiling the long ones takes.
         if matches(texts[:SAMPLE], r"\d\D+\d|[^\d.,]{3}\d{4}$").mean() < 0.2:
             return None
-        if sum(matches(texts[:SAMPLE], pattern) for pattern in (WHOLE, *PARTIAL)).mean() < 0.2:
+        if sum(matches(texts[:SAMPLE], pattern).mean() for pattern in (WHOLE, *PARTIAL)) < 0.2:
             return None
         if (plain := _iso(texts)) is not None:
             return Parsed(cls._of(texts, WHOLE, month_first=False), plain)

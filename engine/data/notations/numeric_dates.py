@@ -59,8 +59,7 @@ class DigitDate(Notation):
                     fitting[layout] = values
         if not fitting:
             return None
-        layout = next((one for one in fitting if LAYOUTS[one] == clues.date_order), None)
-        layout = layout or next(iter(fitting))
+        layout = min(fitting, key=lambda one: LAYOUTS[one] not in (None, clues.date_order))
         orders = {LAYOUTS[one] for one in fitting} - {None}
         is_open = LAYOUTS[layout] and len(orders) > 1 and not clues.date_order
         usual = {name: commonest(cells.filter(looks)) for name, cells in part.items()}

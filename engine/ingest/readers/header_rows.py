@@ -1,7 +1,6 @@
 """One name for each column, from a header of several rows."""
 
 from collections.abc import Sequence
-from itertools import accumulate
 
 Line = Sequence[str]
 
@@ -31,7 +30,10 @@ def joined_names(above: Sequence[Line], main: Line, below: Sequence[Line]) -> li
 
 
 def _spread(line: Line) -> list[str]:
-    return list(accumulate(line, lambda last, cell: cell or last))
+    spread: list[str] = []
+    for cell in line:
+        spread.append(cell or "".join(spread[-1:]))
+    return spread
 
 
 def _join(group: str, name: str) -> str:
