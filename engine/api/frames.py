@@ -101,6 +101,8 @@ def _as_objects(values: pd.Series, original: pd.Series, column: Column) -> pd.Se
     kind = types.infer_dtype(original)
     if kind == "string":
         return values.convert_dtypes().astype(str).mask(values.isna())
+    if kind == "time":
+        return pd.to_datetime(values, format="mixed").dt.time
     if kind == "decimal":
         return values.map(lambda value: Decimal(str(value)), na_action="ignore")
     return values.dt.date if kind == "date" else values

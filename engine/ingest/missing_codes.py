@@ -70,12 +70,7 @@ def suspicions(values: Values, *, has_codes: bool) -> list[Remark]:
         is_apart = abs(distinct[end] - distinct[inner]) > 2 * usual_step
         is_apart |= code == "-1" and distinct[1] >= 0 and len(distinct) > 10
         is_code = shape.fullmatch(code) or code == "9"
-        if (
-            not has_codes
-            and is_code
-            and is_apart
-            and counts[end] >= max(3, 2 * counts[inner] * (end < 0))
-        ):
+        if not has_codes and is_code and is_apart and counts[end] >= 3:
             note = f"In {name}, a number may be a missing code, but was read as it is."
             remarks.append(Remark(note, f"If {code} is one, choose it as missing.", name))
     positive = distinct[distinct > 0]

@@ -136,9 +136,10 @@ def test_an_impossible_date_is_named_to_the_owner_alone(tmp_path, capsys):
 
 
 def test_none_is_a_level_and_na_is_one_by_choice(run):
-    output = run("none_and_na").output
-    assert set(output.complication) == {"None", "bleeding", "infection"}
-    assert output.region.isna().any()
+    case = run("none_and_na")
+    assert set(case.output.complication) == {"None", "bleeding", "infection"}
+    assert case.dataset.train.region.isna().any()
+    assert set(case.output.region) == {"NA", "EU", "AS"}
     chosen = run("none_and_na", columns={"region": {"na_is_level": True}}).output
     assert set(chosen.region) == {"NA", "EU", "AS"}
 

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from engine.api.frames import from_frame, to_frame
 from engine.data.columns import Kind
 from engine.data.writers import Format, table_bytes
 from engine.errors import Refusal
 from engine.export.labels import verbatim_labels
 from engine.ingest.choices import Choices, Question
-from engine.ingest.sources import load_like
+from engine.ingest.sources import load_dataset, load_like
 from tests.ingest.helpers import described, load, told, upload
 
 ROWS = 120
@@ -86,6 +87,18 @@ def test_values_are_read_as_meant_and_written_as_they_came(way):
             content = upload(table_bytes(dataset.train, dataset.schema, format, plain))
             again = load_like(content, dataset.schema, tell=lambda _: None)
             pd.testing.assert_frame_equal(again, dataset.train, obj=f"{format}, {plain=}")
+
+
+def test_a_label_with_a_year_is_no_month():
+    assert load(beside([f"Marker {2010 + n % 4}" for n in COUNTS])).schema.columns[0].levels
+
+
+def test_a_frame_gets_its_own_codes_and_spellings_back():
+    cells = {way: WAYS[way][0] for way in ("pair", "%d.%m.%Y", "decimal comma")}
+    frame = beside(COUNTS.mask(COUNTS < 190, -99), at=MOMENTS.dt.time, **cells)
+    dataset = load_dataset(from_frame(frame, "frame"), Choices(), 0, split=False)
+    assert dataset.train.x.isna().any()
+    pd.testing.assert_frame_equal(to_frame(dataset.train, dataset.schema, frame), frame)
 
 
 def test_a_pair_is_two_columns_inside_and_one_outside():

@@ -7,6 +7,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from engine.data.notations.protocol import DAY, Flags, Reals, digits, glued, matches
 
@@ -70,8 +71,14 @@ def impossible(seconds: Reals) -> Flags:
     return outside
 
 
+def are_months(texts: pa.Array) -> Flags:
+    """Flag the months' own names and their short forms: `Mar`, but not `Marker`."""
+    known = {name[:end] for names in MONTH_NAMES for name in names.split() for end in (3, 4, None)}
+    return np.asarray(pc.is_in(pc.utf8_lower(texts), pa.array(sorted(known))))
+
+
 def month_numbers(texts: pa.Array) -> Reals:
-    """Give 1 to 12 for a month's name, and 0 for anything else."""
+    """Give 1 to 12 for a word that starts as a month does, and 0 for anything else."""
     words = texts.dictionary_encode()
     named = [matches(words.dictionary, f"(?i)^({starts})") for starts in MONTH_STARTS]
     return np.select(named, list(range(1, 13)))[np.asarray(words.indices)]

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from engine.data.notations.calendar import (
+    are_months,
     by_pattern,
     month_names,
     month_numbers,
@@ -126,7 +127,8 @@ class Date(Notation):
             year = integers(part.pop("year"))
             month = np.fmax.reduce([integers(p) for p in part.values()])
             if "name" in part:
-                month = np.where(matches(part["name"], "."), month_numbers(part["name"]), month)
+                named = month_numbers(part["name"]) * are_months(part["name"])
+                month = np.where(matches(part["name"], "."), named, month)
             day = np.where(np.isnan(month), 1, 15) if has_whole else 1
             found = seconds_of(year, np.nan_to_num(month, nan=7), day)
             if not has_whole and np.isfinite(found + month).sum() > np.isfinite(values).sum():

@@ -10,6 +10,7 @@ from engine.data.notations.calendar import FIELD, by_pattern, seconds_of, with_c
 from engine.data.notations.numbers import Number
 from engine.data.notations.protocol import (
     DAY,
+    FEW_VALUES,
     SAMPLE,
     Clues,
     Notation,
@@ -30,7 +31,7 @@ LAYOUTS = {
     "%Y%m%d": None, "%d%m%Y": "day-first", "%m%d%Y": "month-first",
     "%Y%m": None, "%y%m%d": None, "%d%m%y": "day-first", "%m%d%y": "month-first",
 }  # fmt: skip
-"""Each with the order that it stands for. All but the first need a column named as a date."""
+"""Each with the order that it stands for. Those of six digits need a column named as a date."""
 EXCEL_DAYS_TO_1970 = 25_569
 
 
@@ -51,7 +52,8 @@ class DigitDate(Notation):
         dates = pc.utf8_lpad(part["date"], width, "0")
         clock = [integers(part[name]) for name in "HMS"]
         fitting = {}
-        for layout in LAYOUTS if clues.is_date else list(LAYOUTS)[:1]:
+        sure = 3 if len(texts) > FEW_VALUES else 1
+        for layout in LAYOUTS if clues.is_date else list(LAYOUTS)[:sure]:
             if len(layout) + 2 * ("Y" in layout) == width:
                 values = np.where(looks, _parse(dates, layout, clock, clues), np.nan)
                 # Codes such as 99999999 are few, however many rows have them.

@@ -29,10 +29,12 @@ from engine.ingest.readers.values import Form, Values
 NOTATIONS = (Date, DigitDate, DayCount, Clock, Weeks, Pair, Number)
 """The first that fits is the column's."""
 NUMBERING = (Hint.PATIENT_NUMBER, Hint.NUMBER, Hint.CONTACT)
+LETTERS = set("abcdefhijknopqrstuvwxyz")
+"""Unlike g, l and m, these after a number make it a label, as of bed 12a."""
 MIXED_UNITS = "numbers have different units, so they were read as labels. Convert them to one unit"
 DIAGNOSIS = r"^([VE]\d{2,3}|\d{2,3})([.]\d{1,2})?$"
 NAMED_AS_DIAGNOSIS = re.compile(
-    r"(?i)(^|[^a-z])(icd|cie|cim)(?![a-z])"
+    r"(?i)(^|[^a-z])(icd|cie|cim)(?![a-z])|(\b|_)code$"
     r"|^((main|primary|principal|secondary|discharge|haupt|neben)[ _]?)?"
     r"(dx|diag(nos[a-z]{1,4})?)[\W_]*(code)?[\W_]*\d*$"
 )
@@ -55,7 +57,7 @@ class ColumnReader:
 
     def read(self, decimal: str | None, date_order: str | None) -> Values:
         is_birth = mentions(self.name, "birth")
-        is_date = self.choice.kind is Kind.DATE or bool(NAMED_AS_DATE.search(self.name))
+        is_date = is_birth or self.choice.kind is Kind.DATE or bool(NAMED_AS_DATE.search(self.name))
         is_timed = self.raw.notation is not None and self.choice.kind is None
         is_measured = self._must_be_measured or is_timed
         clues = Clues(decimal, date_order, is_date, is_birth, is_measured, self.like)
@@ -82,7 +84,7 @@ class ColumnReader:
         if pa.types.is_floating(cells.type):
             numbers = np.asarray(cells)
             values = Values(self.name, Form.NUMBER, np.where(np.isinf(numbers), np.nan, numbers))
-        elif (plain := Number.read_plain(cells)) and not self._are_diagnoses(cells):
+        elif (plain := Number.read_plain(cells)) and not self._are_diagnoses:
             values = Values(
                 self.name, Form.NUMBER, plain.values, shows=plain.shows, notation=plain.notation
             )
@@ -93,7 +95,7 @@ class ColumnReader:
             return values
         return (
             values
-            if np.median(first) < (10_000 if clues.is_date else 1900_00_00)
+            if np.median(first) < (10_000 if clues.is_date else 1_01_1900)
             else self._dated(values, clues)
         )
 
@@ -112,7 +114,7 @@ class ColumnReader:
         column = self._texts(self.raw.cells)
         if not len(column.texts):
             return Values(self.name, Form.NUMBER, np.full(len(self.lines), np.nan))
-        if self.choice.kind in PRIVATE or self._are_diagnoses(column.texts):
+        if self.choice.kind in PRIVATE or self._are_diagnoses:
             return column.as_labels()
         try:
             found = (column.read(one, clues, self._accepts(column)) for one in self._notations)
@@ -125,7 +127,7 @@ class ColumnReader:
         are_measured = (
             len(texts) > 2 * FEW_VALUES and matches(texts[:SAMPLE], WITH_UNIT).mean() > 0.9
         )
-        is_mixed = are_measured and self.choice.kind is None and units_of(texts)
+        is_mixed = are_measured and self.choice.kind is None and not units_of(texts) <= LETTERS
         return column.as_labels(*[MIXED_UNITS] * bool(is_mixed))
 
     @cached_property
@@ -141,10 +143,11 @@ class ColumnReader:
             one for one in NOTATIONS if one is Date or not (one.holds_dates and kind in NUMBERS)
         )
 
-    def _are_diagnoses(self, texts: pa.Array) -> bool:
+    @cached_property
+    def _are_diagnoses(self) -> bool:
         """Codes such as 038.9 and 345.10, of which every digit counts, are labels."""
-        some = texts[: 10 * SAMPLE].drop_null()
-        some = some.filter(pc.not_equal(some, ""))
+        some = pc.utf8_trim_whitespace(self.raw.cells[: 10 * SAMPLE].drop_null())
+        some = some.filter(~self._gaps(some))
         if self._must_be_measured or not len(some) or matches(some, DIAGNOSIS).mean() < 0.95:
             return False
         levels = self.choice.levels
@@ -153,7 +156,10 @@ class ColumnReader:
         # Numbers of varying precision have no zeros at either end, but for one as in 80.0.
         is_varied = all(matches(some, rf"[.]\d{{{n}}}$").mean() > 0.1 for n in (1, 2))
         are_few = len(some.unique()) < len(some) / 3 and matches(some, r"^\w{3}\b").all()
-        return bool(is_varied and matches(some, r"^0\d" + r"|[.]\d0$" * bool(are_few)).any())
+        has_zeros = matches(some, r"[.]\d0$").any() or all(
+            matches(some, shape).any() for shape in (r"[.]0$", r"^\d+$")
+        )
+        return bool(is_varied and (matches(some, r"^0\d").any() or (are_few and has_zeros)))
 
     def _texts(self, cells: pa.Array) -> Texts:
         encoded = cells.fill_null("").dictionary_encode()
