@@ -47,6 +47,8 @@ class Reviewed:
 
     @property
     def names(self) -> list[str]:
+        if self.description:
+            return [described.column.name for described in self.description.columns]
         return column_names(self.table) if self.table else []
 
     @property
