@@ -99,8 +99,10 @@ def _plain_cells(table: pd.DataFrame, column: Column) -> pa.Array:
 
 def _own_cells(table: pd.DataFrame, column: Column, separator: str) -> pa.Array:
     cells = spelled_cells(table, column)
-    gaps = _labels(gap_cells(cells, column), separator)
-    return pc.coalesce((_labels if column.levels else _quoted)(cells, separator), gaps)
+    cells = (_labels if column.levels else _quoted)(cells, separator)
+    if not column.spelling.gaps:
+        return cells
+    return pc.coalesce(cells, _labels(gap_cells(cells, column), separator))
 
 
 def _labels(texts: pa.Array, separator: str) -> pa.Array:

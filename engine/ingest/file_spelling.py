@@ -1,6 +1,8 @@
 """What is kept of how the file spelled each column: only what enough patients have."""
 
+import re
 from collections import defaultdict
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -17,13 +19,27 @@ from engine.data.numeric import Integers
 from engine.data.spellings import Declaration, Spelling
 from engine.ingest.description import Description
 from engine.ingest.readers.raw_table import RawColumn
-from engine.ingest.readers.spelling import spell, tidy
+from engine.ingest.readers.spelling import tidy
 from engine.ingest.readers.values import Values
 
 
 class _Read(NamedTuple):
     values: Values
     raw: RawColumn
+
+
+class _Cell(NamedTuple):
+    """One text that the file has in a column."""
+
+    text: str
+    value: float
+    rows: int
+    patients: frozenset[int]
+    """Some of those who have it: no more than are needed."""
+
+    @property
+    def is_common(self) -> bool:
+        return len(self.patients) >= FEWEST_PATIENTS
 
 
 def with_spellings(schema: Schema, description: Description, patients: Integers) -> Schema:
@@ -40,9 +56,8 @@ def with_spellings(schema: Schema, description: Description, patients: Integers)
         for c in leaving
     }
     holders: dict[str, set[int]] = defaultdict(set)
-    for held in gaps.values():
-        for text, some in held.groupby("text", observed=True)["patient"]:
-            holders[str(text)].update(some.unique()[:FEWEST_PATIENTS])
+    for cell in chain(*gaps.values()):
+        holders[cell.text] |= cell.patients
     usual = {text for text, some in holders.items() if len(some) >= FEWEST_PATIENTS}
     spellings = {
         c.name: _spelling(c, read[c.name], _gaps(gaps[c.name], usual), patients) for c in leaving
@@ -67,43 +82,42 @@ def _spelling(
     return Spelling(notation=notation, cells=own, gaps=gaps, declared=declared)
 
 
-def _held(read: _Read, rows: Flags, patients: Integers) -> pd.DataFrame:
-    """These rows' values, what the file has for each, and whose they are."""
+def _held(read: _Read, rows: Flags, patients: Integers) -> list[_Cell]:
+    """What the file has in these rows, the commonest first."""
+    if not rows.any():
+        return []
     encoded = read.raw.written.filter(rows).dictionary_encode(null_encoding="encode")
-    texts = tidy(encoded.dictionary.cast(pa.string()).fill_null(""))
-    text = texts.take(encoded.indices).dictionary_encode().to_pandas()
-    return pd.DataFrame(
-        {"value": read.values.numbers[rows], "text": text, "patient": patients[rows]}
-    )
+    texts = tidy(encoded.dictionary.cast(pa.string()).fill_null("")).dictionary_encode()
+    codes = np.asarray(texts.indices.take(encoded.indices))
+    places = np.flatnonzero(rows)[np.argsort(codes, kind="stable")]
+    groups = np.split(places, np.bincount(codes).cumsum()[:-1])
+    cells = []
+    for text, at in zip(texts.dictionary.to_pylist(), groups, strict=True):
+        holders = frozenset(pd.unique(patients[at])[:FEWEST_PATIENTS])
+        cells.append(_Cell(text, read.values.numbers[at[0]], len(at), holders))
+    return sorted(cells, key=lambda cell: -cell.rows)
 
 
-def _common(held: pd.DataFrame, by: list[str]) -> pd.Series:
-    """The number of rows for each key that enough patients have, the commonest first."""
-    counts = held.groupby(by, observed=True)["patient"].agg(["size", "nunique"])
-    return counts["size"][counts["nunique"] >= FEWEST_PATIENTS].sort_values(
-        ascending=False, kind="stable"
-    )
-
-
-def _gaps(held: pd.DataFrame, usual: set[str]) -> tuple[tuple[str, int], ...]:
+def _gaps(cells: list[_Cell], usual: set[str]) -> tuple[tuple[str, int], ...]:
     """A column with few gaps takes their spelling only if the table as a whole has enough of it."""
-    if len(counts := _common(held, ["text"])):
-        gaps = [(str(text), max(round(10 * n / counts.sum()), 1)) for text, n in counts.items()]
-    else:
-        gaps = [(str(text), 10) for text in held["text"].value_counts().index if text in usual][:1]
-    return tuple(gaps) if any(text for text, _ in gaps) else ()
+    kept = [cell for cell in cells if cell.is_common] or [c for c in cells if c.text in usual][:1]
+    rows = sum(cell.rows for cell in kept)
+    gaps = tuple((cell.text, max(round(10 * cell.rows / rows), 1)) for cell in kept)
+    return gaps if any(cell.text for cell in kept) else ()
+
+
+def _usual_texts(read: _Read, rows: Flags, patients: Integers) -> dict[str, str]:
+    """For each value in these rows, the commonest of its texts that enough patients have."""
+    cells = [cell for cell in _held(read, rows, patients) if cell.is_common][::-1]
+    labels = read.values.spelled(np.array([cell.value for cell in cells], float))
+    return {label: cell.text for label, cell in zip(labels, cells, strict=True)}
 
 
 def _levels(column: Column, read: _Read, patients: Integers) -> dict[str, str]:
-    values = read.values
-    if values.labels is not None and not (read.raw.declared and read.raw.order):
+    if read.values.labels is not None and not (read.raw.declared and read.raw.order):
         return {}
-    held = _held(read, ~np.isnan(values.numbers), patients)
-
-    common = list(_common(held, ["value", "text"]).index)
-    labels = values.spelled(np.array([value for value, _ in common], float))
-    found = zip(labels[::-1], common[::-1], strict=True)
-    return {label: text for label, (_, text) in found if label in column.levels}
+    usual = _usual_texts(read, ~np.isnan(read.values.numbers), patients)
+    return {level: usual[level] for level in column.levels if level in usual}
 
 
 def _limits(column: Column, read: _Read, patients: Integers) -> dict[str, str]:
@@ -112,9 +126,8 @@ def _limits(column: Column, read: _Read, patients: Integers) -> dict[str, str]:
     if not (column.used and isinstance(read.values.notation, Number) and read.values.remarks):
         return {}
     is_limit = matches(pc.utf8_ltrim_whitespace(cells), LIMIT) & ~np.isnan(numbers)
-    held = _held(read, np.isin(numbers, numbers[is_limit]), patients)
-    usual = dict(_common(held, ["value", "text"]).index[::-1])
-    return {spell(value): text for value, text in usual.items() if text[0] in "<>≤≥"}
+    usual = _usual_texts(read, np.isin(numbers, numbers[is_limit]), patients)
+    return {value: text for value, text in usual.items() if re.match(LIMIT, text)}
 
 
 def _declaration(
@@ -129,7 +142,7 @@ def _declaration(
     labels, codes = dict(declared.value_labels), {cells.get(at, at) for at in column.levels}
     held: set[str] = set()
     if labels:
-        held = set(_common(_held(read, np.ones(len(patients), bool), patients), ["text"]).index)
+        held = {c.text for c in _held(read, np.ones(len(patients), bool), patients) if c.is_common}
     leaving = {text for text, _ in gaps}
     kept = {
         code: label
