@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from pydantic import BaseModel, ConfigDict
 
+from engine.data.periods import Period
 from engine.data.spellings import Spelling
 
 
@@ -54,6 +55,8 @@ class Column(BaseModel):
     """Decimal places of a continuous column; None for full precision."""
     has_time: bool = False
     """Whether a date has a time of day."""
+    period: Period | None = None
+    """Of dates that are written as months, say, or without seconds."""
     is_birth_date: bool = False
     is_follow_up: bool = False
     """Whether it seems to be the time until the target happened, though nobody said so."""

@@ -50,7 +50,18 @@ def to_matrix(table: pd.DataFrame, columns: Sequence[Column]) -> Floats:
 
 
 def from_matrix(matrix: Floats, columns: Sequence[Column]) -> pd.DataFrame:
-    return pd.DataFrame({c.name: from_numbers(matrix[:, i], c) for i, c in enumerate(columns)})
+    """Make a table of drawn rows, with the very values that its file will hold."""
+    return pd.DataFrame(
+        {c.name: from_numbers(in_periods(matrix[:, i], c), c) for i, c in enumerate(columns)}
+    )
+
+
+def in_periods(numbers: Floats, column: Column) -> Floats:
+    """Round `to_numbers` of a date to its months or minutes, where it has such a period."""
+    if column.period is None or column.kind is not Kind.DATE:
+        return numbers
+    step = _seconds_a_step(column)
+    return column.period.nearest(numbers * step) / step
 
 
 @dataclass(frozen=True)

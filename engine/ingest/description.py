@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from engine.data.columns import CATEGORIES, NUMBERS, PRIVATE, Column, Kind, find_name
 from engine.data.notations.compounds import Pair
 from engine.data.numeric import SECONDS_A_DAY
+from engine.data.periods import find_period
 from engine.data.spellings import Origin, second_name
 from engine.errors import Refusal
 from engine.ingest.choices import NO_PATIENT, Choices, ColumnChoice
@@ -205,6 +206,7 @@ def _described(
         header=None if header == reader.name else header,
         decimals=find_decimals(values.distinct) if kind is Kind.CONTINUOUS else None,
         has_time=kind is Kind.DATE and bool((values.distinct % SECONDS_A_DAY).any()),
+        period=find_period(values.distinct, values.notation) if kind is Kind.DATE else None,
         is_birth_date=kind is Kind.DATE and trait is Trait.BIRTH,
         left_out=choice.left_out,
         missing_codes=() if private or choice.left_out else choice.missing or (),

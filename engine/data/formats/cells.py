@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 
 from engine.data.columns import BLANK, Column, Kind
 from engine.data.notations.compounds import Pair
-from engine.data.notations.dates import Date
 from engine.data.notations.protocol import glued
 from engine.data.numeric import Floats
 from engine.data.spellings import second_name
@@ -31,8 +30,6 @@ def typed_cells(table: pd.DataFrame, column: Column) -> pa.Array:
         return spelled_cells(table, column)
     values = pa.array(table[column.name], from_pandas=True)
     if column.kind is Kind.DATE:
-        if isinstance(notation, Date) and not notation.has_days:
-            values = pc.floor_temporal(values, unit="month")
         return values if column.has_time else values.cast(pa.date32())
     # A table that was made elsewhere may have decimals in a column of integers.
     whole = column.kind is Kind.INTEGER and not (table[column.name] % 1).any()
