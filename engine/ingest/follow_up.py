@@ -11,6 +11,8 @@ from engine.ingest.identifiers.words import plain, words
 from engine.ingest.target import level_named
 
 FEWEST_TIMES = 10
+MOST_GAPS = 0.02
+"""Of the rows with an outcome: whoever knows how a follow-up ended knows when."""
 NAMED, UNNAMED = (0.6, 0.4), (0.75, 0.15)
 """The evidence that is needed, under a name for a time and under any other: how often a row with
 the event ends sooner than one without, and the share of the censored rows' median within which the
@@ -49,7 +51,7 @@ def seems_follow_up(column: Column, numbers: Floats, target: Column, classes: Fl
 
     Rows with an event end sooner, from nearly the start on. A name for a time needs less of that.
     """
-    known = ~np.isnan(numbers + classes)
+    known, with_outcome = ~np.isnan(numbers + classes), np.isfinite(classes).sum()
     times, classes = numbers[known], classes[known]
     if column.kind not in NUMBERS or len(np.unique(times)) < FEWEST_TIMES or times.min() < 0:
         return False
@@ -59,6 +61,12 @@ def seems_follow_up(column: Column, numbers: Floats, target: Column, classes: Fl
     if mentions(column.name, "follow_up"):
         return True
     is_named = mentions(column.name, "duration") or is_only(column.name, "time_unit", "filler")
+    # Many a laboratory value is lower before an event too.
+    is_measured = (
+        mentions(column.name, "measurement") or len(times) < (1 - MOST_GAPS) * with_outcome
+    )
+    if is_measured and not (is_named or mentions(column.name, "time_unit")):
+        return False
     least_sooner, early = NAMED if is_named else UNNAMED
     ranks = pd.Series(times).rank().to_numpy()
     for code, level in enumerate(target.levels):

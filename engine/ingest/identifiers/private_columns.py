@@ -32,7 +32,10 @@ CONTACT = re.compile(
     r"|^\d+\w?,? .*\b(Street|St|Road|Rd|Avenue|Ave|Lane|Drive|[Rr]ue|avenue|boulevard)\b"
     r"|(stra(ss|ß)e|str\.|weg|straat|laan) \d|^(Calle|Avenida|Rua|Via|Viale|Piazza) \D+\d"
 )
-POSITION = re.compile(r"-?\d{1,3}\.\d{3,}°? ?[NS]?[,; ] ?-?\d{1,3}\.\d{3,}|\d° ?\d+['′].*[NSEW]")
+POSITION = re.compile(
+    r"^(?!\(.*\]$|\[.*\)$).*?"  # a band of a number is open at one end: (0.333, 0.665]
+    r"(-?\d{1,3}\.\d{3,}°? ?[NS]?[,; ] ?-?\d{1,3}\.\d{3,}|\d° ?\d+['′].*[NSEW])"
+)
 NATIONAL_NUMBER = re.compile(
     r"[XYZ\d]\d{7}-?[A-Z]|[A-Z]{6}\d\d[A-Z]\d\d[A-Z]\d{3}[A-Z]|[A-Z]\d{9}"
     r"|[A-Z]{2}( ?\d\d){3} ?[A-D]|\d{3}\.\d{3}\.\d{3}-\d\d|\d{3}-\d\d-\d{4}|\d{3} \d{3} \d{4}"
