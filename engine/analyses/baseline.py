@@ -60,9 +60,9 @@ def baseline(dataset: Dataset, table: pd.DataFrame, by: str, names: Sequence[str
         raise Refusal(f"{by} has no group of {FEWEST_PATIENTS} patients.")
     lines = []
     for column in (used_column(whole, name) for name in dict.fromkeys(names) if name != by):
-        for label, level in _lines_of(column, whole.train):
-            real, made = (_values(rows, column, level) for rows in (whole.train, table))
-            is_share = level is not None
+        for label, levels in _lines_of(column, whole.train):
+            real, made = (_values(rows, column, levels) for rows in (whole.train, table))
+            is_share = bool(levels)
             sides = (real, ours, whole.train_owners), (made, theirs, np.arange(len(table)))
             is_thin = any(_is_thin(*side, arms, is_share) for side in sides)
             summaries = _summary(real, ours, arms, is_share), _summary(made, theirs, arms, is_share)
@@ -72,17 +72,21 @@ def baseline(dataset: Dataset, table: pd.DataFrame, by: str, names: Sequence[str
     return Baseline(by, labels, next(sizes), next(sizes), tuple(lines))
 
 
-def _lines_of(column: Column, rows: pd.DataFrame) -> list[tuple[str, int | None]]:
+def _lines_of(column: Column, rows: pd.DataFrame) -> list[tuple[str, list[int]]]:
+    """The rarer levels share a line. Left out, their share could still be had by subtraction."""
     if not column.is_category:
-        return [] if column.kind is Kind.DATE else [(column.name, None)]
-    counts = rows[column.name].value_counts(sort=False).to_numpy()
-    levels = [1] if column.kind is Kind.BINARY else np.sort(np.argsort(-counts)[:MOST_LEVELS])
-    return [(f"{column.name} = {column.levels[level]}", int(level)) for level in levels]
+        return [] if column.kind is Kind.DATE else [(column.name, [])]
+    if column.kind is Kind.BINARY:
+        return [(f"{column.name} = {column.levels[1]}", [1])]
+    order = np.argsort(-rows[column.name].value_counts(sort=False).to_numpy()).tolist()
+    own, rest = sorted(order[:MOST_LEVELS]), order[MOST_LEVELS:]
+    lines = [(f"{column.name} = {column.levels[level]}", [level]) for level in own]
+    return [*lines, (f"{column.name}, any other", rest)] if rest else lines
 
 
-def _values(rows: pd.DataFrame, column: Column, level: int | None) -> Floats:
+def _values(rows: pd.DataFrame, column: Column, levels: list[int]) -> Floats:
     values = to_numbers(rows[column.name], column)
-    return values if level is None else np.where(np.isnan(values), np.nan, values == level)
+    return np.where(np.isnan(values), np.nan, np.isin(values, levels)) if levels else values
 
 
 def _summary(values: Floats, groups: Integers, arms: Integers, is_share: bool) -> Summary:

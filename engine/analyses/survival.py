@@ -1,6 +1,6 @@
 """Kaplan-Meier curves by arm, with the numbers at risk."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,8 @@ from engine.errors import Refusal
 MOST_ARMS = 6
 MOST_TICKS = 6
 MOST_COARSE_STEPS = 24
+MOST_COUNTABLE = 200
+"""In an arm of up to so many rows, a share in whole percent is a count, give or take one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +76,12 @@ def survival_curves(
         return _coarse(exact, truth, owners[groups == arm], ticks) if is_coarse else exact
 
     real = [curve(whole.train, whole.train_owners, ours, arm) for arm in shown]
+    # With the table's size, the first numbers would count those who are in no curve.
+    if (
+        is_coarse
+        and 0 < len(np.unique(whole.train_owners[~np.isin(ours, shown)])) < FEWEST_PATIENTS
+    ):
+        real[0] = replace(real[0], at_risk=(None, *real[0].at_risk[1:]))
     made = [curve(table, np.arange(len(table)), theirs, arm) for arm in shown]
     return Curves(outcome, by, ticks, is_coarse, real, made)
 
@@ -115,7 +123,10 @@ def _coarse(curve: Curve, truth: Floats, owners: Integers, ticks: Floats) -> Cur
     for tick, count in zip(ticks, curve.at_risk, strict=True):
         left = (times >= since) & (times < tick)
         # Two numbers give those who left between them, and with the curve, how they left.
-        ways = (left & (events == how) for how in (0, 1))
+        ways = [left & (events == how) for how in (0, 1)]
+        if len(times) <= MOST_COUNTABLE:
+            # A number and a step of the curve give the events between them.
+            ways += [(events == 1) & ((times <= step) != (times < tick)) for step in steps[1:]]
         is_shown = are_many(times >= tick) and all(are_many(w) or not w.any() for w in ways)
         at_risk.append(count if is_shown else None)
         since = tick if is_shown else since

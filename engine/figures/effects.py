@@ -28,7 +28,7 @@ def forest_plot(found: Conclusions, result: CellResult) -> go.Figure:
             result.label,
             colour(result.cell),
             "circle",
-            [e.synthetic and e.synthetic.interval for e in effects],
+            [e.synthetic.interval if e.synthetic else None for e in effects],
         ),
     ]
     traces = [
@@ -162,7 +162,8 @@ def _baseline_row(line: Line) -> Row:
 
 
 def _rows(counts: Sequence[int], is_rounded: bool) -> str:
-    spelt = " → ".join(f"{round(count, -1) if is_rounded else count:,}" for count in counts)
+    shown = [round(count, -1) or 10 * bool(count) for count in counts] if is_rounded else counts
+    spelt = " → ".join(f"{count:,}" for count in shown)
     return f"{'about ' * is_rounded}{spelt} rows"
 
 
