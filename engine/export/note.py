@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.data.columns import FEWEST_PATIENTS
 from engine.data.dataset import Dataset
+from engine.data.outcome import Outcome, Survival
 
 
 def recipient_note(
@@ -23,7 +24,7 @@ def recipient_note(
         f"This table is synthetic. Synthscope's generator {generator} made its {rows:,} rows "
         f"after learning from {real:,} real rows. No row is meant as a patient's record, and any "
         "finding should be confirmed on the real data.",
-        " ".join(advice),
+        " ".join([*_outcome(dataset.schema.outcome), *advice]),
         f"Values and categories held by fewer than {FEWEST_PATIENTS} patients were blurred or "
         "left out, and extremes were capped, so do not study minima, maxima or rare groups in it. "
         "This lowers the risk to patients, but is no guarantee of anonymity: do not try to "
@@ -36,6 +37,15 @@ def recipient_note(
         )
     paragraphs.append("\n".join([f"{verdict}.", *(f"- {remark}" for remark in remarks)]))
     return "\n\n".join(paragraphs) + "\n"
+
+
+def _outcome(outcome: Outcome | None) -> list[str]:
+    """The advice speaks of the outcome, and the file does not show which column that is."""
+    if outcome is None:
+        return []
+    if isinstance(outcome, Survival):
+        return [f"The outcome is {outcome.name}, with {outcome.time.name} as the follow-up time."]
+    return [f"The outcome is {outcome.name}."]
 
 
 def cohort_factor(rows: int, effective: float) -> float:
