@@ -176,7 +176,7 @@ def main_effects(table: Floats, roles: Roles, owners: Integers) -> list[Effects]
 
     def fitted(columns: Sequence[int]) -> Effects | None:
         design = _design(table, roles, owners, columns, by_level=False, complete=len(columns) == 1)
-        return design and _effects(design, table)
+        return _effects(design, table) if design else None
 
     columns = [i for i in range(len(roles.scales)) if i not in (roles.target, roles.time)]
     whole = _design(table, roles, owners, columns, by_level=False, complete=False)
@@ -198,7 +198,7 @@ def main_effects(table: Floats, roles: Roles, owners: Integers) -> list[Effects]
 
 
 def _complete(table: Floats, roles: Roles, needed: Sequence[int]) -> Booleans:
-    return ~np.isnan(np.column_stack([roles.outcome(table), table[:, needed]])).any(axis=1)
+    return ~np.isnan(np.column_stack([roles.outcome(table), table[:, needed]]).sum(axis=1))
 
 
 def _design(

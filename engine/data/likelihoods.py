@@ -31,7 +31,7 @@ class Slope:
 def linear(design: Floats, risks: Floats, outcome: Floats, members: Booleans) -> Slope:
     """Take the residuals' variance as 1."""
     residuals = outcome[:, 0] - risks
-    return _profiled(design, residuals - residuals[members].mean(), members * 1.0)
+    return _profiled(design, residuals - residuals[members].mean(), members.astype(float))
 
 
 def logistic(design: Floats, risks: Floats, outcome: Floats, members: Booleans) -> Slope:
