@@ -9,6 +9,9 @@ from pydantic import BaseModel
 
 from engine.data.columns import Column, Kind
 from engine.data.dataset import Schema
+from engine.data.derived.evaluation import Cells, holds
+from engine.data.derived.formula import Check, Formula
+from engine.data.derived.language import parse
 from engine.data.neighbours import Booleans
 from engine.data.numeric import SECONDS_A_DAY, Floats, to_numbers
 from engine.keys import derive_key
@@ -49,16 +52,32 @@ class RuleForm(StrEnum):
     NOT_AFTER = "not after"
     IMPLIES = "implies"
     TOGETHER = "together"
+    FORMULA = "formula"
+    STATED = "stated"
 
 
 class Rule(BaseModel, frozen=True):
     form: RuleForm
     parts: tuple[Condition, ...]
     """The lesser then the greater; the cause then the consequence; or all that go together."""
+    formula: Formula | None = None
+    statement: str | None = None
+    """The user's own words."""
+
+    @classmethod
+    def computing(cls, formula: Formula) -> "Rule":
+        parts = tuple(Condition(column=name) for name in formula.columns)
+        return cls(form=RuleForm.FORMULA, parts=parts, formula=formula)
+
+    @classmethod
+    def stating(cls, check: Check) -> "Rule":
+        parts = tuple(Condition(column=name) for name in check.columns)
+        return cls(form=RuleForm.STATED, parts=parts, statement=check.statement)
 
     @property
     def key(self) -> str:
-        return derive_key(self.model_dump(mode="json"))[:12]
+        absent = {name for name, value in self if value is None}
+        return derive_key(self.model_dump(mode="json", exclude=absent))[:12]
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -66,6 +85,8 @@ class Rule(BaseModel, frozen=True):
 
     @property
     def sentence(self) -> str:
+        if said := self.formula.sentence if self.formula else self.statement:
+            return said
         first, last = self.parts[0], self.parts[-1]
         if self.form is RuleForm.AT_MOST:
             return f"{first.column} never exceeds {last.column}."
@@ -80,9 +101,14 @@ class Rule(BaseModel, frozen=True):
         return f"Whenever {first.words}, {last.words}."
 
     def broken_by(self, table: pd.DataFrame, schema: Schema) -> Booleans:
+        if self.formula or self.statement:
+            cells = Cells.of(table, [schema.column(name) for name in self.columns])
+            if self.formula:
+                return self.formula.broken_by(cells)
+            return holds(parse(str(self.statement)), cells) == 0
         if self.form is RuleForm.TOGETHER:
-            holds, fails = np.any([part.judge(table) for part in self.parts], axis=0)
-            return holds & fails
+            some_hold, some_fail = np.any([part.judge(table) for part in self.parts], axis=0)
+            return some_hold & some_fail
         if self.form is RuleForm.IMPLIES:
             return self.parts[0].judge(table)[0] & self.parts[1].judge(table)[1]
         lesser, greater = (schema.column(name) for name in self.columns)

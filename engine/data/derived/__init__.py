@@ -1,0 +1,1 @@
+"""Columns that follow from others: their language, and a table without them."""

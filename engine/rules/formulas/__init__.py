@@ -1,0 +1,1 @@
+"""Find the columns that follow from others. Each module proposes formulas of one kind."""

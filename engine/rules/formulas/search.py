@@ -1,0 +1,24 @@
+"""Find every formula that the training rows obey, but for rounding, gaps and a few typos."""
+
+from collections.abc import Sequence
+
+from engine.data.dataset import Dataset
+from engine.data.derived.formula import Formula
+from engine.rules.formulas.arithmetic import find_products, find_sums
+from engine.rules.formulas.conditions import find_equalities, find_unions
+from engine.rules.formulas.evidence import Evidence
+from engine.rules.formulas.spans import find_spans
+from engine.rules.formulas.steps import find_steps
+
+# A column keeps its first formula, so those that say the most go first.
+SEARCHES = (find_spans, find_sums, find_products, find_steps, find_unions, find_equalities)
+
+
+def find_formulas(
+    dataset: Dataset, stated: Sequence[Formula] = (), barred: Sequence[str] = ()
+) -> tuple[Formula, ...]:
+    """Add to the `stated` formulas, each after those that it needs. No `barred` column gets one."""
+    evidence = Evidence(dataset, stated, barred)
+    for search in SEARCHES:
+        search(evidence)
+    return tuple(evidence.formulas)
