@@ -1,6 +1,7 @@
 """A real table, split and described, ready for generators and scores."""
 
 import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from pydantic import BaseModel
 
 from engine.data.analysis import Analysis
 from engine.data.columns import Column, Kind
+from engine.data.derived.formula import Check, Formula
 from engine.data.numeric import Integers
 from engine.data.outcome import Outcome, outcome_in
 from engine.data.outsider import Outsider
@@ -32,6 +34,10 @@ class Schema(BaseModel, frozen=True):
     """The name of the follow-up time, where the outcome is the time to an event."""
     analysis: Analysis | None = None
     """The user's own, where they have named one."""
+    formulas: tuple[Formula, ...] = ()
+    """How columns follow from others, in the order of computing."""
+    checks: tuple[Check, ...] = ()
+    """The user's other rules."""
     tested_apart: bool = False
     """Whether the test rows came in a file of their own."""
     true_predictors: tuple[str, ...] = ()
@@ -60,6 +66,12 @@ class Schema(BaseModel, frozen=True):
         return tuple(c for c in self.used if c.predictor and c.name not in (self.target, self.time))
 
     @property
+    def studied(self) -> list[str]:
+        """Name the columns of the outcome and of the user's analysis."""
+        parts = (self.outcome, self.analysis)
+        return [name for part in parts if part for name in part.names]
+
+    @property
     def is_split(self) -> bool:
         """Tell whether the test rows were split off the user's table."""
         return not (self.true_predictors or self.tested_apart)
@@ -79,8 +91,23 @@ class Schema(BaseModel, frozen=True):
         unread = {"header": None, "missing_codes": (), "spelling": Spelling()}
         columns = tuple(column.model_copy(update=unread) for column in self.used)
         return Schema(
-            name="", columns=columns, target=self.target, positive=self.positive, time=self.time
+            name="",
+            columns=columns,
+            target=self.target,
+            positive=self.positive,
+            time=self.time,
+            formulas=self.formulas,
+            checks=self.checks,
         )
+
+    def without(self, names: Collection[str]) -> "Schema":
+        """Drop some columns, and the formulas and rules that speak of them."""
+        left = {
+            "columns": tuple(column for column in self.columns if column.name not in names),
+            "formulas": tuple(f for f in self.formulas if set(f.columns).isdisjoint(names)),
+            "checks": tuple(c for c in self.checks if set(c.columns).isdisjoint(names)),
+        }
+        return self.model_copy(update=left)
 
     def column(self, name: str) -> Column:
         return {column.name: column for column in self.columns}[name]

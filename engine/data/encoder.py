@@ -3,6 +3,8 @@
 A category keeps its codes, and a gap in it becomes one more level. A number or date with gaps
 becomes two fields, a 0/1 flag and then the values, with the gaps filled by plausible real values.
 A generator therefore models gaps, and what they depend on, like any other column.
+
+Only the free columns are encoded: dates as intervals, and no column that follows from others.
 """
 
 from dataclasses import dataclass, replace
@@ -13,8 +15,9 @@ import pandas as pd
 from engine.data.analysis import Analysis
 from engine.data.columns import Column, Kind
 from engine.data.dataset import Schema
+from engine.data.derived.free_columns import FreeColumns
 from engine.data.filling import fill_gaps
-from engine.data.numeric import Floats, Integers, from_matrix, to_matrix
+from engine.data.numeric import Floats, Integers, from_matrix, round_to, to_matrix
 
 GAP_LABEL = "missing"
 
@@ -71,8 +74,10 @@ class Encoder:
         *,
         real_names: bool = False,
     ) -> None:
-        self._columns = schema.used
-        numbers = to_matrix(train, self._columns)
+        self._whole, analysis = schema.used, schema.analysis or Analysis()
+        real = to_matrix(train, self._whole)
+        self._free = FreeColumns(self._whole, schema.formulas, real, patients, schema.studied)
+        self._columns, numbers = self._free.columns, self._free.reduce(real)
         gaps = np.isnan(numbers)
         filled = fill_gaps(numbers, [column.is_category for column in self._columns])
         fields: list[Field] = []
@@ -99,7 +104,7 @@ class Encoder:
         values = np.array(blocks, dtype=float).T
         values.flags.writeable = False
         place = dict(zip((column.name for column in self._columns), self._positions, strict=True))
-        target, analysis = place.get(schema.target or ""), schema.analysis or Analysis()
+        target = place.get(schema.target or "")
         labels = [] if target is None else list(named[target].labels)
         self.encoded = Encoded(
             values,
@@ -123,8 +128,8 @@ class Encoder:
                 column = self._seen[index][np.rint(column).astype(int)]
             elif field.gap_flag is not None:
                 column[values[:, field.gap_flag] > 0.5] = np.nan
-            numbers[:, index] = column
-        return from_matrix(numbers, self._columns)
+            numbers[:, index] = round_to(column, self._columns[index].precision)
+        return from_matrix(self._free.finish(numbers), self._whole)
 
 
 def _category_field(column: Column, seen: Floats) -> Field:

@@ -67,6 +67,10 @@ class Choices(FileChoices):
     """The columns that an outsider could know of a patient."""
     sensitive: tuple[str, ...] = ()
     """The columns that they must not learn."""
+    rules: tuple[str, ...] = ()
+    """The user's own rules and formulas, in the language of docs/rules.md."""
+    not_computed: tuple[str, ...] = ()
+    """The columns that get no formula, even if one is found."""
     supplied: FileChoices = FileChoices()
     """How a synthetic table from elsewhere is read. No answer about the real file applies to it."""
     unseen: FileChoices = FileChoices()

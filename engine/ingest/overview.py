@@ -23,7 +23,7 @@ class Overview:
     missing: int
     used: bool
     role: str
-    """`target`, `not a predictor`, `date of birth`, why it was set aside, or nothing."""
+    """`target`, `not a predictor`, `computed`, `date of birth`, why it was set aside, or nothing."""
     bars: tuple[int, ...]
     """A histogram, or the counts of its levels. Empty for identifiers and text."""
     values: str
@@ -62,6 +62,8 @@ def _overview(described: Described, prepared: Prepared | None) -> Overview:
             role = "follow-up time"
         elif not schema.column(name).predictor:
             role = "not a predictor"
+        if any(formula.column == name for formula in schema.formulas):
+            role = ", ".join(filter(None, (role, "computed")))
     if described.column.is_birth_date:
         role = ", ".join(filter(None, ("date of birth", role)))
     ticks = kind is Kind.BINARY and is_tick_box(described.values)

@@ -16,6 +16,7 @@ from engine.ingest.choices import Choices
 from engine.ingest.description import Described, Description
 from engine.ingest.file_spelling import with_spellings
 from engine.ingest.follow_up import check_time, find_event, seems_follow_up
+from engine.ingest.given_rules import with_rules
 from engine.ingest.leakage import gives_away
 from engine.ingest.named_analysis import find_analysis
 from engine.ingest.rare_levels import categorise
@@ -99,7 +100,8 @@ def prepare(
         for side in (train, ~train)
     )
     numbered = (pd.factorize(patients[side])[0] if linked else None for side in (train, ~train))
-    return Prepared(Dataset(schema, *tables, *numbered), remarks, set_aside)
+    dataset, about_rules = with_rules(Dataset(schema, *tables, *numbered), choices)
+    return Prepared(dataset, (*remarks, *about_rules), set_aside)
 
 
 def _training_rows(
@@ -139,9 +141,10 @@ def _ready(described: Described, patients: Integers, train: Flags) -> _Ready:
         column, numbers, remarks = categorise(described, patients, train)
         if not column.used:
             why = why or ("nearly constant" if column.levels else "only rare values")
-        elif column.kind is Kind.NOMINAL and len(column.levels) > MOST_SCORED_LEVELS:
+            return _Ready(column, numbers, remarks, why)
+        if column.kind is Kind.NOMINAL and len(column.levels) > MOST_SCORED_LEVELS:
             return _with_commonest(_Ready(column, numbers, remarks), train)
-        return _Ready(column, numbers, remarks, why)
+        return _Ready(column, numbers, remarks)
     if column.used and len(pd.unique(patients[train & ~np.isnan(numbers)])) < FEWEST_PATIENTS:
         column, why = column.model_copy(update={"kind": Kind.EMPTY}), "too few patients have it"
     if column.kind is Kind.DATE and not column.has_time:

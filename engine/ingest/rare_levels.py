@@ -38,6 +38,10 @@ def categorise(
             given.astype(float),
             [Remark(note, column=column.name)],
         )
+    if column.kind is Kind.CONSTANT and not described.choice.kind:
+        # Who has the one value and who has a gap is then modelled, as for any category.
+        has_gaps = holders[-1] >= FEWEST_PATIENTS and not is_target
+        column = column.model_copy(update={"kind": Kind.BINARY}) if has_gaps else column
     ranks = _ranks(
         described, np.arange(len(values.distinct)) if column.kind is Kind.ORDINAL else kept
     )

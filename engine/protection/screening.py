@@ -55,12 +55,14 @@ class Screen:
         self.classes = classes
         self.rules = [rule for rule in find_rules(dataset) if rule.key not in waived_rules]
         self.space = Space(self._schema.used, real)
-        self.smoother = Smoother(self._schema.used, real, dataset.train_owners, self._rng)
+        self.smoother = Smoother(self._schema, real, dataset.train_owners, self._rng)
         self.matcher = Matcher(dataset, real, self.space, rows)
 
     def run(self, raw: Floats) -> Screened:
         smoothed = self.smoother.smooth(raw, self._rng)
-        classes = self.classes.of(raw)
+        drawn = self.classes.of(raw)
+        # A class that follows from a number may change when that is blurred.
+        classes = np.where(self.classes.allowed[drawn], self.classes.of(smoothed), drawn)
         fates = np.full(len(raw), Fate.SAFE.value)
         table = from_matrix(smoothed, self._schema.used)
         fates[broken(self.rules, table, self._schema).any(axis=1)] = Fate.BREAKS_RULE

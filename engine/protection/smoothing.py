@@ -6,7 +6,7 @@ tells which stretch it came from and nothing finer. That holds whether or not it
 value, and the new one may land on a real value by chance: avoiding them would leave telling holes.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -14,18 +14,24 @@ import numpy as np
 import pandas as pd
 
 from engine.data.columns import FEWEST_PATIENTS, Column, Kind
+from engine.data.dataset import Schema
+from engine.data.derived.free_columns import FreeColumns
 from engine.data.neighbours import count_patients
 from engine.data.numeric import Floats, Integers, round_to
 
 
 class Smoother:
-    """Fitted on the training rows; works on the rows of `to_matrix`."""
+    """Fitted on the training rows; works on the rows of `to_matrix`.
+
+    It blurs the free columns and the intervals between dates, and computes the rest from them.
+    """
 
     def __init__(
-        self, columns: Sequence[Column], real: Floats, patients: Integers, rng: np.random.Generator
+        self, schema: Schema, real: Floats, patients: Integers, rng: np.random.Generator
     ) -> None:
+        self._free = FreeColumns(schema.used, schema.formulas, real, patients, schema.studied)
         self._parts: list[_Levels | _Stretches] = []
-        for column, values in zip(columns, real.T, strict=True):
+        for column, values in zip(self._free.columns, self._free.reduce(real).T, strict=True):
             filled = ~np.isnan(values)
             if column.is_category:
                 self._parts.append(_Levels(column, values[filled], patients[filled]))
@@ -34,14 +40,15 @@ class Smoother:
         self._lowest, self._highest = np.array([part.caps for part in self._parts]).T
 
     def smooth(self, rows: Floats, rng: np.random.Generator) -> Floats:
-        smoothed = np.array(rows, order="F")
+        smoothed = np.array(self._free.reduce(rows), order="F")
         for part, values in zip(self._parts, smoothed.T, strict=True):
             rare = ~np.isnan(values) & ~np.isin(values, part.common)
             values[rare] = part.redraw(values[rare], rng)
-        return smoothed
+        return self._free.finish(smoothed, protected=True)
 
     def extremes(self, rows: Floats) -> np.ndarray:
-        """Mark which cells lie beyond the fifth lowest or the fifth highest patient."""
+        """Mark which free cells lie beyond the fifth lowest or the fifth highest patient."""
+        rows = self._free.reduce(rows)
         return (rows < self._lowest) | (rows > self._highest)
 
 

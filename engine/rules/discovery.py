@@ -30,7 +30,21 @@ FIRST_LOOK = 500
 
 
 def find_rules(dataset: Dataset) -> tuple[Rule, ...]:
-    """Find orders, implications and columns filled together, without those that others imply."""
+    """List the schema's formulas and the user's rules, and then the rules that the rows show."""
+    schema = dataset.schema
+    # A recoding says all that there is to say of its two columns' levels.
+    settled = [set(formula.columns) for formula in schema.formulas if formula.steps]
+    shown = (
+        rule
+        for rule in _shown(dataset)
+        if set(rule.columns) not in settled
+        or any(part.state is CellState.FILLED for part in rule.parts)
+    )
+    return (*map(Rule.computing, schema.formulas), *map(Rule.stating, schema.checks), *shown)
+
+
+def _shown(dataset: Dataset) -> tuple[Rule, ...]:
+    """Orders, implications and columns filled together, without those that others imply."""
     real = pd.concat([dataset.train, dataset.test]) if len(dataset.test) else dataset.train
     witnesses = dataset.train.iloc[np.unique(dataset.train_owners, return_index=True)[1]]
     # Nearly empty records would tie every column's gaps to every other's.

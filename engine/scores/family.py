@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
 
-from engine.data.dataset import Dataset
+from engine.data.dataset import Dataset, Schema
 from engine.data.outsider import Outsider
 
 LOWER, HIGHER, NEAR_ONE = "lower is better", "higher is better", "1 is best"
@@ -117,5 +117,7 @@ class Family(Generic[S]):
     reads_analysis: bool = False
     """Whether the schema that it gets holds the user's analysis."""
     needs_outcome: bool = False
+    suits: Callable[[Schema], bool] = lambda _: True
+    """Whether it has anything to score in a table of these columns."""
     needs_unseen_rows: bool = True
     """Whether test rows that a table's maker saw are kept from it."""

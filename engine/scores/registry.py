@@ -28,4 +28,5 @@ def families_for(schema: Schema, classifiers: Sequence[str]) -> list[Family]:
         for name, family in FAMILIES.items()
         if (name not in CLASSIFIERS or name in chosen)
         and (schema.outcome or not family.needs_outcome)
+        and family.suits(schema)
     ]

@@ -22,8 +22,8 @@ from engine.study.costs import Cost
 from engine.study.results import Results
 from engine.study.spec import Study
 
-ENCODING_VERSION = 1
-PROTECTION_VERSION = 2
+ENCODING_VERSION = 2
+PROTECTION_VERSION = 3
 
 
 @dataclass(frozen=True)

@@ -177,7 +177,5 @@ def _features(base: Dataset) -> list[str]:
 
 def _narrow(base: Dataset, features: int) -> Dataset:
     dropped = _features(base)[features:]
-    columns = tuple(column for column in base.schema.columns if column.name not in dropped)
-    schema = base.schema.model_copy(update={"columns": columns})
     train, test = (table.drop(columns=dropped) for table in (base.train, base.test))
-    return replace(base, schema=schema, train=train, test=test)
+    return replace(base, schema=base.schema.without(dropped), train=train, test=test)

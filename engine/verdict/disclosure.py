@@ -15,6 +15,7 @@ from engine.methods.correlation import column_pairs
 from engine.scores.correlation import CORRELATION, DISTANCE
 from engine.scores.effects import EFFECTS
 from engine.scores.family import Score
+from engine.scores.intervals import INTERVAL_DISTANCE
 from engine.scores.prediction import CLASSIFIERS
 from engine.scores.privacy import UNIQUE_MATCHES
 from engine.scores.registry import FAMILY_OF
@@ -24,7 +25,7 @@ from engine.study.withheld import Withheld
 from engine.verdict.thin_pairs import most_rows_of_few, thin_pairs
 
 ROW_COUNT = re.compile(r" \((\d[\d,]*) rows\)")
-ON_TRAINING_ROWS_ALONE = {DISTANCE, UNIQUE_MATCHES, IMPOSSIBLE_ROWS}
+ON_TRAINING_ROWS_ALONE = {DISTANCE, INTERVAL_DISTANCE, UNIQUE_MATCHES, IMPOSSIBLE_ROWS}
 
 
 def disclosable(results: Results, dataset: Dataset) -> Results:

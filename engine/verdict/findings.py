@@ -1,5 +1,7 @@
 """What is wrong with one cell's tables, if anything."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +11,7 @@ from engine.data.numeric import Variable, variables
 from engine.methods.correlation import column_pairs
 from engine.scores.correlation import CORRELATION, DISTANCE
 from engine.scores.family import Score
+from engine.scores.intervals import INTERVALS
 from engine.scores.pmse import PMSE
 from engine.scores.prediction import FOREST
 from engine.scores.privacy import PRIVACY
@@ -73,14 +76,10 @@ def examine(results: Results, result: CellResult) -> Findings:
     if (pmse := result.mean(PMSE)) is not None and pmse > TOLERABLE_PMSE:
         amount = f" (pMSE {pmse:.2f} of at most 0.25)" if results.shows(PMSE) else ""
         faults.append(f"Its rows are easily told from real ones{amount}.")
-    collapses = [scores.collapsed for scores in result.of(CORRELATION)]
-    collapsed = [
-        column.name
-        for column in results.schema.used
-        if 2 * sum(column.name in names for names in collapses) > len(collapses)
-    ]
-    if collapsed:
+    if collapsed := _in_most([scores.collapsed for scores in result.of(CORRELATION)]):
         faults.append(f"It collapses {listed(collapsed, most=3)} to a single value.")
+    if distorted := _in_most([scores.distorted for scores in result.of(INTERVALS)]):
+        faults.append(f"It distorts the time {listed(distorted, most=3)}.")
     if (impossible := result.mean(IMPOSSIBLE_ROWS) or 0) > IMPOSSIBLE_SHARE:
         warnings.append(f"{impossible:.0%} of its rows break a rule that every real row obeys.")
     effects, has_evidence = check_effects(results, result), results.patients.train >= FEWEST_JUDGED
@@ -122,6 +121,11 @@ def worst_pair(
     row, column = divmod(int(change.argmax()), len(change))
     names = variables(results.schema.used)
     return names[row], names[column], real[row, column], synthetic[row, column]
+
+
+def _in_most(replicates: Sequence[Sequence[str]]) -> list[str]:
+    counts = Counter(name for names in replicates for name in names)
+    return [name for name, count in counts.items() if 2 * count > len(replicates)]
 
 
 def _variance_of_means(score: Score, *cells: CellResult) -> float:

@@ -17,7 +17,9 @@ PRIVACY_SCORES = (COPYING, MEMBERSHIP, INFERENCE, UNIQUE_MATCHES, IMPOSSIBLE_ROW
 def headline_scores(results: Results) -> list[Score]:
     """Choose the scoreboard's columns."""
     leading = (one.score(results.leading) for one in CLASSIFIERS.values() if results.has(one))
-    others = (score for score in FAMILY_OF if score.is_headline)
+    others = (
+        score for score in FAMILY_OF if score.is_headline and FAMILY_OF[score].suits(results.schema)
+    )
     return shown_scores(results, [*[MEAN_SHIFT] * results.has(EFFECTS), *leading, *others])
 
 

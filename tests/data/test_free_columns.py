@@ -34,7 +34,7 @@ def test_real_rows_come_back_as_they_were(needed, gaps):
     table = with_derived(*NAMES)
     table = table.mask(np.random.default_rng(0).random(table.shape) < gaps)
     free, real, _ = reduced(table, () if gaps else needed)
-    back = free.finish(free.reduce(real), bounded=False)
+    back = free.finish(free.reduce(real))
     # A BMI that ends in exactly 5 may be rounded either way.
     np.testing.assert_allclose(back, real, atol=0.101, rtol=0)
 
@@ -78,6 +78,15 @@ def test_dates_with_and_without_times_keep_their_order_and_their_minutes():
     made, _ = shuffled(table)
     assert (made.discharged - made.admitted.dt.floor("D")).dt.days.between(0, 2).all()
     assert (made.admitted.dt.second == 0).all()
+
+
+def test_dates_that_are_months_stay_months():
+    table = with_derived()[["weight", "admitted"]]
+    start = table.admitted.dt.to_period("M")
+    end = start + np.random.default_rng(0).integers(1, 9, 300)
+    made, _ = shuffled(table.assign(admitted=start.dt.to_timestamp(), end=end.dt.to_timestamp()))
+    assert (made.end.dt.day == 1).all()
+    assert (made.end > made.admitted).all()
 
 
 def test_two_columns_are_always_left():

@@ -1,10 +1,13 @@
 """`matched` keeps what correlations cannot show."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 
 from engine.generators import cart, matched
+from engine.rules.formulas.search import find_formulas
 from tests.generators import shapes
 from tests.generators.shapes import SHAPES, dataset, detection, synthesise
 
@@ -34,6 +37,7 @@ RULES = {
 @pytest.mark.parametrize("name", RULES)
 def test_a_rule_that_every_real_row_obeys_is_kept(name):
     data = dataset(SHAPES[name], 3000)
+    data = replace(data, schema=data.schema.model_copy(update={"formulas": find_formulas(data)}))
     assert RULES[name](data.train).all()
     assert RULES[name](synthesise(matched, data)).mean() > 0.99
 

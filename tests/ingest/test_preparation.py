@@ -172,12 +172,13 @@ def test_a_lone_remark_is_no_constant():
     assert "bequest" not in dataset.schema.model_dump_json()
 
 
-def test_a_tick_box_is_binary_but_a_zero_with_gaps_is_constant():
+def test_a_tick_box_is_binary_but_a_zero_keeps_its_gaps():
     ticks = load(with_column("x", np.where(PATIENT % 4, "", "x")))
     assert ticks.schema.column("x").levels == (BLANK, "x")
     assert (ticks.train.x == "x").mean() == 0.25
     zeros = load(with_column("x", np.where(PATIENT % 4, "0", "")))
-    assert zeros.schema.column("x").kind is Kind.CONSTANT
+    assert zeros.schema.column("x").levels == ("0",)
+    assert zeros.train.x.isna().any()
 
 
 def test_a_questionnaires_codes_are_gaps_but_one_counts_tail_is_not():

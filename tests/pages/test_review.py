@@ -6,6 +6,7 @@ from streamlit.testing.v1 import AppTest
 from pages.parts.review.step import STATE
 from tests.awkward import base
 from tests.ingest.people import visits
+from tests.rules.made import with_derived
 
 
 def page():
@@ -64,6 +65,18 @@ def test_a_choice_that_is_refused_can_be_taken_back(app):
     assert "not dates" in app.error[0].value
     app.selectbox("table_kind").select("nominal").run()
     assert schema(app).column("size").used
+
+
+def test_a_formula_can_be_unticked_and_a_rule_added_or_taken_back():
+    app = uploaded(with_derived("bmi").to_csv(index=False))
+    assert [formula.column for formula in schema(app).formulas] == ["bmi"]
+    app.checkbox("table_computed_bmi").uncheck().run()
+    assert schema(app).formulas == ()
+    app.text_area("table_rules").set_value("![a](b) > 0").run()
+    assert "cannot be used" in app.error[0].value
+    assert "![a](b)" not in app.error[0].value
+    app.text_area("table_rules").set_value("sbp > dbp\n").run()
+    assert [check.statement for check in schema(app).checks] == ["sbp > dbp"]
 
 
 def test_saved_choices_can_be_loaded(app):

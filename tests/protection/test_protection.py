@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.data.columns import Column, Kind
-from engine.data.dataset import Dataset
+from engine.data.dataset import Dataset, Schema
 from engine.data.encoder import Encoder
 from engine.data.numeric import to_matrix
 from engine.errors import Refusal
@@ -40,7 +40,9 @@ def fitted(dataset, name):
 def smooth(real, values, patients=None, column=NUMBER):
     rng = np.random.default_rng(0)
     patients = np.arange(len(real)) if patients is None else patients
-    smoother = Smoother([column], np.array(real, float)[:, None], patients, rng)
+    smoother = Smoother(
+        Schema(name="", columns=(column,)), np.array(real, float)[:, None], patients, rng
+    )
     return smoother.smooth(np.array(values, float)[:, None], rng)[:, 0]
 
 

@@ -67,6 +67,8 @@ DERIVED = {
     "pounds": lambda t: (t.weight * 2.20462).round(2),
     "bmi": bmi_in,
     "ratio": lambda t: (t.sbp / t.dbp).round(3),
+    "change": lambda t: (100 * (t.weight - t.dbp) / t.dbp).round(1),
+    "whole": lambda t: np.floor(t.weight),
     "surface": lambda t: np.sqrt(t.weight * t.height / 3600).round(3),
     "band": lambda t: pd.cut(t.sbp, [0, 120, 140, 999], right=False, labels=["ok", "up", "high"]),
     "odd": lambda t: np.where(t.dbp.between(70, 85), "normal", "abnormal"),

@@ -215,6 +215,8 @@ FUNCTIONS: dict[str, tuple[Callable[..., Floats], tuple[int, ...]]] = {
     "round": (_round, (1, 2)),
     "min": (lambda *parts: reduce(np.fmin, parts), ()),
     "max": (lambda *parts: reduce(np.fmax, parts), ()),
+    "sum": (lambda *parts: np.nansum(parts, axis=0), ()),
+    "mean": (lambda *parts: np.nansum(parts, axis=0) / np.isfinite(parts).sum(axis=0), ()),
     "year": (lambda days: _calendar(days)[0] // 12, (1,)),
     "month": (lambda days: _calendar(days)[0] % 12 + 1, (1,)),
     "months": (_months, (2,)),

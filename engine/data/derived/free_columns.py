@@ -31,7 +31,8 @@ class FreeColumns:
 
     Dates become intervals. A column with a formula is left out, or only its gaps stay. It stays
     whole where the formula does not reach every row, or where it is `needed` as the outcome or in
-    an analysis. Either way `finish` computes it wherever the formula gives a value.
+    an analysis. Either way `finish` computes it wherever the formula gives a value, after bringing
+    a needed category's sources into line with it.
     """
 
     def __init__(
@@ -48,7 +49,7 @@ class FreeColumns:
         formulas = [f for f in formulas if set(f.columns) <= self._whole.keys()]
         self._computed = [self._studied(formula, cells) for formula in formulas]
         spans = sorted((f for f in formulas if f.days), key=lambda f: f.column not in needed)
-        self._timelines = find_timelines(cells, self._patients, [f.sources for f in spans])
+        self._timelines = find_timelines(cells, self._patients, [f.sources[:2] for f in spans])
         self._links = [link for timeline in self._timelines for link in timeline.links]
         self._counted = {
             link: span
@@ -57,6 +58,12 @@ class FreeColumns:
             if span.column in needed and _measures(span, link, cells)
         }
         """Intervals that a needed column measures. Only what it rounds away is free beside it."""
+        self._needed = set(needed)
+        self._leading = [
+            name
+            for name in dict.fromkeys(formula.column for formula in formulas)
+            if name in needed and self._whole[name].is_category
+        ]
         self._flags: dict[str, str] = {}
         self._fixed: dict[str, float] = {}
         self.columns = self._free(cells, needed)
@@ -70,17 +77,48 @@ class FreeColumns:
             return rows
         return _stacked(self._parts(self._cells(rows)), [column.name for column in self.columns])
 
-    def finish(self, free: Floats, *, bounded: bool = True) -> Floats:
-        """Give whole rows. If `bounded`, none has a date after the last real ones."""
+    def finish(self, free: Floats, *, protected: bool = False) -> Floats:
+        """Give whole rows. None ends after the last real one or, if `protected`, the last few."""
         if not (self._computed or self._timelines):
             return free
+        rows = self._finished(free, protected)
+        for name in self._leading:
+            free = self._following(name, free, rows[:, list(self._whole).index(name)])
+            rows = self._finished(free, protected)
+        return rows
+
+    def _following(self, name: str, free: Floats, computed: Floats) -> Floats:
+        """Where a needed category disagrees with its sources, take those of a row that agrees.
+
+        Computing it would undo what a generator did to get the user's analysis right.
+        """
+        names = [column.name for column in self.columns]
+        sources = [names.index(one) for one in self._behind(name) - self._needed if one in names]
+        drawn, followed = free[:, names.index(name)], free.copy()
+        for code in np.unique(drawn[np.abs(drawn - computed) > 0]):
+            takers = np.flatnonzero((drawn == code) & (np.abs(computed - code) > 0))
+            if len(givers := np.flatnonzero(computed == code)):
+                # Rows that the generator gave another class have these sources to spare.
+                givers = givers[np.argsort(drawn[givers] == code, kind="stable")]
+                givers = np.resize(givers, len(takers))
+                followed[np.ix_(takers, sources)] = free[np.ix_(givers, sources)]
+        return followed
+
+    def _behind(self, name: str) -> set[str]:
+        near = {
+            s for one in self._computed if one.formula.column == name for s in one.formula.sources
+        }
+        return near.union(*map(self._behind, near))
+
+    def _finished(self, free: Floats, protected: bool) -> Floats:
         parts = {name: np.full(len(free), value) for name, value in self._fixed.items()}
         parts |= {column.name: free[:, index] for index, column in enumerate(self.columns)}
         cells = Cells(self._whole, parts)
         for link in self._counted:
             parts[link.date.name] = parts[link.date.name] + self._measured(link, cells)
         for timeline in self._timelines:
-            parts |= timeline.join(parts, bounded=bounded)
+            flag = self._flags.get(timeline.first.name)
+            parts |= timeline.join(parts, parts[flag] if flag else 0, protected=protected)
         for name, flag in self._flags.items():
             parts[name] = np.where(parts[flag] == 1, np.nan, parts.get(name, 0))
         for one in self._computed:
@@ -158,7 +196,9 @@ class FreeColumns:
 
 def _measures(span: Formula, link: Link, real: Cells) -> bool:
     lost = np.isnan(real.numbers[span.column]) & ~np.isnan(real.numbers[link.date.name])
-    return set(span.sources) == {link.base.name, link.date.name} and lost.mean() <= MOST_LOST_DATES
+    return (
+        set(span.sources[:2]) == {link.base.name, link.date.name} and lost.mean() <= MOST_LOST_DATES
+    )
 
 
 def _stacked(parts: dict[str, Floats], names: Sequence[str]) -> Floats:

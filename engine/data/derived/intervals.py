@@ -55,15 +55,15 @@ class Timeline:
             for link in links
         }
         dates = [first, *(link.date for link in links)]
+        self._monthly = {date for date in dates if _is_monthly(_seconds(real, date))}
         latest = pd.Series(np.fmax.reduce([_seconds(real, date) for date in dates]))
-        # A mean, so that rows which are moved back to it do not show one patient's date.
-        self._end = latest.groupby(patients).max().nlargest(FEWEST_PATIENTS).mean()
+        self._ends = latest.groupby(patients).max().nlargest(FEWEST_PATIENTS).to_numpy()
 
     def split(self, cells: Cells) -> dict[str, Floats]:
         """Give the first date and each interval, by the date's name.
 
         A gap that other dates hang on is bridged by the usual interval. So is one in the first
-        date, which the caller must put back.
+        date, which the caller must remember.
         """
         dates = {self.first.name: _seconds(cells, self.first)}
         dates |= {link.date.name: _seconds(cells, link.date) for link in self.links}
@@ -79,17 +79,23 @@ class Timeline:
             places[name] = _or(dates[name], link.after(base, np.asarray(self._usual[link])))
         return parts
 
-    def join(self, parts: dict[str, Floats], *, bounded: bool) -> dict[str, Floats]:
-        """Undo `split`. If `bounded`, a row that ends after the real ones moves back, whole."""
+    def join(
+        self, parts: dict[str, Floats], lacks_first: Floats | float, *, protected: bool
+    ) -> dict[str, Floats]:
+        """Undo `split`. A row that ends after the real ones moves back, by whole days."""
+        # A mean, so that protected rows which are moved back to it do not show one patient's date.
+        end = self._ends.mean() if protected else self._ends.max()
         start = np.floor(parts[self.first.name] * _unit(self.first) / self._step) * self._step
-        places, dates = {self.first.name: start}, {self.first: start}
+        places, dates = {self.first.name: start}, {self.first: np.where(lacks_first, np.nan, start)}
         for link in self.links:
             base, steps = places[link.base.name], parts[link.date.name]
             dates[link.date] = link.after(base, steps)
             places[link.date.name] = link.after(base, _or(steps, self._usual[link]))
-        late = np.ceil((np.fmax.reduce(list(dates.values())) - self._end) / SECONDS_A_DAY)
-        back = np.fmax(late, 0) * SECONDS_A_DAY if bounded else 0
-        return {date.name: (seconds - back) / _unit(date) for date, seconds in dates.items()}
+        late = np.ceil((np.fmax.reduce(list(dates.values())) - end) / SECONDS_A_DAY)
+        back = np.fmax(late, 0) * SECONDS_A_DAY
+        dates = {date: seconds - back for date, seconds in dates.items()}
+        dates |= {date: _nearest_month(dates[date]) for date in self._monthly}
+        return {date.name: seconds / _unit(date) for date, seconds in dates.items()}
 
 
 def find_timelines(
@@ -153,6 +159,16 @@ def _step(real: Cells, date: Column) -> int:
     if not date.has_time:
         return SECONDS_A_DAY
     return next(step for step in CLOCK_STEPS if not np.nansum(real.numbers[date.name] % step))
+
+
+def _is_monthly(seconds: Floats) -> bool:
+    return np.array_equal(_nearest_month(seconds), seconds, equal_nan=True)
+
+
+def _nearest_month(seconds: Floats) -> Floats:
+    middles = np.nan_to_num(seconds + 14 * SECONDS_A_DAY).astype(np.int64).astype("datetime64[s]")
+    starts = middles.astype("datetime64[M]").astype("datetime64[s]").astype(np.int64)
+    return np.where(np.isnan(seconds), np.nan, starts)
 
 
 def _usual(steps: Floats) -> float:

@@ -1,10 +1,12 @@
-"""Numbers that follow, or nearly, from earlier ones: sums, differences, ratios and products."""
+"""Numbers that nearly follow from earlier ones, as a sum or a product with some noise.
+
+One that follows exactly is computed by the encoder, whatever is drawn here.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from engine.data.neighbours import Booleans
 from engine.data.numeric import Floats
 from engine.generators.matched.caution import TERM_CHANCE
 from engine.generators.matched.known_fields import KnownFields, Response, stack
@@ -15,8 +17,6 @@ MOST_ROWS = 1000
 # A formula gives up the exact margin, so it must leave at most this share of the rival's error.
 ERROR_SHARE = 0.5
 RANK_NOISE = 0.5
-# In units of the last decimal place. Rounding alone gives a quarter.
-EXACT_MEDIAN_MISS = 0.3
 
 
 @dataclass(frozen=True)
@@ -30,13 +30,6 @@ class Formula:
     def predict(self, known: KnownFields) -> Floats:
         columns = [self.scaled(known.values[index]) for index in self.fields]
         return self.linear.predict(columns, known.rows)
-
-    def explains(self, predicted: Floats, response: Response) -> Booleans:
-        """Mark the rows that an exact formula misses by rounding alone; none if it is inexact."""
-        decimals = response.margin.field.decimals
-        unit = 0 if decimals is None else 10.0**-decimals
-        misses = np.abs(self.unscaled(predicted) - response.values)
-        return (misses < unit) & (np.median(misses[response.rows]) < unit * EXACT_MEDIAN_MISS)
 
     def scaled(self, values: Floats) -> Floats:
         # A row at a spike of zero has no logarithm, and is no donor.

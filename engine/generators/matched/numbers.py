@@ -38,10 +38,7 @@ class NumberModel:
         predicted = linear.predict(columns, known.rows)
         formula = find_formula(known, response, predicted)
         if formula:
-            predicted = formula.predict(known)
-            scores = np.where(
-                formula.explains(predicted, response), predicted, formula.scaled(values)
-            )
+            predicted, scores = formula.predict(known), formula.scaled(values)
         # Rounding keeps the tree from splitting on floating-point error.
         unit = scores[rows].std() or 1
         residuals = np.round((scores - predicted) / unit, RESIDUAL_DECIMALS) * unit

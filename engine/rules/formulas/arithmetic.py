@@ -28,9 +28,7 @@ def find_sums(evidence: Evidence) -> None:
 
 
 def find_products(evidence: Evidence) -> None:
-    columns = [column for column in evidence.columns if is_quantity(column)]
-    positive = [c for c in columns if np.mean(evidence.searched.values(c.name) < 0) < 0.01]
-    _Search(evidence, positive, is_product=True).run()
+    _Search(evidence, list(filter(is_quantity, evidence.columns)), is_product=True).run()
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,11 @@ class _Term:
 class _Search:
     def __init__(self, evidence: Evidence, columns: Sequence[Column], *, is_product: bool) -> None:
         self._evidence, self._columns, self._is_product = evidence, columns, is_product
-        self._values = values = evidence.matrix(columns)
+        values = evidence.matrix(columns)
+        self._is_signed = ((values < 0).mean(axis=0) > 0.01).tolist()
+        # A change in per cent is a ratio, less 100.
+        self._is_change = [is_product and is_signed for is_signed in self._is_signed]
+        self._values = values = values + 100 * np.array(self._is_change)
         self._halves = np.array([half_step(column) for column in columns])
         sizes = np.nansum(np.abs(values), axis=0) / np.maximum(np.isfinite(values).sum(axis=0), 1)
         self._roundings = self._halves + SINGLE_PRECISION * sizes
@@ -85,15 +87,14 @@ class _Search:
             for i, weight in weights.items()
             if is_quantity(self._columns[i]) and self._evidence.is_open(self._columns[i].name)
         ]
-        is_signed = {
-            t: not self._is_product and np.nanmin(self._values[:, t.index]) < 0 for t in terms
-        }
-        natural = sorted(terms, key=lambda t: (not is_signed[t], -t.size, -t.index))
+        natural = sorted(terms, key=lambda t: (not self._is_signed[t.index], -t.size, -t.index))
         finest = min((term.rounding for term in terms), default=0)
         by_fineness = sorted(natural, key=lambda t: round(np.log(t.rounding / finest) * 2))
         for order, is_loose in ((by_fineness, False), (natural[:1], True)):
             for term in order:
                 sources = sorted(set(weights) - {term.index})
+                if any(self._is_change[source] for source in sources):
+                    continue
                 formula = self._simplest(term.index, sources, is_loose=is_loose)
                 fitted = NATS_A_NUMBER * len(weights)
                 # One measurement taken twice may differ in a few patients, and rightly so.
@@ -118,15 +119,24 @@ class _Search:
             rest = np.sort(y - x @ np.array(weights, dtype=float))
             level = float(rest[len(rest) // 4 : len(rest) - len(rest) // 4].mean())
             if self._is_product:
-                expressions += [_product(spelt, weights, f) for f in _roundings(np.exp(level))]
+                change = " - 100" * self._is_change[index]
+                expressions += [
+                    _product(spelt, weights, factor) + change
+                    for factor in _roundings(np.exp(level))
+                ]
             else:
-                expressions += [_sum(spelt, weights, c) for c in (0, *_roundings(level))]
+                expressions += [_sum(spelt, weights, 0), f"floor({_sum(spelt, weights, 0)})"]
+                expressions += [_sum(spelt, weights, constant) for constant in _roundings(level)]
+        if not self._is_product and len(spelt) > 1:
+            # These skip gaps, as a spreadsheet does.
+            expressions += [f"{function}({', '.join(spelt)})" for function in ("sum", "mean")]
         formulas = [
             Formula(column=column.name, sources=tuple(names), expression=one, slack=slack)
             for one in dict.fromkeys(expressions)
         ]
-        hits = [int(formula.judge(self._evidence.searched)[0].sum()) for formula in formulas]
-        enough = (f for f, n in zip(formulas, hits, strict=True) if n >= NEARLY_AS_MANY * max(hits))
+        merits = list(map(self._evidence.merit, formulas))
+        least = NEARLY_AS_MANY * max(merits, default=0)
+        enough = (f for f, merit in zip(formulas, merits, strict=True) if merit >= least)
         return next(enough, None)
 
     def _weights(self, fitted: Floats) -> Iterator[Sequence[Fraction | float]]:

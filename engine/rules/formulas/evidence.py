@@ -28,8 +28,8 @@ TIMES_TYPOS = 4
 class Evidence:
     """Some training rows, one a patient and in random order, and the formulas accepted so far."""
 
-    def __init__(self, dataset: Dataset, stated: Sequence[Formula], barred: Sequence[str]) -> None:
-        self.schema, self.formulas, self._barred = dataset.schema, list(stated), set(barred)
+    def __init__(self, dataset: Dataset, stated: Sequence[Formula]) -> None:
+        self.schema, self.formulas = dataset.schema, list(stated)
         self.columns = dataset.schema.used
         rows = np.random.default_rng(0).permutation(len(dataset.train))
         witnesses = rows[~pd.Series(dataset.train_owners[rows]).duplicated().to_numpy()]
@@ -43,14 +43,16 @@ class Evidence:
 
     def is_open(self, name: str) -> bool:
         """Tell whether a column may still get a formula."""
-        return name not in self._barred and all(one.column != name for one in self.formulas)
+        return all(one.column != name for one in self.formulas)
 
     def matrix(self, columns: Sequence[Column]) -> Floats:
         values = [self.searched.values(column.name) for column in columns]
         return np.array(values).reshape(len(columns), self.searched.rows).T
 
-    def hits(self, formula: Formula) -> int:
-        return int(formula.judge(self.witnesses)[0].sum())
+    def merit(self, formula: Formula) -> int:
+        """Count the rows that obey it, less those that break it."""
+        obeys, breaks = formula.judge(self.searched)
+        return int(obeys.sum() - breaks.sum())
 
     def supports(self, formula: Formula, typos: float = TYPOS, fitted: float = 0) -> bool:
         """Tell whether rows obey it beyond chance, given the nats that were `fitted` to them."""
@@ -61,10 +63,9 @@ class Evidence:
         values = self.witnesses.values(formula.column)
         if breaks.sum() > TIMES_TYPOS * typos * _unusual(values[judged]).sum():
             return False
-        for name in formula.columns:
-            is_condition = self.witnesses.column(name).is_category and name != formula.column
-            varies = _unusual(self.witnesses.values(name)[obeys]).sum() >= FEWEST_PATIENTS
-            if not (varies or (is_condition and formula.words)):
+        # The columns of a condition need not vary in the rows that meet it.
+        for name in formula.columns[: 2 if formula.words else None]:
+            if _unusual(self.witnesses.values(name)[obeys]).sum() < FEWEST_PATIENTS:
                 return False
         searches = (len(formula.sources) + 1) * np.log(len(self.columns)) - np.log(CHANCE)
         cost = searches + fitted + breaks.sum() * np.log(judged.sum())
@@ -75,9 +76,9 @@ class Evidence:
         obeys, breaks = formula.judge(self._visits)
         return bool(breaks.sum() <= typos * (obeys | breaks).sum())
 
-    def accept(self, formula: Formula) -> bool:
+    def accept(self, formula: Formula, *, is_second: bool = False) -> bool:
         """Keep a formula, unless its column has one or it would close a circle."""
-        if not self.is_open(formula.column):
+        if not (is_second or self.is_open(formula.column)):
             return False
         try:
             self.formulas = list(in_order([*self.formulas, self._with_ends(formula)]))
@@ -128,8 +129,8 @@ def correlations(left: Floats, right: Floats) -> Floats:
 
 
 def _unusual(values: Floats) -> np.ndarray:
-    seen, counts = np.unique(values, return_counts=True)
-    return values != seen[counts.argmax()]
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return places != counts.argmax()
 
 
 def _surprise(values: Floats, slack: float) -> float:

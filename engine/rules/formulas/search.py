@@ -18,7 +18,8 @@ def find_formulas(
     dataset: Dataset, stated: Sequence[Formula] = (), barred: Sequence[str] = ()
 ) -> tuple[Formula, ...]:
     """Add to the `stated` formulas, each after those that it needs. No `barred` column gets one."""
-    evidence = Evidence(dataset, stated, barred)
+    evidence = Evidence(dataset, stated)
     for search in SEARCHES:
         search(evidence)
-    return tuple(evidence.formulas)
+    # Barred only now, or the same relation would be solved for another of its columns.
+    return tuple(one for one in evidence.formulas if one.is_stated or one.column not in barred)

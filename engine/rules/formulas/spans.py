@@ -1,16 +1,25 @@
 """Numbers that measure the time between two dates, such as a stay or an age, or a date's year."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 
 import numpy as np
 
 from engine.data.columns import Column, Kind
-from engine.data.derived.formula import Formula
+from engine.data.derived.formula import Formula, half_step
 from engine.data.derived.language import spelt_name
-from engine.rules.formulas.evidence import Evidence, correlations, is_quantity, standardised
+from engine.data.numeric import Floats
+from engine.rules.formulas.evidence import (
+    FEWEST_WITNESSES,
+    Evidence,
+    correlations,
+    is_quantity,
+    standardised,
+)
+from engine.rules.formulas.relations import FITTED_ROWS, trimmed_fit
 
 MOST_PAIRS = 2000
+MOST_OTHER_ENDS = 30
 LEAST_CORRELATION = 0.7
 UNITS = {
     **{"{}": 1.0, "({}) * 24": 1 / 24, "({}) * 1440": 1 / 1440, "({}) * 86400": 1 / 86400},
@@ -33,25 +42,58 @@ def find_spans(evidence: Evidence) -> None:
     days, values = evidence.matrix(dates), evidence.matrix(numbers)
     pairs = sorted(combinations(range(len(dates)), 2), key=lambda p: p[1] - p[0])[:MOST_PAIRS]
     starts, ends = np.array(pairs, dtype=int).reshape(-1, 2).T
-    intervals = days[:, ends] - days[:, starts]
-    likeness = correlations(standardised(values), standardised(np.hstack([intervals, days])))
+    intervals = np.hstack([days[:, ends] - days[:, starts], days])
+    likeness = correlations(standardised(values), standardised(intervals))
     for column, own, row in zip(numbers, values.T, likeness, strict=True):
         proposals: list[Formula] = []
         for index in np.argsort(-np.abs(row), kind="stable")[:5]:
             if abs(row[index]) < LEAST_CORRELATION:
                 break
+            if not (unit := _unit(intervals[:, index], own, column)):
+                continue
             if index >= len(pairs):
                 name = dates[index - len(pairs)].name
                 year = f"year({spelt_name(name)})"
                 proposals.append(Formula(column=column.name, sources=(name,), expression=year))
                 continue
             start, end = (dates[i] for i in pairs[index][:: 1 if row[index] > 0 else -1])
-            unit = np.nanstd(intervals[:, index]) / np.nanstd(own)
             proposals += _proposals(column, start, end, unit)
-        # The first of equals, so the plainest.
-        best = max(proposals, key=evidence.hits, default=None)
-        if best and evidence.supports(best):
-            evidence.accept(best)
+        if (best := _best(evidence, proposals)) and evidence.accept(best):
+            rest = _best(evidence, _without_end(evidence, best, dates))
+            if rest:
+                evidence.accept(rest, is_second=True)
+
+
+def _best(evidence: Evidence, proposals: Iterable[Formula]) -> Formula | None:
+    """The first of equals, so the plainest."""
+    best = max(proposals, key=evidence.merit, default=None)
+    return best if best and evidence.supports(best) else None
+
+
+def _without_end(evidence: Evidence, span: Formula, dates: list[Column]) -> Iterator[Formula]:
+    """For the rows without its end, a span to another: to death, or else to the last contact."""
+    cells = evidence.searched
+    unreached = np.isnan(span.compute(cells)) & ~np.isnan(cells.values(span.column))
+    if not span.days or unreached.sum() < FEWEST_WITNESSES:
+        return
+    column, start, end = map(cells.column, span.columns)
+    for other in [date for date in dates if date not in (start, end)][:MOST_OTHER_ENDS]:
+        for one in _proposals(column, start, other, span.days):
+            if one.days == span.days:
+                update = {
+                    "expression": f"if {spelt_name(end.name)} is missing then {one.expression}",
+                    "sources": (*one.sources, end.name),
+                    "words": f"Without {end.name}, {one.sentence}",
+                }
+                yield one.model_copy(update=update)
+
+
+def _unit(days: Floats, values: Floats, column: Column) -> float | None:
+    """Roughly the days in one of the column's units, if it is a line in them but for rounding."""
+    rows = np.flatnonzero(~np.isnan(days + values))[:FITTED_ROWS]
+    (slope,), misses = trimmed_fit(days[rows, None], values[rows])
+    is_line = np.quantile(np.abs(misses), 0.8) <= 2 * half_step(column) + abs(slope)
+    return 1 / abs(slope) if is_line and slope else None
 
 
 def _proposals(column: Column, start: Column, end: Column, rough_unit: float) -> Iterator[Formula]:
@@ -64,8 +106,7 @@ def _proposals(column: Column, start: Column, end: Column, rough_unit: float) ->
         for difference in (*differences, f"{differences[-1]} + 1"):
             ways |= {rounding.format(unit.format(difference)): UNITS[unit] for unit in UNITS}
     for way, days in ways.items():
-        # Typos can make a spread many times too wide.
-        if 1 / 30 < days / rough_unit < 30:
+        if 1 / 3 < days / rough_unit < 3:
             yield Formula(
                 column=column.name, sources=(start.name, end.name), expression=way, days=days
             )

@@ -27,8 +27,9 @@ def rules_editor(view: Comparison, cells: Sequence[CellResult]) -> None:
         )
         return
     st.caption(
-        "Every real row obeys these rules. Beside each is the share of a generator's rows that "
-        "break it. An export replaces such rows: untick a rule that need not hold."
+        "Real rows obey these rules. Beside each is the share of a generator's rows that break "
+        "it. An export replaces such rows: untick a rule that need not hold. A formula is still "
+        "computed, unless you untick it when you review the table."
     )
     rates = {
         result.label: [np.mean([s.rates[rule.key] for s in found]) for rule in rules]

@@ -13,6 +13,7 @@ from pages.parts.review.binding import bound
 from pages.parts.review.columns import column_editor, column_table
 from pages.parts.review.outcome import analysis_pickers, outcome_pickers
 from pages.parts.review.patients import patient_picker, patient_question
+from pages.parts.review.rules import rules_editor
 from pages.parts.shell.text import literal
 
 STATE = "table_review"
@@ -65,6 +66,7 @@ def own_table(seed: int) -> tuple[Source, Dataset] | None:
                 column_table(description, found.columns)
         with right:
             column_editor(review, found)
+        rules_editor(review, found)
     if remarks := found.remarks:
         with st.expander(f"What was changed in reading it ({len(remarks)})", len(remarks) <= 5):
             st.markdown("\n".join(f"- {literal(remark)}" for remark in remarks))
@@ -107,7 +109,7 @@ def _choose(review: Review, setting: str, value: object) -> None:
     if setting in ("header", "encoding"):
         # These change the columns' names, by which the other choices go.
         review.choose_outcome(target=None)
-        review.choose(patient=None, columns={})
+        review.choose(patient=None, columns={}, not_computed=())
 
 
 def _saved_choices(review: Review) -> None:
