@@ -23,7 +23,7 @@ class Overview:
     missing: int
     used: bool
     role: str
-    """`target`, `not a predictor`, `computed`, `date of birth`, why it was set aside, or nothing."""
+    """`target`, `not a predictor`, `computed`, `date of birth`, or why it was set aside."""
     bars: tuple[int, ...]
     """A histogram, or the counts of its levels. Empty for identifiers and text."""
     values: str

@@ -35,8 +35,11 @@ def test_real_rows_come_back_as_they_were(needed, gaps):
     table = table.mask(np.random.default_rng(0).random(table.shape) < gaps)
     free, real, _ = reduced(table, () if gaps else needed)
     back = free.finish(free.reduce(real))
+    # Gaps that fewer than five patients have in a computed column are filled.
+    filled = np.isnan(real) & ~np.isnan(back)
+    assert filled.sum() < 5
     # A BMI that ends in exactly 5 may be rounded either way.
-    np.testing.assert_allclose(back, real, atol=0.101, rtol=0)
+    np.testing.assert_allclose(back[~filled], real[~filled], atol=0.101, rtol=0)
 
 
 def test_no_derived_column_is_free_and_each_is_computed_again():
@@ -63,8 +66,9 @@ def test_a_needed_interval_keeps_its_values_and_the_dates_follow_it():
 
 
 def test_a_stay_survives_beside_a_birth_date_and_no_date_is_after_the_last():
-    table = with_derived()
-    made, _ = shuffled(table)
+    table = with_derived("exact age")
+    table["age after"] = ((table.discharged - table.born).dt.days / 365.25).round(2)
+    made, _ = shuffled(table, needed=("exact age", "age after"))
     assert sorted(stay_in(made)) == sorted(stay_in(table))
     assert made.discharged.max() <= table.discharged.max()
 

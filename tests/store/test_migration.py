@@ -108,15 +108,16 @@ def test_supplied_tables_of_one_name_are_both_there(old):
 
 # Not the visits: format 1 lacked the test rows' patients, so that is another dataset now.
 @pytest.mark.parametrize("name", ["comparison", "sweep", "equal", "paper"])
-def test_asking_again_for_an_unchanged_generator_makes_no_table(old, name):
-    before = tables(old)
+def test_asking_again_shares_the_real_rows_and_leaves_the_old_run_as_it_is(old, name):
+    before, scored = tables(old), scores(old, RUNS[name])
     study = runs.study_of(old, RUNS[name]).model_copy(update={"generators": ("cart",)})
     Workspace(old).start(propose(study))
-    assert not old.query(
-        """SELECT 1 FROM items JOIN live_claims ON key = item
+    waiting = old.query(
+        """SELECT method FROM items JOIN live_claims ON key = item
         WHERE needs IS NULL AND state != 'done'"""
     )
-    assert tables(old) == before
+    assert {method for (method,) in waiting} == {"cart"}
+    assert (tables(old), scores(old, RUNS[name])) == (before, scored)
 
 
 def test_the_half_done_run_resumes_and_keeps_what_it_had(old):

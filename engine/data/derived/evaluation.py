@@ -104,8 +104,9 @@ def _value(tree: Node, cells: Cells, like: Column | None = None) -> Floats:
         return np.full(cells.rows, _literal(tree, like))
     if tree.kind == "if":
         condition = _value(tree.parts[0], cells)
-        branches = [*(_value(part, cells, like) for part in tree.parts[1:]), np.nan]
-        return np.select([condition == 0, ~np.isnan(condition)], branches[1::-1], np.nan)
+        then, *otherwise = (_value(part, cells, like) for part in tree.parts[1:])
+        chosen = np.where(condition == 0, otherwise[0] if otherwise else np.nan, then)
+        return np.where(np.isnan(condition), np.nan, chosen)
     if tree.kind in COMPARISONS:
         return _compared(tree, cells)
     if tree.kind != "call":

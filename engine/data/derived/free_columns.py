@@ -48,14 +48,14 @@ class FreeColumns:
         cells = self._cells(real)
         formulas = [f for f in formulas if set(f.columns) <= self._whole.keys()]
         self._computed = [self._studied(formula, cells) for formula in formulas]
-        spans = sorted((f for f in formulas if f.days), key=lambda f: f.column not in needed)
+        spans = _needed_spans(formulas, needed, cells)
         self._timelines = find_timelines(cells, self._patients, [f.sources[:2] for f in spans])
         self._links = [link for timeline in self._timelines for link in timeline.links]
         self._counted = {
             link: span
             for span in reversed(spans)
             for link in self._links
-            if span.column in needed and _measures(span, link, cells)
+            if _measures(span, link, cells)
         }
         """Intervals that a needed column measures. Only what it rounds away is free beside it."""
         self._needed = set(needed)
@@ -101,7 +101,7 @@ class FreeColumns:
                 # Rows that the generator gave another class have these sources to spare.
                 givers = givers[np.argsort(drawn[givers] == code, kind="stable")]
                 givers = np.resize(givers, len(takers))
-                followed[np.ix_(takers, sources)] = free[np.ix_(givers, sources)]
+                followed[takers[:, None], sources] = free[givers[:, None], sources]
         return followed
 
     def _behind(self, name: str) -> set[str]:
@@ -192,6 +192,15 @@ class FreeColumns:
         return np.round(days * SECONDS_A_DAY / link.step) * (
             1 if link.base.name == span.sources[0] else -1
         )
+
+
+def _needed_spans(
+    formulas: Sequence[Formula], needed: Collection[str], real: Cells
+) -> list[Formula]:
+    """Their dates are linked directly. Two links to a birth would lose the time between the two."""
+    spans = [formula for formula in formulas if formula.days and formula.column in needed]
+    ages = [span for span in spans if real.column(span.sources[0]).is_birth_date]
+    return [span for span in spans if span not in ages[1:]]
 
 
 def _measures(span: Formula, link: Link, real: Cells) -> bool:

@@ -10,7 +10,6 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.cluster.hierarchy import DisjointSet
 
 from engine.data.columns import FEWEST_PATIENTS, Column, Kind
 from engine.data.derived.evaluation import Cells
@@ -105,6 +104,8 @@ def find_timelines(
     dates = [column for column in real.columns.values() if column.kind is Kind.DATE]
     if len(dates) < 2:
         return []
+    from scipy.cluster.hierarchy import DisjointSet
+
     rows = np.unique(patients, return_index=True)[1]
     rows = rows[:: len(rows) // MOST_STUDIED_ROWS + 1]
     days = {date.name: real.values(date.name)[rows] for date in dates}

@@ -30,7 +30,7 @@ def find_equalities(evidence: Evidence) -> None:
 
     def keeps_its_values(column: Column) -> tuple[bool, float]:
         """The outcome and its time do. Or else the narrower, whose values fit both ranges."""
-        return column.name in outcome, -np.nanstd(cells.values(column.name))
+        return column.name in outcome, -float(np.nanstd(cells.values(column.name)))
 
     # The outcome's pairs go first, while their other column can still be the one that is computed.
     pairs = sorted(_often_equal(evidence), key=lambda pair: not outcome & {c.name for c in pair})

@@ -5,7 +5,6 @@ from graphlib import CycleError
 
 import numpy as np
 import pandas as pd
-from scipy.special import entr
 
 from engine.data.columns import FEWEST_PATIENTS, NUMBERS, Column, Kind
 from engine.data.dataset import Dataset
@@ -136,4 +135,5 @@ def _unusual(values: Floats) -> np.ndarray:
 def _surprise(values: Floats, slack: float) -> float:
     """The nats in guessing one value to within the slack."""
     classes = np.floor(values / (2 * slack)) if slack else values
-    return float(entr(np.unique(classes, return_counts=True)[1] / len(values)).sum())
+    shares = np.unique(classes, return_counts=True)[1] / len(values)
+    return float(-shares @ np.log(shares))

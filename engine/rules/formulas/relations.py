@@ -39,7 +39,7 @@ class Relations:
             rows = np.flatnonzero(self._filled[:, [index, *terms]].all(axis=1))[:FITTED_ROWS]
             if len(rows) < FEWEST_WITNESSES + len(terms):
                 return None
-            x = self._values[np.ix_(rows, terms)]
+            x = self._values[rows[:, None], terms]
             weights, misses = trimmed_fit(x, self._values[rows, index])
             miss = np.quantile(np.abs(misses), 0.8)
             parts = np.abs(weights) * x.std(axis=0)
