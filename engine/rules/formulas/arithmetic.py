@@ -184,7 +184,9 @@ def _scaled(term: str, factor: Fraction | float) -> str:
 def _sum(names: list[str], weights: Sequence[Fraction | float], constant: Fraction | float) -> str:
     if len(names) > 1 and len(set(weights)) == 1 and 0 < weights[0] != 1:
         names, weights = [f"({' + '.join(names)})"], weights[:1]
-    terms = [(w < 0, _scaled(name, -w if w < 0 else w)) for name, w in zip(names, weights, strict=True)]
+    terms = [
+        (w < 0, _scaled(name, -w if w < 0 else w)) for name, w in zip(names, weights, strict=True)
+    ]
     if constant:
         terms.append((constant < 0, f"{abs(float(constant)):g}"))
     terms.sort(key=lambda term: term[0])
