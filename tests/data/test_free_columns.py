@@ -88,7 +88,12 @@ def test_dates_that_are_months_stay_months():
     table = with_derived()[["weight", "admitted"]]
     start = table.admitted.dt.to_period("M")
     end = start + np.random.default_rng(0).integers(1, 9, 300)
-    made, _ = shuffled(table.assign(admitted=start.dt.to_timestamp(), end=end.dt.to_timestamp()))
+    months = [span.n for span in end - start]
+    dates = {"admitted": start.dt.to_timestamp(), "end": end.dt.to_timestamp()}
+    made, drawn = shuffled(table.assign(**dates, months=months))
+    between = made.end.dt.to_period("M") - made.admitted.dt.to_period("M")
+    assert "months" not in drawn
+    assert [span.n for span in between] == made.months.astype(int).tolist()
     assert (made.end.dt.day == 1).all()
     assert (made.end > made.admitted).all()
 

@@ -10,7 +10,7 @@ from engine.data.derived.evaluation import Cells, as_numbers
 from engine.data.derived.formula import Formula
 from engine.data.derived.intervals import Link, find_timelines
 from engine.data.neighbours import Booleans
-from engine.data.numeric import SECONDS_A_DAY, Floats, Integers
+from engine.data.numeric import SECONDS_A_DAY, Floats, Integers, in_periods
 
 MOST_LOST_DATES = 0.05
 FEWEST_COLUMNS = 2
@@ -119,6 +119,9 @@ class FreeColumns:
         for timeline in self._timelines:
             flag = self._flags.get(timeline.first.name)
             parts |= timeline.join(parts, parts[flag] if flag else 0, protected=protected)
+        for name in parts.keys() & self._whole.keys():
+            # Formulas must see the very months or minutes that the file will hold.
+            parts[name] = in_periods(parts[name], self._whole[name])
         for name, flag in self._flags.items():
             parts[name] = np.where(parts[flag] == 1, np.nan, parts.get(name, 0))
         for one in self._computed:

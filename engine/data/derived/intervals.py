@@ -54,7 +54,6 @@ class Timeline:
             for link in links
         }
         dates = [first, *(link.date for link in links)]
-        self._monthly = {date for date in dates if _is_monthly(_seconds(real, date))}
         latest = pd.Series(np.fmax.reduce([_seconds(real, date) for date in dates]))
         self._ends = latest.groupby(patients).max().nlargest(FEWEST_PATIENTS).to_numpy()
 
@@ -92,9 +91,7 @@ class Timeline:
             places[link.date.name] = link.after(base, _or(steps, self._usual[link]))
         late = np.ceil((np.fmax.reduce(list(dates.values())) - end) / SECONDS_A_DAY)
         back = np.fmax(late, 0) * SECONDS_A_DAY
-        dates = {date: seconds - back for date, seconds in dates.items()}
-        dates |= {date: _nearest_month(dates[date]) for date in self._monthly}
-        return {date.name: seconds / _unit(date) for date, seconds in dates.items()}
+        return {date.name: (seconds - back) / _unit(date) for date, seconds in dates.items()}
 
 
 def find_timelines(
@@ -160,16 +157,6 @@ def _step(real: Cells, date: Column) -> int:
     if not date.has_time:
         return SECONDS_A_DAY
     return next(step for step in CLOCK_STEPS if not np.nansum(real.numbers[date.name] % step))
-
-
-def _is_monthly(seconds: Floats) -> bool:
-    return np.array_equal(_nearest_month(seconds), seconds, equal_nan=True)
-
-
-def _nearest_month(seconds: Floats) -> Floats:
-    middles = np.nan_to_num(seconds + 14 * SECONDS_A_DAY).astype(np.int64).astype("datetime64[s]")
-    starts = middles.astype("datetime64[M]").astype("datetime64[s]").astype(np.int64)
-    return np.where(np.isnan(seconds), np.nan, starts)
 
 
 def _usual(steps: Floats) -> float:
