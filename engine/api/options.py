@@ -1,5 +1,6 @@
 """From the options of a function or command to the engine's specs."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from pathlib import Path
@@ -76,7 +77,7 @@ def checked(function: Callable[P, T]) -> Callable[P, T]:
         try:
             return function(*tables, **options)
         except Refusal as refusal:
-            if " --" in str(refusal):
+            if re.search(r"[ (]--\w", str(refusal)):
                 refusal.add_note(AS_KEYWORD)
             raise
 

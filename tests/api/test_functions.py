@@ -124,9 +124,10 @@ def test_a_bad_option_is_refused_by_its_name(frame, function, option, value):
         function(frame, **{option: value})
 
 
-def test_a_message_about_a_flag_says_what_to_do_in_python(frame):
+def test_a_message_about_a_flag_says_what_to_do_in_python():
+    frame = pd.DataFrame({"status": np.arange(90) % 3, "days": np.arange(90) * 7 % 40 + 0.5})
     with pytest.raises(synthscope.Refusal, match="as a keyword"):
-        synthscope.compare(frame, target=7)
+        synthscope.compare(frame, target="status", time="days")
 
 
 def test_a_run_takes_the_frames_labels_draws_every_figure_and_is_listed(frame, store):

@@ -27,7 +27,12 @@ def open_tabs(page):
         tab(page, name)
 
 
-@pytest.mark.parametrize("name", RUNS)
+def in_ci(name):
+    is_plain = name in ("equal", "cancelled", "paper")
+    return pytest.param(name, marks=[pytest.mark.slow] * is_plain)
+
+
+@pytest.mark.parametrize("name", [in_ci(name) for name in RUNS])
 def test_a_run_opens_on_every_page(server, page, name):
     page.goto(f"{server.url}/?run={RUNS[name]}")
     expect(page.locator("h1")).to_be_visible()

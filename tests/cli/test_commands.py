@@ -95,7 +95,7 @@ def test_a_failed_cell_exits_1_and_the_rest_is_printed(store, tmp_path):
         (["compare", "strong:500", "--generators", "gan"], "no generator 'gan'"),
         (["compare", "strong:500", "--set", "cart"], "GENERATOR.SETTING=VALUE"),
         (["compare", "breast-cancer", "--target", "nope"], "nope"),
-        (["generate", "strong:500", "--out", "table.pdf"], ".csv, .xlsx or .parquet"),
+        (["generate", "strong:500", "--out", "table.pdf"], ".csv, .xlsx, .parquet"),
         (["generate", "strong:500", "--out", "no/such/folder.csv"], "cannot be written"),
         (["generate", "strong:500", "--out", "t.csv", "--share", "1=half"], "--share takes"),
         (["study", "nowhere.toml"], "cannot be read"),

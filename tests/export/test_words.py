@@ -1,6 +1,5 @@
 """What an export's owner and its recipient are told."""
 
-
 import numpy as np
 import pandas as pd
 import pyreadstat

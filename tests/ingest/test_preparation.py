@@ -227,7 +227,7 @@ def test_a_threshold_cuts_a_measurement():
     ("choices", "message"),
     [
         ({"target": "outcome"}, "one of age, pressure, who, ill"),
-        ({"target": "pressure"}, "threshold = "),
+        ({"target": "pressure", "threshold": -1}, "within the range"),
         ({"target": "pressure", "threshold": 900}, "within the range"),
         ({"target": "ill", "threshold": 1}, "holds labels"),
         ({"target": "ill", "positive": "maybe"}, "got maybe"),

@@ -37,10 +37,15 @@ from engine.store.progress import Stage
 ENDLESS = 1_000_000
 
 
+def only_endless_is_left(store):
+    left = "SELECT json_extract(spec, '$.cell.epochs') FROM items WHERE state != 'done'"
+    return {epochs for (epochs,) in store.query(left)} == {ENDLESS}
+
+
 def training(store, **fields):
     """A run whose cart and first rung are scored, and whose second rung will never come."""
     run = start(store, generators=["cart", "tvae"], epochs=[2, ENDLESS], **fields)
-    watch(store, run, lambda status: status.done == status.total - 14 and status.trainings)
+    watch(store, run, lambda status: status.trainings and only_endless_is_left(store))
     return run
 
 
@@ -127,7 +132,7 @@ def test_ctrl_c_cancels_the_run_and_keeps_what_is_finished(store):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     run = until(lambda: runs.rows_of_runs(store))[0]["id"]
-    watch(store, run, lambda status: status.trainings and status.done == status.total - 7)
+    watch(store, run, lambda status: status.trainings and only_endless_is_left(store))
     worker = trainer(store)
     process.send_signal(signal.SIGINT)
     said = process.communicate(timeout=30)[1]

@@ -11,6 +11,7 @@ import numpy as np
 
 from engine.data.dataset import Schema
 from engine.scores.correlation import AGREEMENT, CORRELATION, DISTANCE
+from engine.scores.effects import EFFECTS
 from engine.scores.privacy import INFERENCE, MEMBERSHIP
 from engine.scores.registry import FAMILIES, FAMILY_OF
 from engine.study.cells import Cell
@@ -19,8 +20,8 @@ from engine.study.results import CellResult, Replicate, Results
 from engine.teaching.paper.grid import paper_cells, paper_datasets, paper_study
 
 FOLDER = Path(__file__).with_name("results")
-LEFT_OUT = (MEMBERSHIP, INFERENCE)
-"""No figure or claim reads these, and a new attack would outdate them for every cell."""
+LEFT_OUT = (MEMBERSHIP, INFERENCE, *EFFECTS.scores)
+"""No figure or claim reads these, and a new attack or analysis would outdate every cell."""
 SUMMARIES = {"gini": True, "permutation": True, "measures": {"__all__": {"value"}}}
 REAL_SUMMARIES = {"class_shares": True, "resampled": {DISTANCE.name, AGREEMENT.name}}
 DIGITS = 6
@@ -87,6 +88,7 @@ def _document(result: CellResult, summaries: dict[str, Any]) -> dict[str, Any]:
             "scores": {
                 family.name: _rounded(scores.model_dump(include=kept))
                 for family, scores in replicate.scores.items()
+                if family is not EFFECTS
             },
         }
         for replicate in result.replicates
