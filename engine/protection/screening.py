@@ -65,6 +65,8 @@ class Screen:
         classes = np.where(self.classes.allowed[drawn], self.classes.of(smoothed), drawn)
         fates = np.full(len(raw), Fate.SAFE.value)
         table = from_matrix(smoothed, self._schema.used)
+        # Rounded as the file will hold them, which can make a row equal a patient's.
+        smoothed = to_matrix(table, self._schema.used)
         fates[broken(self.rules, table, self._schema).any(axis=1)] = Fate.BREAKS_RULE
         fates[~self.classes.allowed[classes]] = Fate.RARE_CLASS
         if not self.matcher.common:
