@@ -1,4 +1,5 @@
 import hashlib
+import re
 
 import pandas as pd
 from playwright.sync_api import expect
@@ -21,6 +22,8 @@ from engine.store import runs
 from engine.store.loading import load_run
 from tests.tables import clinic
 
+# With 80 test patients, whether privacy can be fully checked goes by chance.
+CHOSEN = re.compile("Use matched|matched comes out best")
 IMAGE = "![x](http://a.invalid/x.png)"
 LINK = '<a href="http://b.invalid">y</a>'
 
@@ -66,7 +69,7 @@ def test_from_a_messy_upload_to_a_verdict_a_table_and_a_report(server, page, new
     tick_only(page, "matched", "independent")
     button(page, "Run").click()
     finished(page)
-    expect(page.locator(".ss-verdict h2")).to_have_text("Use matched")
+    expect(page.locator(".ss-verdict h2")).to_have_text(CHOSEN)
     expect(page.locator(".ss-verdict h2")).to_be_in_viewport()
     (results,) = load_run(server.store, runs.rows_of_runs(server.store)[0]["id"])
     assert results.source.columns.columns["glucose"].missing == ("0",)
@@ -100,7 +103,7 @@ def test_from_a_messy_upload_to_a_verdict_a_table_and_a_report(server, page, new
     offline.context.set_offline(True)
     offline.goto(report.as_uri())
     expect(offline.locator("body")).to_contain_text(hashlib.sha256(table.read_bytes()).hexdigest())
-    expect(offline.locator(".ss-verdict")).to_contain_text(["Verdict on this file", "Use matched"])
+    expect(offline.locator(".ss-verdict")).to_contain_text(["Verdict on this file", CHOSEN])
     expect(offline.locator(".js-plotly-plot")).to_have_count(5)
     expect(offline.locator(".hm image")).to_have_count(3)
     shows_text_as_text(offline)
