@@ -24,6 +24,7 @@ def main() -> None:
             page("utility", "Utility", "scatter_plot"),
             page("importance", "Importance", "bar_chart"),
             page("conclusions", "Conclusions", "balance"),
+            page("courses", "Courses", "timeline"),
             page("privacy", "Privacy and export", "shield"),
         ],
         "Learn": [page("what_if", "What if", "tune"), page("paper", "Paper study", "school")],

@@ -12,6 +12,7 @@ from engine.generators.protocol import Training, Value
 from engine.generators.registry import GENERATORS
 from engine.protection.protect import protect
 from engine.protection.request import ExportRequest
+from engine.protection.whole_patients import protect_patients
 
 
 def default_export(
@@ -22,7 +23,7 @@ def default_export(
     dataset = dataset if generator.reads_analysis else dataset.with_analysis(None)
     encoder = Encoder(dataset.schema, dataset.train, dataset.patients)
     model = generator.fit(encoder.encoded, Training(seed, generator.resolve({})))
-    protected = protect(
+    protected = (protect_patients if dataset.schema.patient else protect)(
         dataset, lambda *asked: encoder.decode(model.sample(*asked)), ExportRequest(rows=rows), seed
     )
     return protected.table, model.facts

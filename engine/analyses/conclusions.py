@@ -207,7 +207,10 @@ def _excess(found: Effects, term: Term, real: Estimate, made: Sequence[Estimate]
     """
     value = float(np.mean([one.value for one in made]))
     # A correct synthesis is another sample of patients, with as many rows each.
-    variance = max(real.design_effect, 1) * np.mean([one.noise**2 for one in made])
+    # A linked table's own errors allow for that already.
+    variance = max(real.design_effect, 1) * np.mean(
+        [one.noise**2 / max(one.design_effect, 1) for one in made]
+    )
     noise = np.sqrt(variance / len(made))
     foremost = sum(one.column in found.foremost for one in found.terms)
     tried = max(len(found.terms), found.candidates)

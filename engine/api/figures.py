@@ -10,7 +10,7 @@ from engine.analyses.subgroups import used_column
 from engine.api.comparison import Chosen, Comparison
 from engine.data.columns import Column
 from engine.errors import Refusal
-from engine.figures import bars, curves, effects, heatmaps, rows
+from engine.figures import bars, courses, curves, effects, heatmaps, rows
 from engine.figures.scatter import scatter
 from engine.figures.survival import kaplan_meier
 from engine.scores.correlation import DISTANCE
@@ -43,6 +43,14 @@ class Figures:
     def distribution(self, column: str, generator: Chosen = None) -> go.Figure:
         """Draw one column's distribution. It shows real patients."""
         return rows.distribution(*self._tables(generator), self._column(column))
+
+    def courses(self, column: str, generator: Chosen = None) -> go.Figure:
+        """Draw some patients' courses of one column, real beside synthetic. It shows real ones."""
+        result = self._of.cell(generator)
+        if not courses.has_courses(result):
+            raise Refusal(f"The rows of {result.label} are not linked by patient.")
+        table = self._of.table(result)
+        return courses.side_by_side(self._of.dataset, table, result, self._column(column))
 
     def utility(self, up: str | None = None, across: str = DISTANCE.name) -> go.Figure:
         """Draw one score against another, by their names in `scores`."""

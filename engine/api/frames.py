@@ -25,6 +25,7 @@ def from_frame(frame: pd.DataFrame, name: str) -> RawTable:
 
 def to_frame(table: pd.DataFrame, schema: Schema, like: pd.DataFrame | None) -> pd.DataFrame:
     """Give each column the name and dtype that it has in `like`, as far as its values allow."""
+    schema = schema.fitting(table)
     if like is None:
         typed = (typed_cells(table, c).to_pandas(date_as_object=False) for c in schema.written)
         return pd.concat(typed, axis=1, keys=[column.name for column in schema.written])

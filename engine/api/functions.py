@@ -197,7 +197,7 @@ def write_built_in(name: str, path: Path, seed: int) -> None:
     form = format_of(path)
     path = check_output(path, [])
     dataset = load_dataset(name, Choices(), seed, split=False)
-    write_output(path, table_bytes(dataset.train, dataset.schema, form, form is Format.CSV))
+    write_output(path, table_bytes(dataset.numbered, dataset.schema, form, form is Format.CSV))
 
 
 def _prepare(outputs: Sequence[str | Path | None], inputs: Sequence[object]) -> None:

@@ -4,12 +4,12 @@ from engine.data.dataset import Dataset
 from engine.data.numeric import Floats, variables
 from engine.generators.declaration import Setting
 from engine.generators.protocol import Value
-from engine.generators.registry import GENERATORS
+from engine.generators.registry import GENERATORS, why_no_patients
 from engine.ingest.catalogue import CATALOGUE, PIMA, Entry, own_copy
 from engine.methods.correlation import correlation_matrix
 from engine.study import demo
 
-__all__ = ["CATALOGUE", "GENERATORS", "Setting", "Value", "demo"]
+__all__ = ["CATALOGUE", "GENERATORS", "Setting", "Value", "demo", "why_no_patients"]
 
 PREVIEW_ROWS = 20_000
 

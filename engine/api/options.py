@@ -47,6 +47,7 @@ class Reading(TypedDict, total=False):
     exposure: Label
     adjust: Label | Sequence[Label]
     patient: Label | Sequence[Label]
+    visit: Label
     known: Label | Sequence[Label]
     sensitive: Label | Sequence[Label]
     sheet: str
@@ -98,7 +99,15 @@ def _valid(name: str, value: Any, kind: Any) -> Any:
 def choices_of(reading: Reading) -> Choices:
     """Lay the options over the saved choices."""
     given: dict[str, Any] = {name: value for name, value in reading.items() if value is not None}
-    for name in given.keys() & {*LISTS, "target", "positive", "time", "exposure", "patient"}:
+    for name in given.keys() & {
+        *LISTS,
+        "target",
+        "positive",
+        "time",
+        "exposure",
+        "patient",
+        "visit",
+    }:
         value = given[name]
         labels = [str(one) for one in ([value] if isinstance(value, Label) else value)]
         given[name] = labels if name in LISTS else ",".join(labels)

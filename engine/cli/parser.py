@@ -4,7 +4,7 @@ import argparse
 import csv
 from pathlib import Path
 
-DATA = "a file, breast-cancer, body-performance, or a simulation such as strong:500 or trial:600"
+DATA = "a file, breast-cancer, body-performance, or a simulation: strong:500, trial:600, visits:300"
 
 
 def command_parser() -> argparse.ArgumentParser:
@@ -28,7 +28,14 @@ def command_parser() -> argparse.ArgumentParser:
             sub.add_argument(argument, **SHARED[argument])
         return sub
 
-    reading: tuple[str, ...] = ("--target", "--positive", "--time", "--patient", "--columns")
+    reading: tuple[str, ...] = (
+        "--target",
+        "--positive",
+        "--time",
+        "--patient",
+        "--visit",
+        "--columns",
+    )
     command("data", "write a built-in table", "data", "--out", "--seed")
     command("inspect", "show how a table is read", "data", *reading, "--json")
 
@@ -140,6 +147,11 @@ SHARED: dict[str, dict] = {
     "--patient": {
         "metavar": "COL|none",
         "help": "the column that tells patients apart, or none if each row is another patient "
+        "(default: found from the data)",
+    },
+    "--visit": {
+        "metavar": "COL|none",
+        "help": "the number or date that orders a patient's rows, or none if they have no order "
         "(default: found from the data)",
     },
     "--known": {

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from engine.data.analysis import Analysis
 from engine.data.columns import Column, Kind
+from engine.data.courses import PATIENT, with_patients
 from engine.data.derived.formula import Check, Formula
 from engine.data.numeric import Integers
 from engine.data.outcome import Outcome, outcome_in
@@ -44,6 +45,10 @@ class Schema(BaseModel, frozen=True):
     """The columns that made the target, known for simulated data alone."""
     linked_by: tuple[str, ...] = ()
     """The columns that told which rows are one patient's."""
+    patient: str | None = None
+    """Where generators make whole patients, the column that gets their new numbers."""
+    visit: str | None = None
+    """The name of the time that orders such a patient's rows, if they have an order."""
     outsider: Outsider = Outsider()
     """Whom the privacy checks stand in for."""
     notes: tuple[str, ...] = ()
@@ -56,10 +61,18 @@ class Schema(BaseModel, frozen=True):
 
     @property
     def written(self) -> tuple[Column, ...]:
-        """List an export's columns: the used ones, and the constant and empty ones put back."""
+        """List an export's columns: the used ones, the patient's, and constant and empty ones."""
         back = (Kind.CONSTANT, Kind.EMPTY)
-        kept = (c for c in self.columns if c.used or (c.kind in back and not c.left_out))
+        kept = (
+            c
+            for c in self.columns
+            if c.used or c.name == self.patient or (c.kind in back and not c.left_out)
+        )
         return tuple(column for column in kept if not column.spelling.is_second)
+
+    def fitting(self, table: pd.DataFrame) -> "Schema":
+        """Leave the patient's column out for a table whose rows are not linked."""
+        return self if PATIENT in table else self.model_copy(update={"patient": None})
 
     @property
     def predictors(self) -> tuple[Column, ...]:
@@ -98,6 +111,8 @@ class Schema(BaseModel, frozen=True):
             time=self.time,
             formulas=self.formulas,
             checks=self.checks,
+            patient=self.patient and PATIENT,
+            visit=self.visit,
         )
 
     def without(self, names: Collection[str]) -> "Schema":
@@ -140,6 +155,11 @@ class Dataset:
     @cached_property
     def test_owners(self) -> Integers:
         return np.arange(len(self.test)) if self.test_patients is None else self.test_patients
+
+    @property
+    def numbered(self) -> pd.DataFrame:
+        """Give the training rows as a synthetic table holds its own: with their patients."""
+        return with_patients(self.train, self.train_owners) if self.schema.patient else self.train
 
     def described_as(self, schema: Schema) -> "Dataset":
         """Put a run's own names and notes on a stored dataset, which keeps its key."""

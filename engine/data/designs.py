@@ -6,8 +6,12 @@ from dataclasses import dataclass
 from engine.data.dataset import Dataset
 from engine.data.simulation import size_in
 from engine.data.trial import simulate_trial
+from engine.data.visit_study import simulate_visits
 
-DESIGNS: dict[str, Callable[[int, int], Dataset]] = {"trial": simulate_trial}
+DESIGNS: dict[str, Callable[[int, int], Dataset]] = {
+    "trial": simulate_trial,
+    "visits": simulate_visits,
+}
 """Each draws a dataset from a number of patients and a seed."""
 
 

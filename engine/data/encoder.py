@@ -14,6 +14,7 @@ import pandas as pd
 
 from engine.data.analysis import Analysis
 from engine.data.columns import Column, Kind
+from engine.data.courses import with_patients
 from engine.data.dataset import Schema
 from engine.data.derived.free_columns import FreeColumns
 from engine.data.filling import fill_gaps
@@ -61,6 +62,12 @@ class Encoded:
     exposure: int | None = None
     adjust: tuple[int, ...] = ()
     """The fields of the user's analysis, for a generator that reads it."""
+    has_courses: bool = False
+    """Whether whole patients are wanted. A sample then has their numbers as one more column."""
+    visit: int | None = None
+    """The index of the field that orders a patient's rows."""
+    is_dated: bool = False
+    """Whether that is a date, which analyses count from each patient's first visit."""
 
 
 class Encoder:
@@ -115,6 +122,9 @@ class Encoder:
             positive=labels.index(schema.positive) if schema.positive in labels else None,
             exposure=place.get(analysis.exposure or ""),
             adjust=tuple(place[name] for name in analysis.adjust),
+            has_courses=bool(schema.patient),
+            visit=place.get(schema.visit or ""),
+            is_dated=any(c.name == schema.visit and c.kind is Kind.DATE for c in self._columns),
         )
         self._low, self._high = values.min(axis=0), values.max(axis=0)
 
@@ -129,7 +139,9 @@ class Encoder:
             elif field.gap_flag is not None:
                 column[values[:, field.gap_flag] > 0.5] = np.nan
             numbers[:, index] = round_to(column, self._columns[index].precision)
-        return from_matrix(self._free.finish(numbers), self._whole)
+        table = from_matrix(self._free.finish(numbers), self._whole)
+        is_linked = values.shape[1] > len(self.encoded.fields)
+        return with_patients(table, values[:, -1]) if is_linked else table
 
 
 def _category_field(column: Column, seen: Floats) -> Field:

@@ -56,7 +56,7 @@ def table_bytes(table: pd.DataFrame, schema: Schema, format: Format, plain: bool
 
     A file in the real file's format is spelled as that was, unless it is to be `plain`.
     """
-    columns, origin = list(schema.written), None if plain else schema.origin
+    columns, origin = list(schema.fitting(table).written), None if plain else schema.origin
     is_own = origin is not None and origin.format == format
     if format is Format.CSV:
         return _csv(table, columns, origin if is_own else None)

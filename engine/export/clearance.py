@@ -8,6 +8,7 @@ from engine.export.gate import checks_of_export
 from engine.export.parts import Parts
 from engine.scores.privacy import MEMBERSHIP
 from engine.study.results import CellResult, Results
+from engine.verdict.courses import CourseCheck
 from engine.verdict.effects import EffectCheck
 from engine.verdict.findings import TOO_FEW, Findings, examine
 from engine.verdict.privacy_checks import Checks, Mark
@@ -72,7 +73,8 @@ def clear(results: Results, own: Results, parts: Parts, more: list[str]) -> Clea
         (*found.warnings, *more),
         _remedy(own, parts.tested, checks) if checks.marked(Mark.FAIL) else "",
         parts.basis,
-        None if finding in said else finding,
+        " ".join(one for one in (found.courses.finding, finding) if one and one not in said)
+        or None,
         found.is_sure,
     )
 
@@ -83,7 +85,9 @@ def _findings(results: Results, own: Results, parts: Parts) -> Findings:
         found = examine(results, parts.made.untouched)
         faults = tuple(f"Before the cohort was changed: {fault}" for fault in found.faults)
         warnings = () if found.has_evidence else (TOO_FEW,)
-        return replace(found, faults=faults, warnings=warnings, effects=EffectCheck())
+        return replace(
+            found, faults=faults, warnings=warnings, effects=EffectCheck(), courses=CourseCheck()
+        )
     found = examine(own, parts.file)
     rehearsed = examine(results, parts.unseen()).faults if parts.is_rehearsed else ()
     return replace(found, faults=(*found.faults, *(f"In the rehearsal: {f}" for f in rehearsed)))

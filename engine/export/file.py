@@ -6,6 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from engine.data.courses import PATIENT
 from engine.data.dataset import Dataset
 from engine.data.writers import Format, table_bytes
 from engine.errors import Refusal
@@ -13,7 +14,7 @@ from engine.export.clearance import Clearance, clear
 from engine.export.departures import departures
 from engine.export.gate import OWN_ROWS
 from engine.export.labels import birth_date_warning
-from engine.export.note import cohort_advice, recipient_note
+from engine.export.note import cohort_advice, courses_advice, recipient_note
 from engine.export.parts import Parts
 from engine.methods.tilting import Support, support
 from engine.protection.standard_errors import standard_error_advice
@@ -107,9 +108,12 @@ class ExportedFile:
 
     def _advice(self) -> list[str]:
         made, rows, real = self.protected, len(self.table), len(self.learnt.train)
+        noise = float(made.facts.get("margin_noise") or 0)
         if self.support:
-            noise = float(made.facts.get("margin_noise") or 0)
-            return cohort_advice(rows, self.support.patients, noise)
+            patients = self.table[PATIENT].nunique() if PATIENT in self.table else rows
+            return cohort_advice(patients, self.support.patients, noise)
+        if PATIENT in self.table:
+            return courses_advice(rows, real, noise)
         analysis = self.dataset.schema.analysis
         return standard_error_advice(made.cell.generator, made.facts, analysis, rows, real)
 
@@ -119,7 +123,7 @@ class ExportedFile:
             return []
         done = ["No value needed smoothing or capping."]
         if changes.values_smoothed:
-            share = _share(changes.values_smoothed, self.table.size)
+            share = _share(changes.values_smoothed, len(self.table) * len(self.dataset.schema.used))
             done = [f"{share} of the values were smoothed or capped: they pointed to few patients."]
         for count, cause in (
             (changes.rows_breaking_rules, "broke a rule that every real row obeys"),

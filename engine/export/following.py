@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.data.columns import FEWEST_PATIENTS, NUMBERS, Column
+from engine.data.courses import PATIENT
 from engine.data.numeric import Floats, to_numbers
 from engine.export.file import ExportedFile
 from engine.export.note import cohort_factor
@@ -85,7 +86,9 @@ def _effect(export: ExportedFile, support: Support) -> Iterator[Line]:
         real, made = (fit.estimates[lead] if fit else None for fit in (found.whole, found.table))
         if real is None:
             continue
-        factor = cohort_factor(len(export.table), support.patients)
+        table = export.table
+        patients = table[PATIENT].nunique() if PATIENT in table else len(table)
+        factor = cohort_factor(patients, support.patients)
         wider = made and made.model_copy(update={"error": made.error * factor})
         before, after = real.interval(outcome.is_ratio), wider and wider.interval(outcome.is_ratio)
         name = f"{outcome.effect.capitalize()} of {found.terms[lead].words}"

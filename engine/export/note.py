@@ -30,7 +30,13 @@ def recipient_note(
         "This lowers the risk to patients, but is no guarantee of anonymity: do not try to "
         "identify anyone.",
     ]
-    if patients < real:
+    if patient := dataset.schema.patient:
+        order = f", in order of {dataset.schema.visit}" if dataset.schema.visit else ""
+        paragraphs.append(
+            f"The real rows came from {patients:,} patients. Rows with the same {patient} are one "
+            f"made-up patient's{order}. Those numbers are new, and stand for no real person."
+        )
+    elif patients < real:
         paragraphs.append(
             f"The real rows came from {patients:,} patients. The synthetic rows are not linked by "
             "patient, and the advice on standard errors does not allow for repeated measurements."
@@ -46,6 +52,21 @@ def _outcome(outcome: Outcome | None) -> list[str]:
     if isinstance(outcome, Survival):
         return [f"The outcome is {outcome.name}, with {outcome.time.name} as the follow-up time."]
     return [f"The outcome is {outcome.name}."]
+
+
+def courses_advice(rows: int, real_rows: int, noise: float) -> list[str]:
+    """Say what to do to standard errors where patients have several rows."""
+    said = [
+        "Use a method that allows for several rows of one patient, such as a mixed model, and "
+        f"multiply its standard errors by {cohort_factor(rows, real_rows):.2f}. That errs on the "
+        "wide side for a column's mean slope. More synthetic rows add no evidence."
+    ]
+    if noise:
+        said.append(
+            "To hide the few real patients, baseline shares and averages were moved at random: for "
+            f"those, multiply by about {cohort_factor(rows, real_rows / (1 + noise**2)):.2f}."
+        )
+    return said
 
 
 def cohort_factor(rows: int, effective: float) -> float:

@@ -15,7 +15,7 @@ from plotly.offline import get_plotlyjs
 from engine.data.columns import FEWEST_PATIENTS
 from engine.data.dataset import Dataset
 from engine.export.file import ExportedFile
-from engine.figures import bars, curves, heatmaps, tables
+from engine.figures import bars, courses, curves, heatmaps, tables
 from engine.figures.analysis_report import analysis_section
 from engine.figures.export_tables import export_section
 from engine.figures.scatter import scatter
@@ -60,11 +60,12 @@ def report(
     made = [r.making.machine for result in results.others for r in result.replicates]
     waived = export.made.request.waived_rules if export else ()
     subject = _subject(results, verdict, export)
-    analysis = None
+    analysis = followed = None
     # A changed cohort is meant to give other figures than the real rows.
     if subject and not (export and export.made.request.cohort):
         table = table_of(subject.result) if table_of else None
         analysis = analysis_section(subject.own, subject.result, subject.name, dataset, table)
+        followed = courses.report_section(subject.own, subject.result, subject.name)
     figures = [*(analysis.figures if analysis else []), *_figures(results, subject, export)]
     # The user's choices about columns may quote rare values, so the study file is not included.
     return tables.TEMPLATES.get_template("report.html").render(
@@ -79,6 +80,7 @@ def report(
         making=tables.making_table(results),
         export=export and export_section(results, export),
         analysis=analysis,
+        courses=followed,
         figures=[(*words, _embedded(figure, n)) for n, (*words, figure) in enumerate(figures)],
         rules=[rule for rule in results.rules if rule.key not in waived],
         scores=dict.fromkeys([*scores, *PRIVACY_SCORES]),

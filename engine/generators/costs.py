@@ -24,6 +24,13 @@ def cart(size: Size) -> float:
     return 0.02 + size.cells * size.columns * 4e-7
 
 
+def whole_patients(size: Size) -> float:
+    """Estimate what filling in the visits adds. Most is tuning, on one block of each table."""
+    return (size.replicates + 1) * (
+        size.columns * (0.03 + min(size.rows, 20_000) * 1e-5) + size.cells * 1e-6
+    )
+
+
 def synthpop(size: Size) -> float:
     return 1 + size.replicates * size.cells * (1.5e-5 + size.columns * 7e-7)
 

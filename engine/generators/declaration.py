@@ -9,6 +9,8 @@ from engine.data.encoder import Encoded
 from engine.errors import Refusal
 from engine.generators.protocol import Model, Training, Value
 
+WHOLE_PATIENTS = "engine.generators.patients.model:fit_patients"
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -71,6 +73,8 @@ class Generator:
     """Whether it always runs on the trainings' workers, away from quick tasks."""
     reads_analysis: bool = False
     """Whether its table says which fields the user's analysis has."""
+    makes_patients: bool = False
+    """Whether, of a table of visits, it draws a row for each patient, which is then filled in."""
     reads_names: bool = False
     """Whether it gets the real column names and labels."""
     remedy: Callable[[], str | None] = lambda: None
@@ -88,4 +92,7 @@ class Generator:
         }
 
     def fit(self, table: Encoded, training: Training) -> Model:
-        return pkgutil.resolve_name(self.function)(table, training)
+        fit = pkgutil.resolve_name(self.function)
+        if table.has_courses and self.makes_patients:
+            return pkgutil.resolve_name(WHOLE_PATIENTS)(fit, table, training)
+        return fit(table, training)

@@ -14,6 +14,7 @@ GENERATORS = {
             function="engine.generators.matched:fit",
             colour="#057E92",
             seconds=costs.matched,
+            makes_patients=True,
             version=3,
             reads_analysis=True,
         ),
@@ -23,6 +24,7 @@ GENERATORS = {
             function="engine.generators.cart:fit",
             colour="#E69F00",
             seconds=costs.cart,
+            makes_patients=True,
             settings=(Setting("leaf", 5, "The fewest rows in a leaf.", minimum=2),),
         ),
         Generator(
@@ -121,3 +123,11 @@ def generator_named(name: str) -> Generator:
     if name not in GENERATORS:
         raise Refusal(f"There is no generator {name!r}. Choose from {', '.join(GENERATORS)}.")
     return GENERATORS[name]
+
+
+def why_no_patients(name: str) -> str | None:
+    """Say why a generator is unfit for a table of visits; None if it is fit."""
+    if GENERATORS[name].makes_patients:
+        return None
+    able = " or ".join(one.name for one in GENERATORS.values() if one.makes_patients)
+    return f"{name} draws each row on its own, so it cannot link a patient's visits. Use {able}."

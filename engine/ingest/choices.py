@@ -17,6 +17,8 @@ _STRICT = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
 NO_PATIENT = "none"
 """As the choice `patient`: every row is a patient of its own."""
+NO_VISIT = "none"
+"""As the choice `visit`: a patient's rows have no order in time."""
 
 
 class ColumnChoice(BaseModel):
@@ -63,6 +65,8 @@ class Choices(FileChoices):
     """With the exposure, the predictors of the analysis that the user means to publish."""
     patient: str | None = None
     """The column that tells patients apart, several with commas between them, or `none`."""
+    visit: str | None = None
+    """The time that orders a patient's rows, or `none`."""
     known: tuple[str, ...] = ()
     """The columns that an outsider could know of a patient."""
     sensitive: tuple[str, ...] = ()

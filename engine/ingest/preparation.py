@@ -13,6 +13,7 @@ from engine.data.outcome import outcome_in
 from engine.data.split import held_out, sparing_levels
 from engine.errors import Refusal
 from engine.ingest.choices import Choices
+from engine.ingest.column_kinds import find_decimals
 from engine.ingest.description import Described, Description
 from engine.ingest.file_spelling import with_spellings
 from engine.ingest.follow_up import check_time, find_event, seems_follow_up
@@ -22,7 +23,9 @@ from engine.ingest.named_analysis import find_analysis
 from engine.ingest.rare_levels import categorise
 from engine.ingest.readers.raw_table import Remark, counted, joined_notes
 from engine.ingest.readers.spelling import Flags
+from engine.ingest.readers.values import Form
 from engine.ingest.target import find_classes, find_positive, find_target
+from engine.ingest.visit_time import courses_in
 from engine.wording import listed
 
 FEWEST_ROWS = 20
@@ -73,11 +76,16 @@ def prepare(
         else _as_predictor(_ready(described, holders, train), described, target, train, time)
         for described in description.columns
     ]
+    patient, visit, told = courses_in(description, [(p.column, p.numbers) for p in ready], choices)
+    ready = [
+        _as_time(part, described) if part.column.name == visit and part is not target else part
+        for part, described in zip(ready, description.columns, strict=True)
+    ]
     set_aside = {part.column.name: part.set_aside for part in ready if not part.column.used}
     if len(ready) - len(set_aside) < 2:
         needs = "A generator needs at least two columns to model."
         raise Refusal(" ".join([needs, *_reasons(set_aside)]))
-    remarks = (*description.remarks, *(remark for part in ready for remark in part.remarks))
+    remarks = (*description.remarks, *(remark for part in ready for remark in part.remarks), *told)
     if linked:
         remarks = tuple(remark.uncounted() for remark in remarks)
     schema = Schema(
@@ -87,6 +95,8 @@ def prepare(
         positive=_positive(target, {p.column.name: p for p in ready}.get(time or ""), choices),
         time=time,
         linked_by=linked.columns if linked else (),
+        patient=patient,
+        visit=visit,
         outsider=choices.outsider.among([p.column.name for p in ready if p.column.used]),
         notes=(*_reasons(set_aside), *joined_notes(remarks)),
     )
@@ -150,6 +160,17 @@ def _ready(described: Described, patients: Integers, train: Flags) -> _Ready:
     if column.kind is Kind.DATE and not column.has_time:
         numbers = numbers / SECONDS_A_DAY
     return _Ready(column, numbers, set_aside=why)
+
+
+def _as_time(ready: _Ready, described: Described) -> _Ready:
+    """A few visit times look like ranks, but how far apart they lie matters."""
+    values = described.values
+    if not ready.column.is_category or described.choice.kind or values.form is not Form.NUMBER:
+        return ready
+    changes: dict[str, object] = {"kind": Kind.INTEGER, "predictor": ready.column.predictor}
+    if not values.whole:
+        changes |= {"kind": Kind.CONTINUOUS, "decimals": find_decimals(values.distinct)}
+    return _Ready(described.column.model_copy(update=changes), values.numbers)
 
 
 def _with_commonest(ready: _Ready, train: Flags) -> _Ready:

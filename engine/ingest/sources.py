@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from engine.data.analysis import Analysis
+from engine.data.courses import PATIENT
 from engine.data.dataset import Dataset, Schema
 from engine.data.designs import DESIGNS, design_named
 from engine.data.outsider import Outsider
@@ -25,6 +26,7 @@ from engine.ingest.readers.files import File, own_choices, read_table
 from engine.ingest.readers.raw_table import RawTable
 from engine.ingest.readers.typed import read_frame
 from engine.ingest.unseen_rows import with_unseen_rows
+from engine.ingest.visit_time import with_its_patients
 
 _log = logging.getLogger(__name__)
 
@@ -72,14 +74,17 @@ def load_like(
     """
     path = Path(file) if isinstance(file, str) else file
     own = own_choices(path, (choices or Choices()).supplied)
-    return conform(read_table(path, own), schema, own, "supplied", tell)
+    table = read_table(path, own)
+    return with_its_patients(conform(table, schema, own, "supplied", tell), table, schema)
 
 
 def read_source(data: str | File, choices: Choices, seed: int) -> RawTable:
     if not isinstance(data, str):
         return read_table(data, choices)
     if dataset := _simulated(data, seed):
-        return read_frame(dataset.train, dataset.schema.name)
+        return read_frame(
+            dataset.numbered.rename(columns={PATIENT: dataset.schema.patient}), dataset.schema.name
+        )
     path = Path(data).expanduser()
     if os.path.exists(path) and not (data in CATALOGUE and path.is_dir()):  # noqa: PTH110
         return read_table(path, choices)
@@ -102,7 +107,12 @@ def _simulated(data: str | File, seed: int) -> Dataset | None:
 def _with_choices(simulated: Dataset, choices: Choices) -> Dataset:
     """A simulation takes an outsider and an analysis. All else about it is settled."""
     schema, free = simulated.schema, {*Outsider.model_fields, *Analysis.model_fields}
-    own = {"target": schema.target, "time": schema.time, "patient": NO_PATIENT}
+    own = {
+        "target": schema.target,
+        "time": schema.time,
+        "visit": schema.visit,
+        "patient": schema.patient or NO_PATIENT,
+    }
     given = choices.model_dump(exclude_defaults=True, exclude=free | {"supplied", "unseen"})
     if any(value != own.get(name) for name, value in given.items()):
         raise Refusal(

@@ -6,6 +6,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from sklearn.neighbors import NearestNeighbors
 
+from engine.data.courses import patients_in
 from engine.data.dataset import Dataset
 from engine.data.neighbours import Space
 from engine.data.numeric import Floats, Integers, to_matrix
@@ -22,6 +23,8 @@ def likely_owners(dataset: Dataset, table: pd.DataFrame) -> Integers:
     patients. So it errs toward joining two patients, which costs a fold nothing, and not toward
     parting one. Where the training rows are not linked, every row stays alone.
     """
+    if (known := patients_in(table)) is not None:
+        return pd.factorize(known)[0]
     groups = np.arange(len(table))
     patients = len(table) * (dataset.train_owners.max() + 1) / len(dataset.train)
     if patients >= len(table):

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from engine.data.analysis import Analysis
+from engine.data.courses import patients_in
 from engine.data.dataset import Dataset
 from engine.data.outcome import Outcome
 from engine.errors import Refusal
@@ -116,7 +117,7 @@ class RealAnalysis:
         """Fit a table too. None stands for the real rows themselves."""
         found = self.effects
         try:
-            fit = found.real if table is None else self.regression.fit(table)
+            fit = found.real if table is None else self.regression.fit(table, patients_in(table))
         except Refusal as problem:
             note = "The analysis could not be fitted to every synthetic table."
             found = found.model_copy(update={"problem": str(problem), "notes": (note,)})

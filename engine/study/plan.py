@@ -8,8 +8,9 @@ import pandas as pd
 from engine.data.dataset import Dataset, digest
 from engine.data.outsider import Outsider
 from engine.errors import Refusal
+from engine.generators.costs import whole_patients
 from engine.generators.declaration import Size
-from engine.generators.registry import GENERATORS
+from engine.generators.registry import GENERATORS, why_no_patients
 from engine.keys import derive_key
 from engine.methods.tilting import support
 from engine.protection.request import ExportRequest, check_rows
@@ -81,6 +82,8 @@ def plan_supplied(
 def plan_export(study: Study, dataset: Dataset, cell: Cell, request: ExportRequest) -> Plan:
     if not cell.is_generated:
         raise Refusal("Only a generator's tables can be protected, since rows must be replaced.")
+    if dataset.schema.patient and (why := why_no_patients(cell.generator)):
+        raise Refusal(why)
     if request.cohort:
         whole = dataset.whole()
         request = request.model_copy(update={"cohort": (cohort := request.cohort.checked(whole))})
@@ -145,6 +148,8 @@ def synthesis_cost(dataset: Dataset, cell: Cell, replicates: int) -> Cost:
     rows, columns = dataset.train.shape
     rows += len(dataset.test) if cell.part is Part.WHOLE else 0
     size = Size(rows, columns, cell.settings, cell.epochs or 0, replicates)
+    if dataset.schema.patient and generator.makes_patients:
+        return Cost(generator.name, generator.seconds(size) + whole_patients(size))
     return Cost(generator.name, generator.seconds(size), generator.trains)
 
 

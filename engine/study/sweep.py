@@ -132,7 +132,8 @@ def limits(vary: Vary, base: Dataset, recipe: Recipe) -> tuple[float, float]:
 
 def suggested(vary: Vary, base: Dataset, recipe: Recipe) -> list[float]:
     low, high = limits(vary, base, recipe)
-    size = len(base.train) if vary is Vary.ROWS else len(_features(base))
+    rows = recipe.patients if isinstance(recipe, Design) else len(base.train)
+    size = rows if vary is Vary.ROWS else len(_features(base))
     factors = (0.25, 0.5, 1, 2) if _is_drawn_anew(vary, recipe) else (0.125, 0.25, 0.5, 1)
     fixed: dict[Vary, list[float]] = {
         Vary.STRENGTH: [0.2, 0.5, 0.75, 0.9],
@@ -171,7 +172,12 @@ def _subsample(base: Dataset, rows: int, rng: np.random.Generator) -> Dataset:
 def _features(base: Dataset) -> list[str]:
     """Those that a sweep may drop: neither the outcome nor the user's analysis."""
     schema = base.schema
-    kept = {schema.target, schema.time, *(schema.analysis.names if schema.analysis else ())}
+    kept = {
+        schema.target,
+        schema.time,
+        schema.visit,
+        *(schema.analysis.names if schema.analysis else ()),
+    }
     return [column.name for column in schema.used if column.name not in kept]
 
 

@@ -17,7 +17,9 @@ from engine.methods.tilting import chances, choose, misses, support
 from engine.protection.patient_matches import Matcher
 from engine.protection.protect import OVERSAMPLING, Draw, Protected, protect
 from engine.protection.request import MOST_CELLS, ExportRequest
+from engine.protection.whole_patients import protect_patients
 from engine.study.cells import Cell, Part
+from engine.tasks.patient_cohort import draw_patients
 
 SMALLEST_POOL = 1000
 DOUBLINGS = 6
@@ -32,6 +34,8 @@ def export(dataset: Dataset, draw: Draw, cell: Cell, seed: int) -> Protected:
         # What an outsider can learn grows with the rows for each patient, so that ratio is kept.
         share = len(dataset.train) / (len(dataset.train) + len(dataset.test))
         request = request.model_copy(update={"rows": max(round(request.rows * share), 1)})
+    if seen.schema.patient:
+        return _whole_patients(seen, draw, request, seed)
     if (cohort := request.cohort) is None:
         return protect(seen, draw, request, seed)
     schema, rows, changed = seen.schema, request.rows or len(seen.train), draw
@@ -46,6 +50,13 @@ def export(dataset: Dataset, draw: Draw, cell: Cell, seed: int) -> Protected:
             _check_rows(seen, cohort, rows)
         changed = partial(draw_cohort, draw, schema, cohort)
     return replace(protect(seen, changed, request, seed), first_draw=draw(rows, seed))
+
+
+def _whole_patients(seen: Dataset, draw: Draw, request: ExportRequest, seed: int) -> Protected:
+    if (cohort := request.change(seen.schema.target)) is None:
+        return protect_patients(seen, draw, request, seed)
+    made = protect_patients(seen, partial(draw_patients, draw, seen.schema, cohort), request, seed)
+    return replace(made, first_draw=draw(len(made.table), seed))
 
 
 def draw_cohort(draw: Draw, schema: Schema, cohort: Cohort, rows: int, seed: int) -> pd.DataFrame:

@@ -7,8 +7,10 @@ from enum import StrEnum
 import numpy as np
 
 from engine.scores.correlation import CORRELATION, DISTANCE
+from engine.scores.courses import COURSES
 from engine.scores.effects import EFFECTS, MEAN_SHIFT
 from engine.scores.family import Score
+from engine.scores.patient_privacy import PATIENT_PRIVACY
 from engine.scores.pmse import BOOSTED, PMSE
 from engine.scores.prediction import FOREST
 from engine.scores.privacy import COPYING, MEMBERSHIP, PRIVACY
@@ -18,7 +20,10 @@ from engine.verdict.findings import ERRORS, TOO_FEW, Findings, examine, utility_
 from engine.verdict.privacy_checks import MEMBERSHIP_LIMIT, Mark
 from engine.wording import listed
 
-NEEDED = {family.name for family in (CORRELATION, BOOSTED, FOREST, PRIVACY, RULES)}
+NEEDED = {
+    family.name
+    for family in (CORRELATION, BOOSTED, FOREST, PRIVACY, RULES, COURSES, PATIENT_PRIVACY)
+}
 PMSE_NOISE = 0.01
 """The least standard error assumed for a difference in pMSE, at 500 test patients."""
 SHIFT_NOISE = 0.25
@@ -105,7 +110,12 @@ def _no_choice(results: Results, ranking: Sequence[Assessment]) -> Wording:
     label, effects = first.result.label, first.findings.effects
     finding = effects.finding if effects.is_checked else None
     if first.standing is Standing.UNCHECKED:
-        reasons = [finding, UNCHECKED, _damage(results, first.result, "it")]
+        reasons = [
+            first.findings.courses.finding,
+            finding,
+            UNCHECKED,
+            _damage(results, first.result, "it"),
+        ]
         return f"Do not share {label} yet: its privacy was not checked", reasons, first.remarks
     if first.standing is Standing.UNPROVEN:
         headline = f"There are too few patients to judge {label if len(ranking) < 2 else 'these'}"
@@ -127,6 +137,7 @@ def _choice(results: Results, best: Sequence[Assessment]) -> Wording:
     subject = "it" if len(best) == 1 else names[0]
     effects, checks = first.findings.effects, first.findings.checks
     reasons = [
+        first.findings.courses.finding,
         effects.finding if effects.is_checked else None,
         _cost(results, first.result, subject),
         _damage(results, first.result, subject),

@@ -12,13 +12,15 @@ from engine.methods.correlation import column_pairs
 from engine.scores.correlation import CORRELATION, DISTANCE
 from engine.scores.family import Score
 from engine.scores.intervals import INTERVALS
+from engine.scores.patient_privacy import PATIENT_PRIVACY
 from engine.scores.pmse import PMSE
 from engine.scores.prediction import FOREST
 from engine.scores.privacy import PRIVACY
 from engine.scores.rules import IMPOSSIBLE_ROWS
 from engine.study.results import CellResult, Results, stacked
+from engine.verdict.courses import CourseCheck, check_courses
 from engine.verdict.effects import EffectCheck, check_effects
-from engine.verdict.privacy_checks import Checks, check_privacy
+from engine.verdict.privacy_checks import Checks, check_privacy, with_whole_patients
 from engine.wording import listed
 
 ERRORS = 2.0
@@ -53,11 +55,12 @@ class Findings:
     effects: EffectCheck
     has_evidence: bool
     """Whether there are enough patients for a check to find a fault."""
+    courses: CourseCheck
 
     @property
     def is_sure(self) -> bool:
         """Tell whether nothing but privacy could stand against calling it good."""
-        return self.has_evidence and not self.effects.warnings
+        return self.has_evidence and not (self.effects.warnings or self.courses.warnings)
 
 
 def examine(results: Results, result: CellResult) -> Findings:
@@ -83,14 +86,18 @@ def examine(results: Results, result: CellResult) -> Findings:
     if (impossible := result.mean(IMPOSSIBLE_ROWS) or 0) > IMPOSSIBLE_SHARE:
         warnings.append(f"{impossible:.0%} of its rows break a rule that every real row obeys.")
     effects, has_evidence = check_effects(results, result), results.patients.train >= FEWEST_JUDGED
-    faults = [*effects.faults, *faults]
-    warnings = [*[TOO_FEW] * (not has_evidence), *effects.warnings, *warnings]
+    courses = check_courses(results, result)
+    faults = [*effects.faults, *courses.faults, *faults]
+    warnings = [*[TOO_FEW] * (not has_evidence), *effects.warnings, *courses.warnings, *warnings]
     checks = checks_of(results, result)
-    return Findings(checks, tuple(faults), tuple(warnings), effects, has_evidence)
+    return Findings(checks, tuple(faults), tuple(warnings), effects, has_evidence, courses)
 
 
 def checks_of(results: Results, result: CellResult) -> Checks:
-    return check_privacy(result.of(PRIVACY), results.patients.test)
+    checks = check_privacy(result.of(PRIVACY), results.patients.test)
+    if profiles := [one.profiles for one in result.of(PATIENT_PRIVACY) if one.profiles]:
+        return with_whole_patients(checks, check_privacy(profiles, results.patients.test))
+    return checks
 
 
 def utility_gap(results: Results, better: CellResult, worse: CellResult) -> Gap | None:

@@ -1,7 +1,7 @@
 """The privacy checks: a table's privacy scores, each turned into a pass or a fail in words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
@@ -67,6 +67,20 @@ def check_privacy(replicates: Sequence[Privacy], test_patients: int) -> Checks:
         Check("Sensitive columns", *_inference(tested)),
         _known_matches(replicates, test_patients),
     )
+
+
+def with_whole_patients(rows: Checks, patients: Checks) -> Checks:
+    """Let the checks on whole patients overrule those on single visits, where they are worse."""
+
+    def told(check: Check) -> Check:
+        return replace(check, sentence=f"Taking each patient's visits as one row: {check.sentence}")
+
+    ranks = list(Mark).index
+    if patients.copying.mark is Mark.FAIL and rows.copying.mark is not Mark.FAIL:
+        rows = replace(rows, copying=told(patients.copying))
+    if ranks(patients.membership.mark) > ranks(rows.membership.mark):
+        rows = replace(rows, membership=told(patients.membership))
+    return rows
 
 
 def _membership(replicates: Sequence[Privacy]) -> tuple[Mark, str]:

@@ -31,8 +31,8 @@ UPGRADE = {
     "Sec-WebSocket-Key": "MDEyMzQ1Njc4OWFiY2RlZg==",
 }
 TITLES = (
-    *("Runs", "Correlations", "Utility", "Importance", "Conclusions", "Privacy and export"),
-    *("What if", "Paper study", "Compare"),
+    *("Runs", "Correlations", "Utility", "Importance", "Conclusions", "Courses"),
+    *("Privacy and export", "What if", "Paper study", "Compare"),
 )
 
 

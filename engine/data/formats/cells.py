@@ -7,7 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.data.columns import BLANK, Column, Kind
+from engine.data.columns import BLANK, PRIVATE, Column, Kind
+from engine.data.courses import new_numbers
 from engine.data.notations.compounds import Pair
 from engine.data.notations.protocol import glued
 from engine.data.numeric import Floats
@@ -24,6 +25,8 @@ def typed_cells(table: pd.DataFrame, column: Column) -> pa.Array:
     notation = column.spelling.notation
     if column.levels:
         return by_level(table, column, _typed_labels(column))
+    if column.kind in PRIVATE:
+        return pa.array(new_numbers(table).tolist(), pa.string())
     if column.kind is Kind.EMPTY:
         return pa.nulls(len(table), pa.string())
     if notation and notation.is_compound:

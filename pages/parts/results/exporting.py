@@ -9,6 +9,7 @@ import streamlit as st
 from engine.api.additions import with_export
 from engine.api.comparison import Comparison
 from engine.api.export import Parts
+from engine.api.offers import why_no_patients
 from engine.data.cohort import NO_CAUSAL_CLAIM
 from engine.data.dataset import Schema
 from engine.data.writers import Format
@@ -40,6 +41,10 @@ FORMATS = {
 
 def export_form(view: Comparison) -> None:
     results, cells = view.results, exportable(view)
+    if results.schema.patient:
+        names = dict.fromkeys(r.cell.generator for r in results.cells if r.cell.is_generated)
+        for why in filter(None, map(why_no_patients, names)):
+            st.caption(f"Not offered: {why}")
     if not (cells or results.exports):
         return
     st.caption(
@@ -71,7 +76,9 @@ def export_form(view: Comparison) -> None:
 def exportable(view: Comparison) -> dict[str, Cell]:
     """List the run's generators by label, the best first."""
     ranked = [one.result for one in view.verdict.ranking] if view.verdict else []
-    return {r.label: r.cell for r in (*ranked, *view.results.cells) if r.cell.is_generated}
+    cells = {r.label: r.cell for r in (*ranked, *view.results.cells) if r.cell.is_generated}
+    needs_patients = view.results.schema.patient
+    return {k: c for k, c in cells.items() if not (needs_patients and why_no_patients(c.generator))}
 
 
 def pick_table(view: Comparison, cells: dict[str, Cell]) -> tuple[Cell, int]:

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from engine.api.review import Description, Review
-from engine.ingest.choices import NO_PATIENT
+from engine.api.review import Description, Review, Reviewed
+from engine.ingest.choices import NO_PATIENT, NO_VISIT
 from pages.parts.review.binding import bound
 from pages.parts.shell.text import literal
 
@@ -22,6 +22,23 @@ def patient_picker(review: Review, names: list[str], description: Description | 
         "split, and count as one patient in the privacy checks.",
         width=190,
         **bound("table_patient", chosen, lambda name: review.choose(patient=name)),
+    )
+
+
+def visit_picker(review: Review, found: Reviewed) -> None:
+    """Draw it where whole patients will be made, or a refused choice must be taken back."""
+    chosen, schema = review.choices.visit, found.schema
+    if not (chosen or (schema and schema.patient)):
+        return
+    st.selectbox(
+        "Visit time",
+        list(dict.fromkeys([NO_VISIT, *filter(None, [chosen]), *found.names])),
+        index=None,
+        format_func=lambda name: "No order" if name == NO_VISIT else name,
+        placeholder=f"Found: {(schema and schema.visit) or 'no order'}",
+        help="The number or date that orders a patient's rows. Two eyes have no order.",
+        width=170,
+        **bound("table_visit", chosen, lambda name: review.choose(visit=name)),
     )
 
 

@@ -12,7 +12,7 @@ from engine.study.spec import Source
 from pages.parts.review.binding import bound
 from pages.parts.review.columns import column_editor, column_table
 from pages.parts.review.outcome import analysis_pickers, outcome_pickers
-from pages.parts.review.patients import patient_picker, patient_question
+from pages.parts.review.patients import patient_picker, patient_question, visit_picker
 from pages.parts.review.rules import rules_editor
 from pages.parts.shell.text import literal
 
@@ -51,6 +51,7 @@ def own_table(seed: int) -> tuple[Source, Dataset] | None:
             _ask(review, refusal)
         elif table:
             patient_picker(review, found.names, description)
+            visit_picker(review, found)
         st.space("stretch")
         _file_settings(review, table.origin.encoding if table else "")
         _saved_choices(review)
@@ -109,7 +110,7 @@ def _choose(review: Review, setting: str, value: object) -> None:
     if setting in ("header", "encoding"):
         # These change the columns' names, by which the other choices go.
         review.choose_outcome(target=None)
-        review.choose(patient=None, columns={}, not_computed=())
+        review.choose(patient=None, visit=None, columns={}, not_computed=())
 
 
 def _saved_choices(review: Review) -> None:

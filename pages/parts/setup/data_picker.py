@@ -49,7 +49,8 @@ def pick_simulation() -> Source | None:
             index=2,
             key="structure",
             help="The paper's features, correlated strongly, weakly or with alternating signs. "
-            f"Or a clinical study whose true effect is known: {', '.join(DESIGNS)}.",
+            f"Or a clinical study whose true effect is known: {', '.join(DESIGNS)}. "
+            "There, Rows counts the patients.",
             width=135,
             **KEPT,
         )

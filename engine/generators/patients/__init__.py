@@ -1,0 +1,1 @@
+"""Whole patients from a generator of rows. See docs/visits.md."""
