@@ -80,9 +80,10 @@ class Schema(BaseModel, frozen=True):
 
     @property
     def studied(self) -> list[str]:
-        """Name the columns of the outcome and of the user's analysis."""
+        """Name the columns of the outcome and of the user's analysis, and the visit time."""
         parts = (self.outcome, self.analysis)
-        return [name for part in parts if part for name in part.names]
+        names = [name for part in parts if part for name in part.names]
+        return [*names, self.visit] if self.visit else names
 
     @property
     def is_split(self) -> bool:

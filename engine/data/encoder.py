@@ -83,7 +83,14 @@ class Encoder:
     ) -> None:
         self._whole, analysis = schema.used, schema.analysis or Analysis()
         real = to_matrix(train, self._whole)
-        self._free = FreeColumns(self._whole, schema.formulas, real, patients, schema.studied)
+        self._free = FreeColumns(
+            self._whole,
+            schema.formulas,
+            real,
+            patients,
+            schema.studied,
+            has_courses=bool(schema.patient),
+        )
         self._columns, numbers = self._free.columns, self._free.reduce(real)
         gaps = np.isnan(numbers)
         filled = fill_gaps(numbers, [column.is_category for column in self._columns])

@@ -1,6 +1,7 @@
 """Smoothing that keeps a patient whole: one baseline, visits in order, and none after the end."""
 
 import numpy as np
+import pandas as pd
 
 from engine.data.columns import FEWEST_PATIENTS
 from engine.data.courses import Courses, find_bounds
@@ -27,6 +28,11 @@ class CourseSmoother:
         ]
         baseline = {at: courses.first_known(real[:, at]) for at in numbers if at in self._fixed}
         self._bounds = [] if self._visit is None else find_bounds(courses, baseline)
+        self._limits = {}
+        for at in self._clocks:
+            own = pd.Series(real[:, at]).groupby(courses.owners)
+            low, high = own.min().nsmallest(FEWEST_PATIENTS), own.max().nlargest(FEWEST_PATIENTS)
+            self._limits[at] = low.max(), high.min()
         self._most_visits = np.sort(courses.counts)[-FEWEST_PATIENTS:][0]
 
     def smooth(self, raw: Floats, courses: Courses, rng: np.random.Generator) -> Floats:
@@ -41,8 +47,10 @@ class CourseSmoother:
 
     def too_far(self, rows: Floats, courses: Courses) -> Booleans:
         """Mark the visits that come later, or at a higher count, than five real patients' do."""
-        is_late = self._smoother.extremes(rows)[:, self._clocks].any(axis=1) & (courses.places > 0)
-        return is_late | (courses.places >= self._most_visits)
+        is_late = np.zeros(len(rows), bool)
+        for at, (low, high) in self._limits.items():
+            is_late |= (rows[:, at] < low) | (rows[:, at] > high)
+        return is_late & (courses.places > 0) | (courses.places >= self._most_visits)
 
     def keep_bounds(self, rows: Floats, courses: Courses) -> None:
         """Move back each end of follow-up, or start, that smoothing took past a visit."""

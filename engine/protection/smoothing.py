@@ -29,7 +29,14 @@ class Smoother:
     def __init__(
         self, schema: Schema, real: Floats, patients: Integers, rng: np.random.Generator
     ) -> None:
-        self._free = FreeColumns(schema.used, schema.formulas, real, patients, schema.studied)
+        self._free = FreeColumns(
+            schema.used,
+            schema.formulas,
+            real,
+            patients,
+            schema.studied,
+            has_courses=bool(schema.patient),
+        )
         self._parts: list[_Levels | _Stretches] = []
         for column, values in zip(self._free.columns, self._free.reduce(real).T, strict=True):
             filled = ~np.isnan(values)
@@ -45,6 +52,10 @@ class Smoother:
             rare = ~np.isnan(values) & ~np.isin(values, part.common)
             values[rare] = part.redraw(values[rare], rng)
         return self._free.finish(smoothed, protected=True)
+
+    def recomputed(self, rows: Floats) -> Floats:
+        """Bring the columns that follow from others into line with them again."""
+        return self._free.finish(self._free.reduce(rows), protected=True)
 
     def extremes(self, rows: Floats) -> np.ndarray:
         """Mark which free cells lie beyond the fifth lowest or the fifth highest patient."""

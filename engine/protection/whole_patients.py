@@ -121,7 +121,8 @@ class _PatientScreen:
         for rule in self.visits.rules:
             self._mend(rule, rows, courses)
         fates = np.full(len(courses.counts), Fate.SAFE.value)
-        table = from_matrix(rows, self._schema.used)
+        table = from_matrix(self.visits.smoother.recomputed(rows), self._schema.used)
+        rows = to_matrix(table, self._schema.used)
         for rule in self.visits.rules:
             fates[courses.owners[rule.broken_by(table, self._schema)]] = Fate.BREAKS_RULE
         classes = self.visits.classes

@@ -177,3 +177,18 @@ def test_an_export_of_the_liver_study_meets_the_outside_yardstick():
     assert found["visit_count_ks"] <= 0.08
     assert found["broken_patients"] == 0
     assert (made.day <= made.futime).all()
+
+
+@pytest.mark.parametrize("visit", ["day", "seen_on"])
+def test_computed_columns_hold_at_every_visit(visit):
+    real = dated()[["patient_id", "enrolled", "seen_on", "weight"]]
+    real["height"] = 150 + real.patient_id.str[1:].astype(int) * 7 % 45
+    real["bmi"] = (real.weight / (real.height / 100) ** 2).round(1)
+    real["day"] = (real.seen_on - real.enrolled).dt.days
+    made = exported(real, visit=visit)
+    own = made.groupby("patient_id")
+    assert (made.bmi - made.weight / (made.height / 100) ** 2).abs().max() < 0.06
+    assert made.day.equals((pd.to_datetime(made.seen_on) - pd.to_datetime(made.enrolled)).dt.days)
+    assert own[["enrolled", "height"]].nunique().max().max() == 1
+    assert (own.day.first() == 0).all()
+    assert own.day.diff().min() > 0

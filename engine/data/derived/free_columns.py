@@ -42,6 +42,8 @@ class FreeColumns:
         real: Floats,
         patients: Integers | None,
         needed: Collection[str] = (),
+        *,
+        has_courses: bool = False,
     ) -> None:
         self._whole = {column.name: column for column in columns}
         self._patients = np.arange(len(real)) if patients is None else patients
@@ -49,7 +51,9 @@ class FreeColumns:
         formulas = [f for f in formulas if set(f.columns) <= self._whole.keys()]
         self._computed = [self._studied(formula, cells) for formula in formulas]
         spans = _needed_spans(formulas, needed, cells)
-        self._timelines = find_timelines(cells, self._patients, [f.sources[:2] for f in spans])
+        pairs = [f.sources[:2] for f in spans]
+        # An interval from a visit would turn a patient's fixed date into one that moves.
+        self._timelines = [] if has_courses else find_timelines(cells, self._patients, pairs)
         self._links = [link for timeline in self._timelines for link in timeline.links]
         self._counted = {
             link: span
