@@ -28,6 +28,13 @@ class CourseSmoother:
         ]
         baseline = {at: courses.first_known(real[:, at]) for at in numbers if at in self._fixed}
         self._bounds = [] if self._visit is None else find_bounds(courses, baseline)
+        self._starts = {
+            at: other
+            for at in self._clocks
+            for other, values in baseline.items()
+            if np.array_equal(courses.first_known(real[:, at]), values, equal_nan=True)
+        }
+        """For a clock that starts at a baseline value, that one's column: they move together."""
         self._limits = {}
         for at in self._clocks:
             own = pd.Series(real[:, at]).groupby(courses.owners)
@@ -42,7 +49,8 @@ class CourseSmoother:
             first = courses.first_known(rows[:, at])[owners]
             rows[:, at] = np.where(np.isnan(raw[:, at]), np.nan, first)
         for at in self._clocks:
-            rows[:, at] = raw[:, at] + courses.first_known(rows[:, at] - raw[:, at])[owners]
+            lead = self._starts.get(at, at)
+            rows[:, at] = raw[:, at] + courses.first_known(rows[:, lead] - raw[:, lead])[owners]
         return rows
 
     def too_far(self, rows: Floats, courses: Courses) -> Booleans:

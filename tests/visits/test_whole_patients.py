@@ -111,7 +111,7 @@ def test_dated_visits_lie_in_order_between_enrolment_and_death(generator):
     assert (made.visit == own.cumcount() + 1).all()
     assert (own.age.diff() - own.seen_on.diff().dt.days / 365.25).abs().max() < 0.15
     assert (made.died_next[own.cumcount(ascending=False) > 0] == "no").all()
-    assert made.weight.isna().mean() == pytest.approx(0.1, abs=0.03)
+    assert made.weight.isna().mean() == pytest.approx(real.weight.isna().mean(), abs=0.03)
 
 
 @BOTH

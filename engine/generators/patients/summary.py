@@ -1,6 +1,7 @@
 """The table of one row a patient that a generator learns from."""
 
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
@@ -22,6 +23,8 @@ class Summary:
     """The series that the generator's fields stand for."""
     constants: dict[int, float]
     """Those in which all patients agree."""
+    twins: dict[int, int]
+    """The numbers that equal an earlier one, as a first visit's date can equal enrolment."""
     levels: dict[int, Floats]
     """Of each category, the levels that patients have. The generator counts them from 0."""
     lowest: Floats
@@ -55,6 +58,11 @@ class Summary:
         values = fill_gaps(np.column_stack([own[index] for index in order]), [False] * len(order))
         varies = np.ptp(values, axis=0) > 0
         constants = {order[at]: values[0, at] for at in np.flatnonzero(~varies)}
+        numbers = [at for at, index in enumerate(order) if index >= 0 and not fields[index].labels]
+        twins = {}
+        for earlier, at in combinations(numbers, 2):
+            if varies[earlier] and np.allclose(values[:, earlier], values[:, at], rtol=0):
+                twins[order[at]], varies[at] = order[earlier], False
         # A generator needs a field, even where all patients are alike.
         varies[0] |= not varies.any()
         drawn, values = [order[at] for at in np.flatnonzero(varies)], values[:, varies]
@@ -66,7 +74,7 @@ class Summary:
         values.flags.writeable = False
         places = {source: drawn.index(index) for source, index in whole.items() if index in drawn}
         named = tuple(replace(fields[index], name=f"c{at}") for at, index in enumerate(drawn))
-        summary = cls(drawn, constants, levels, values.min(axis=0), values.max(axis=0))
+        summary = cls(drawn, constants, twins, levels, values.min(axis=0), values.max(axis=0))
         found = (
             levels.get(whole[table.target], np.empty(0)) if table.target in whole else np.empty(0)
         )
@@ -81,6 +89,7 @@ class Summary:
         own = dict(zip(self.drawn, rows.clip(self.lowest, self.highest).T, strict=True))
         own |= {index: seen[np.rint(own[index]).astype(int)] for index, seen in self.levels.items()}
         own |= {index: np.full(len(rows), value) for index, value in self.constants.items()}
+        own |= {index: own[earlier] for index, earlier in self.twins.items()}
         return own, [own.pop(index) for index in (COUNT, FIRST, SPAN)]
 
 
