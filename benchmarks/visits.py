@@ -58,7 +58,7 @@ def peer(dataset: Dataset) -> None:
         start = time.process_time()
         model = PARSynthesizer(metadata, context_columns=list(fixed.index[fixed]))
         model.fit({"table": table})
-        model.sample(table[patient].nunique())
+        model.sample_sequences(table[patient].nunique())
         theirs = time.process_time() - start
     header("Table", "PAR", *OURS)
     # The faster of two, so that the import in the first does not count.
