@@ -11,6 +11,8 @@ from engine.errors import Refusal
 
 MOST_TOKENS = 600
 MOST_NESTING = 40
+MOST_NODES = 5000
+"""`in` repeats what stands before it for each value, so a tree can outgrow its tokens."""
 WORDS = frozenset({"if", "then", "else", "and", "or", "not", "is", "in", "missing", "filled"})
 COMPARISONS = ("=", "!=", "<", "<=", ">", ">=")
 BINDING = {
@@ -109,7 +111,7 @@ class _Reader:
             raise Refusal("It is nested too deeply. Split it into several.")
         tree = self._operand()
         while BINDING.get(self._left[-1].kind, 0) > weakest:
-            tree = self._operation(self._left.pop().kind, tree)
+            tree = _bounded(self._operation(self._left.pop().kind, tree))
         self._nesting -= 1
         return tree
 
@@ -141,10 +143,7 @@ class _Reader:
             sign, right = "+", Node("minus", parts=(right,))
         # A long sum stays flat.
         is_chain = sign == left.kind and sign in ("+", "*", "and", "or")
-        tree = Node(sign, parts=(*(left.parts if is_chain else (left,)), right))
-        if _depth(tree) > MOST_NESTING:
-            raise Refusal("It is nested too deeply. Split it into several.")
-        return tree
+        return Node(sign, parts=(*(left.parts if is_chain else (left,)), right))
 
     def _operand(self) -> Node:
         token = self._left.pop()
@@ -177,5 +176,12 @@ class _Reader:
         return tuple(parts)
 
 
-def _depth(tree: Node) -> int:
-    return 1 + max(map(_depth, tree.parts), default=0)
+def _bounded(tree: Node) -> Node:
+    """Refuse a tree that would take too long, or too deep a stack, to walk."""
+    level, nodes = [tree], 0
+    for _ in range(MOST_NESTING):
+        if (nodes := nodes + len(level)) > MOST_NODES:
+            raise Refusal("It is too long. Split it into several.")
+        if not (level := [part for node in level for part in node.parts]):
+            return tree
+    raise Refusal("It is nested too deeply. Split it into several.")
