@@ -98,6 +98,16 @@ def test_a_few_visit_times_keep_their_distances_and_every_format_holds_the_new_n
 
 
 @BOTH
+def test_visit_times_that_one_patient_has_off_the_timetable_do_not_leave(generator):
+    real = weekly(80, 6).assign(week=lambda rows: 4 * rows.week)
+    own = real.index[real.patient_id == real.patient_id.mode()[0]]
+    real.loc[own[2:5], "week"] = [7, 10, 15]
+    made = exported(real, generator, rows=2000)
+    assert sorted(set(made.week)) == [0, 4, 8, 12, 16, 20]
+    assert made.groupby("patient_id").week.diff().min() > 0
+
+
+@BOTH
 def test_dated_visits_lie_in_order_between_enrolment_and_death(generator):
     real, made = dated(), exported(dated(), generator)
     assert (list(made), len(made)) == (list(real), len(real))

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
+from engine.data.columns import FEWEST_PATIENTS
 from engine.data.courses import Courses
+from engine.data.neighbours import count_patients
 from engine.data.numeric import Floats, Integers, round_to
 
 WAITS_A_POOL = 100
 MOST_POOLS = 50
+LEAST_SHARED = 0.5
 HALVINGS = 7
 MOST_HURRY, MOST_DELAY = -4.0, 2.5
 """How far a patient's waits may lean from the usual ones, in normal scores."""
@@ -20,7 +23,7 @@ class Schedule:
     from_start: bool
     """Whether a patient's time counts from their first visit, as it does with dates."""
     slots: Floats | None
-    """Where all patients share one timetable, its times."""
+    """Where patients share one timetable, its times. Each is that of at least five."""
     edges: Floats
     """The times at which one pool of waits gives way to the next."""
     waits: Floats
@@ -37,9 +40,11 @@ class Schedule:
         is_staggered = courses.times[courses.firsts].var() > courses.elapsed.var() / 4
         from_start = not is_regular(courses.times) and (is_staggered or is_regular(courses.elapsed))
         times = courses.elapsed if from_start else courses.times
-        before = times[courses.later - 1]
-        waits = times[courses.later] - before
-        slots = np.unique(times) if is_regular(times) else None
+        shared = _on_timetable(courses.owners, times) if is_regular(times) else None
+        visits = shared or Courses(courses.owners, times)
+        before = visits.times[visits.later - 1]
+        waits = visits.times[visits.later] - before
+        slots = np.unique(shared.times) if shared else None
         edges = np.unique(before)
         if slots is None:
             pools = np.clip(len(waits) // WAITS_A_POOL, 1, MOST_POOLS)
@@ -108,3 +113,16 @@ class Schedule:
         if after is not None:
             places += (times > after) & (self.slots[places] <= after)
         return self.slots[places.clip(max=len(self.slots) - 1)]
+
+
+def _on_timetable(owners: Integers, times: Floats) -> Courses | None:
+    """Keep the visits at times that five patients share, unless too few are left to be a timetable.
+
+    A timetable's times leave as they are, so a rarer one would retell its patient's schedule.
+    """
+    groups = np.unique(times, return_inverse=True)[1]
+    is_shared = (count_patients(groups, owners) >= FEWEST_PATIENTS)[groups]
+    if is_shared.mean() < LEAST_SHARED:
+        return None
+    shared = Courses.sorting(owners[is_shared], times[is_shared])[1]
+    return shared if len(shared.later) else None
