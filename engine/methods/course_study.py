@@ -156,7 +156,11 @@ class CourseStudy:
         named = schema.analysis.names if schema.analysis else []
         named = [name for name in named if name not in (measure, schema.visit)]
         exposure = [n for n in named[:1] if schema.analysis and n == schema.analysis.exposure]
-        self._exposure = [schema.column(name) for name in exposure]
+        measured = ~np.isnan(rows[:, self.moving[measure]])
+        table, owners = from_matrix(rows[measured], self._columns), courses.owners[measured]
+        self._exposure = [
+            column for column in map(schema.column, exposure) if _is_common(table, column, owners)
+        ]
         self._adjust = [schema.column(n) for n in named[len(exposure) :] if is_named]
         return Question(
             measure=measure,
@@ -219,6 +223,14 @@ class CourseStudy:
 
 def _ties(courses: Courses) -> np.ndarray:
     return courses.total((np.diff(courses.times, prepend=0) == 0) & (courses.places > 0)) > 0
+
+
+def _is_common(table: pd.DataFrame, exposure: Column, owners: Integers) -> bool:
+    """Whether five patients are on each side of its every term: fewer would show their slope."""
+    design = pd.DataFrame(to_design(table, [exposure]))
+    sides = pd.concat([design > design.min(), design < design.max()], axis=1)
+    patients = sides.groupby(owners).any().sum()
+    return not patients.between(1, FEWEST_PATIENTS - 1).any()
 
 
 def _design(table: pd.DataFrame, columns: list[Column]) -> Floats:

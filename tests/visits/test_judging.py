@@ -107,6 +107,18 @@ def test_the_report_sums_courses_up_and_draws_none():
     assert '"mode":"lines+markers"' not in page.split("<body", 1)[1].split("Courses in")[1]
 
 
+@pytest.mark.parametrize("arm", ["drug", "placebo"])
+def test_the_report_has_no_slope_of_an_arm_in_which_few_were_measured(arm):
+    real = weekly(100, 6)
+    few = real.patient_id[real.arm == arm].value_counts().index[:3]
+    real["score"] = real.score.where((real.arm != arm) | real.patient_id.isin(few))
+    dataset = read(real, target="score", exposure="arm")
+    page = report(results_of(dataset, made=[dataset.numbered]), dataset)
+    assert "The change in score for each week" in page
+    assert "adds to that change" not in page
+    assert "for each week without" not in page
+
+
 def test_a_table_without_visits_has_the_key_and_the_scores_that_it_would_have_had():
     dataset = clinic(100, 0)
     assert not {"patient", "visit"} & dataset.schema.bare().model_dump(exclude_defaults=True).keys()
