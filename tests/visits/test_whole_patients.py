@@ -107,6 +107,14 @@ def test_visit_times_that_one_patient_has_off_the_timetable_do_not_leave(generat
     assert made.groupby("patient_id").week.diff().min() > 0
 
 
+def test_one_patients_long_absence_does_not_show():
+    real = dated()[["patient_id", "seen_on", "weight"]]
+    own = real.index[real.patient_id == real.patient_id.mode()[0]]
+    real.loc[own[1:], "seen_on"] += pd.Timedelta(days=700)
+    made = exported(real, rows=4000)
+    assert pd.to_datetime(made.seen_on).groupby(made.patient_id).diff().dt.days.max() < 240
+
+
 @BOTH
 def test_dated_visits_lie_in_order_between_enrolment_and_death(generator):
     real, made = dated(), exported(dated(), generator)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtr
 
 from engine.data.columns import FEWEST_PATIENTS
@@ -47,6 +48,7 @@ class Schedule:
         slots = np.unique(shared.times) if shared else None
         edges = np.unique(before)
         if slots is None:
+            waits = _capped(waits, visits.owners[visits.later])
             pools = np.clip(len(waits) // WAITS_A_POOL, 1, MOST_POOLS)
             edges = np.unique(np.quantile(before, np.arange(pools) / pools, method="lower"))
             # The wait after a baseline at 0 is often unlike the others.
@@ -113,6 +115,13 @@ class Schedule:
         if after is not None:
             places += (times > after) & (self.slots[places] <= after)
         return self.slots[places.clip(max=len(self.slots) - 1)]
+
+
+def _capped(waits: Floats, owners: Integers) -> Floats:
+    """Pull in the waits beyond the fifth patient's from each end. Smoothing never sees a wait."""
+    own = pd.Series(waits).groupby(owners)
+    low, high = own.min().nsmallest(FEWEST_PATIENTS), own.max().nlargest(FEWEST_PATIENTS)
+    return waits.clip(*sorted((low.max(), high.min())))
 
 
 def _on_timetable(owners: Integers, times: Floats) -> Courses | None:
