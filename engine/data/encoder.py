@@ -90,6 +90,7 @@ class Encoder:
             patients,
             schema.studied,
             has_courses=bool(schema.patient),
+            visit=schema.visit,
         )
         self._columns, numbers = self._free.columns, self._free.reduce(real)
         gaps = np.isnan(numbers)

@@ -36,6 +36,7 @@ class Smoother:
             patients,
             schema.studied,
             has_courses=bool(schema.patient),
+            visit=schema.visit,
         )
         self._parts: list[_Levels | _Stretches] = []
         for column, values in zip(self._free.columns, self._free.reduce(real).T, strict=True):

@@ -138,7 +138,10 @@ def test_a_run_takes_the_frames_labels_draws_every_figure_and_is_listed(frame, s
     arguments = {"pair": ("age", 7), "distribution": ("ward",)}
     with pytest.raises(synthscope.Refusal, match="need a follow-up time"):
         run.figures.survival()
-    for name in {name for name in dir(run.figures) if not name.startswith("_")} - {"survival"}:
+    with pytest.raises(synthscope.Refusal):
+        run.figures.courses("age")
+    names = {name for name in dir(run.figures) if not name.startswith("_")}
+    for name in names - {"survival", "courses"}:
         assert getattr(run.figures, name)(*arguments.get(name, ())).data
 
 

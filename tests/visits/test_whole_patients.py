@@ -210,3 +210,18 @@ def test_computed_columns_hold_at_every_visit(visit):
     assert own[["enrolled", "height"]].nunique().max().max() == 1
     assert (own.day.first() == 0).all()
     assert own.day.diff().min() > 0
+
+
+@BOTH
+def test_a_stay_of_hours_stays_one_at_every_visit(generator):
+    table, rng = dated(), np.random.default_rng(0)
+    seen = pd.to_datetime(table.seen_on) + pd.to_timedelta(
+        rng.integers(600, size=len(table)), "min"
+    )
+    left = seen + pd.to_timedelta(rng.integers(30, 600, len(table)), "min")
+    dataset = read(table.assign(seen_on=seen, left_on=left), visit="seen_on").whole()
+    made = protect_patients(dataset, drawing(dataset, generator), ExportRequest(), 1).table
+    hours = (made.left_on - made.seen_on) / pd.Timedelta(hours=1)
+    assert hours.between(0.4, 10.1).all()
+    assert hours.median() == pytest.approx(5.25, abs=0.7)
+    assert made.groupby(PATIENT).enrolled.nunique().max() == 1

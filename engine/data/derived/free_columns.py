@@ -8,7 +8,7 @@ import numpy as np
 from engine.data.columns import FEWEST_PATIENTS, Column, Kind
 from engine.data.derived.evaluation import Cells, as_numbers
 from engine.data.derived.formula import Formula
-from engine.data.derived.intervals import Link, find_timelines
+from engine.data.derived.intervals import Link, find_timelines, find_visit_timelines
 from engine.data.neighbours import Booleans
 from engine.data.numeric import SECONDS_A_DAY, Floats, Integers, in_periods
 
@@ -44,6 +44,7 @@ class FreeColumns:
         needed: Collection[str] = (),
         *,
         has_courses: bool = False,
+        visit: str | None = None,
     ) -> None:
         self._whole = {column.name: column for column in columns}
         self._patients = np.arange(len(real)) if patients is None else patients
@@ -52,8 +53,10 @@ class FreeColumns:
         self._computed = [self._studied(formula, cells) for formula in formulas]
         spans = _needed_spans(formulas, needed, cells)
         pairs = [f.sources[:2] for f in spans]
-        # An interval from a visit would turn a patient's fixed date into one that moves.
-        self._timelines = [] if has_courses else find_timelines(cells, self._patients, pairs)
+        if has_courses:
+            self._timelines = find_visit_timelines(cells, self._patients, visit)
+        else:
+            self._timelines = find_timelines(cells, self._patients, pairs)
         self._links = [link for timeline in self._timelines for link in timeline.links]
         self._counted = {
             link: span

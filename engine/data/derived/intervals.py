@@ -45,9 +45,15 @@ class Timeline:
     """Dates that are linked, directly or not. `links` lead outwards from `first`."""
 
     def __init__(
-        self, first: Column, links: Sequence[Link], real: Cells, patients: Integers
+        self,
+        first: Column,
+        links: Sequence[Link],
+        real: Cells,
+        patients: Integers,
+        *,
+        is_visit: bool = False,
     ) -> None:
-        self.first, self.links = first, links
+        self.first, self.links, self._is_visit = first, links, is_visit
         self._step = _step(real, first)
         self._usual = {
             link: _usual(link.between(_seconds(real, link.base), _seconds(real, link.date)))
@@ -90,7 +96,8 @@ class Timeline:
             dates[link.date] = link.after(base, steps)
             places[link.date.name] = link.after(base, _or(steps, self._usual[link]))
         late = np.ceil((np.fmax.reduce(list(dates.values())) - end) / SECONDS_A_DAY)
-        back = np.fmax(late, 0) * SECONDS_A_DAY
+        # Moving one visit alone could put it before the same patient's last.
+        back = 0 if self._is_visit else np.fmax(late, 0) * SECONDS_A_DAY
         return {date.name: (seconds - back) / _unit(date) for date, seconds in dates.items()}
 
 
@@ -122,6 +129,23 @@ def find_timelines(
         for first in sorted(firsts)
         if (links := _outwards(first, edges, real))
     ]
+
+
+def find_visit_timelines(real: Cells, patients: Integers, visit: str | None) -> list[Timeline]:
+    """Count the dates that change from visit to visit, such as a discharge, from the visit's own.
+
+    An interval from a visit would turn a patient's fixed date into one that moves.
+    """
+    dates = {name: column for name, column in real.columns.items() if column.kind is Kind.DATE}
+    if visit not in dates:
+        return []
+    counts = pd.DataFrame({name: real.numbers[name] for name in dates}).groupby(patients)
+    repeated, changing = (counts.count() > 1).sum(), (counts.nunique() > 1).sum()
+    moving = [name for name in dates if name != visit and 2 * changing[name] > repeated[name]]
+    edges = [(visit, name) for name in moving if changing[name] >= FEWEST_PATIENTS]
+    edges = [e for e in edges if np.isfinite(_spread(real.values(e[1]) - real.values(visit)))]
+    links = _outwards(visit, edges, real)
+    return [Timeline(dates[visit], links, real, patients, is_visit=True)] if links else []
 
 
 def _first(names: Sequence[str], days: dict[str, Floats]) -> str:
