@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.drivers.browser import (
@@ -57,6 +58,7 @@ def test_one_click_gives_results_through_a_reload_and_a_restart(server, page):
     )
 
 
+@pytest.mark.slow
 def test_breast_cancer_gives_results_though_the_app_is_killed(server, page):
     page.goto(server.url)
     press(page, "Public table")

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.drivers.browser import Server, button, chart, choose, enter, press, settle, tab
@@ -111,6 +112,7 @@ def test_an_edited_correlation_is_run_and_set_beside_its_origin(server, page):
     expect(page.get_by_text("strong:100 → weak:200 (edited correlations)")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_one_sweep_follows_another_on_a_table_whose_file_is_gone(server, page):
     study = Study(datasets=["clinic.csv"], generators=["independent"], replicates=1)
     runs.add(server.store, study, [plan_study(study, clinic(200))])
@@ -130,6 +132,7 @@ def test_one_sweep_follows_another_on_a_table_whose_file_is_gone(server, page):
     ]
 
 
+@pytest.mark.slow
 def test_a_sweep_may_hold_values_that_give_the_same_table(server, page):
     finish(server.store, start(server.store, "strong:100"))
     page.goto(f"{server.url}/what_if")

@@ -28,8 +28,8 @@ def open_tabs(page):
 
 
 def in_ci(name):
-    is_plain = name in ("equal", "cancelled", "paper")
-    return pytest.param(name, marks=[pytest.mark.slow] * is_plain)
+    """The engine's tests open every run. One walk through the pages takes half a minute."""
+    return pytest.param(name, marks=[] if name in ("comparison", "sweep") else [pytest.mark.slow])
 
 
 @pytest.mark.parametrize("name", [in_ci(name) for name in RUNS])

@@ -104,7 +104,7 @@ def test_from_a_messy_upload_to_a_verdict_a_table_and_a_report(server, page, new
     offline.goto(report.as_uri())
     expect(offline.locator("body")).to_contain_text(hashlib.sha256(table.read_bytes()).hexdigest())
     expect(offline.locator(".ss-verdict")).to_contain_text(["Verdict on this file", CHOSEN])
-    expect(offline.locator(".js-plotly-plot")).to_have_count(5)
+    expect(offline.locator(".js-plotly-plot")).to_have_count(6)
     expect(offline.locator(".hm image")).to_have_count(3)
     shows_text_as_text(offline)
     assert b"PLANTED" not in everything_in(server.store.home) + report.read_bytes()
@@ -127,7 +127,8 @@ def test_a_table_made_elsewhere_stands_beside_ours(server, page, tmp_path):
     button(page, "Score it").click()
     row = page.locator(".ss-table tbody").filter(has_text="theirs.csv").first
     expect(row).to_contain_text("cannot be judged without real rows")
-    expect(row.locator("td").first).to_have_text("–")
+    f1 = row.locator("td").nth(1)
+    expect(f1).to_have_text("–")
     finished(page)
 
     press(page, "I have them in another file")
@@ -135,7 +136,7 @@ def test_a_table_made_elsewhere_stands_beside_ours(server, page, tmp_path):
     button(page, "Score it").click()
     expect(page.get_by_text("200 training rows and 200 test rows")).to_be_visible()
     finished(page)
-    expect(row.locator("td").first).to_contain_text("0.")
+    expect(f1).to_contain_text("0.")
     for title in ("Correlations", "Importance", "Conclusions"):
         visit(page, title)
         choose(page, "Generator", "theirs.csv")

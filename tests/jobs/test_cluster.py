@@ -81,6 +81,7 @@ def test_scores_equal_the_local_ones_though_a_worker_is_killed(store, cluster, t
     assert untimed(json.loads(printed)) == untimed(expected)
 
 
+@pytest.mark.slow
 def test_a_study_whose_command_died_says_so_and_resumes(store, cluster, tmp_path):
     file = tmp_path / "study.toml"
     file.write_text('datasets = ["weak:200"]\ngenerators = ["cart"]')
