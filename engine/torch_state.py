@@ -1,12 +1,17 @@
 """The process-wide state that torch models need, set for a while and then put back."""
 
+import gc
 import random
+import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from unittest.mock import patch
 
 import numpy as np
 import torch
+
+GPU_WORDS = re.compile(r"\b(cuda|cublas|cudnn|nvidia|mps|metal\b|hip\b|gpu)", re.IGNORECASE)
 
 
 def device() -> str:
@@ -14,6 +19,29 @@ def device() -> str:
     if torch.cuda.is_available():
         return "cuda"
     return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def has_unusable_gpu() -> bool:
+    """Tell whether torch sees a card that it cannot start, as under a driver that is too old."""
+    return device() == "cpu" and torch.cuda.device_count() > 0
+
+
+def is_gpu_fault(error: Exception) -> bool:
+    """Tell by its words, since torch raises such faults as any of five built-in types."""
+    return device() != "cpu" and bool(GPU_WORDS.search(str(error)))
+
+
+@contextmanager
+def without_gpu() -> Iterator[None]:
+    """Free the GPU, and hide it from `device` and from libraries that choose one themselves."""
+    gc.collect()
+    with suppress(RuntimeError):
+        torch.accelerator.empty_cache()
+    with (
+        patch.object(torch.cuda, "is_available", lambda: False),
+        patch.object(torch.backends.mps, "is_available", lambda: False),
+    ):
+        yield
 
 
 def uses_bf16() -> bool:
@@ -29,7 +57,8 @@ def hardware_facts() -> dict[str, str]:
 def seeded(seed: int) -> Iterator[None]:
     """Seed the global generators that our libraries draw from."""
     python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
-    with torch.random.fork_rng():
+    # Saving a GPU's generator starts that GPU, which may be the one that does not work.
+    with torch.random.fork_rng([] if device() == "cpu" else None):
         random.seed(seed)
         np.random.seed(seed)  # noqa: NPY002
         torch.manual_seed(seed)

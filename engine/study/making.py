@@ -28,6 +28,8 @@ class Making(BaseModel):
     sample_seconds: float | None = None
     facts: dict[str, Value] = {}
     """What the generator says of its fit."""
+    notes: tuple[str, ...] = ()
+    """What the user should know of how it was made."""
     changes: Changes | None = None
     """What protection did."""
     machine: dict[str, str] = {}

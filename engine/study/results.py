@@ -207,11 +207,14 @@ class Results:
         return float(low), float(high)
 
     def notes(self) -> list[str]:
-        """List every remark on the data, and every one that the scores make, once."""
+        """List every remark on the data, and every one that the tables and scores make, once."""
         results = (*self.cells, self.real)
         scores = (s for result in results for r in result.replicates for s in r.scores.values())
-        made = (note for family in scores for note in family.notes)
-        return list(dict.fromkeys([*self.schema.notes, *made]))
+        made = (
+            note for result in self.others for r in result.replicates for note in r.making.notes
+        )
+        scored = (note for family in scores for note in family.notes)
+        return list(dict.fromkeys([*self.schema.notes, *made, *scored]))
 
     def failures(self) -> list[str]:
         return [
