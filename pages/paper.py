@@ -1,10 +1,8 @@
 """Paper study: do the paper's findings hold?"""
 
-from collections import Counter
-
 import streamlit as st
 
-from engine.api.teaching import Ruling, check_claims, stand_ins
+from engine.api.teaching import check_claims, stand_ins, tally
 from engine.figures.paper import claims_table
 from engine.wording import listed
 from pages.parts.learning.lessons import lessons
@@ -32,11 +30,7 @@ claims, figures, grid, teaching = st.tabs(
 if claims.open:
     with claims:
         checked = paper.once(lambda: check_claims(paper.study))
-        tally = Counter(claim.ruling for claim in checked)
-        st.markdown(
-            f"We repeated the study on {len(paper.study)} tables. Of its {len(checked)} claims, "
-            f"**{tally[Ruling.HOLDS]} held** and **{tally[Ruling.FAILS]} did not**."
-        )
+        st.markdown(f"We repeated the study on {len(paper.study)} tables. {tally(checked)}")
         st.html(claims_table(checked))
         show.section("Where our set-up differs")
         replaced = stand_ins(paper.study)

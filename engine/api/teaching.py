@@ -12,7 +12,7 @@ from engine.store.loading import load_run
 from engine.study.cells import Cell
 from engine.study.results import Results
 from engine.teaching.mechanism import experiment
-from engine.teaching.paper.claims import Ruling, check_claims, stand_ins
+from engine.teaching.paper.claims import check_claims, stand_ins, tally
 from engine.teaching.paper.grid import (
     cells_not_run,
     paper_cells,
@@ -25,7 +25,6 @@ from engine.teaching.swapped_arms import swapped_arms
 
 __all__ = [
     "Paper",
-    "Ruling",
     "cells_not_run",
     "check_claims",
     "experiment",
@@ -36,6 +35,7 @@ __all__ = [
     "propose_cell",
     "stand_ins",
     "swapped_arms",
+    "tally",
 ]
 
 

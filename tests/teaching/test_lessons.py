@@ -1,5 +1,7 @@
 """What each lesson tells a class to notice is there to be seen."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -12,6 +14,7 @@ from engine.teaching.paper.shipped import shipped
 from engine.teaching.swapped_arms import swapped_arms
 from engine.verdict.findings import Gap, examine
 from engine.verdict.predictors import importances
+from pages.parts.learning.lessons import LESSONS
 
 F1 = FOREST.score(Measure.F1)
 STRUCTURES = ("strong", "weak", "alternating")
@@ -26,6 +29,11 @@ def is_tied(results, *pair):
     both = [index for index, one in enumerate(results.schema.predictors) if one.name in pair]
     means, errors = importances(results.real, "permutation")
     return not Gap(np.ptp(means[both]), np.hypot(*errors[both])).is_clear
+
+
+def positions(pattern):
+    """Those of the sliders, as the third lesson names them."""
+    return [int(found) / 100 for found in re.search(pattern, LESSONS[2].notice).groups()]
 
 
 def cell(table, label):
@@ -45,8 +53,10 @@ def test_more_epochs_or_more_rows_rescue_ctgan(structure):
 
 
 def test_at_one_distance_changed_ratios_cost_more_than_shrinking_on_the_strong_structure():
-    results = experiment("strong", 0, 0.5)
-    shrunk, turned = experiment("strong", 0.35, 0).cells[0], results.cells[0]
+    lesson = LESSONS[2]
+    results = experiment(lesson.view["table"], 0, *positions(r"move the second to (\d+)"))
+    shrunk = experiment(lesson.view["table"], int(lesson.view["shrink"]) / 100, 0).cells[0]
+    turned = results.cells[0]
     distances = [one.mean(DISTANCE) for one in (shrunk, turned)]
     assert distances[0] == pytest.approx(distances[1], rel=0.15)
     real = results.real.mean(F1)
@@ -56,7 +66,8 @@ def test_at_one_distance_changed_ratios_cost_more_than_shrinking_on_the_strong_s
 
 
 def test_but_about_the_same_on_the_alternating_one():
-    shrunk, turned = (experiment("alternating", *one).cells[0] for one in ((0.35, 0), (0, 0.25)))
+    shrink, turn = positions(r"first slider alone at (\d+) with the second alone at (\d+)")
+    shrunk, turned = (experiment("alternating", *one).cells[0] for one in ((shrink, 0), (0, turn)))
     for score in (DISTANCE, F1):
         assert shrunk.mean(score) == pytest.approx(turned.mean(score), abs=0.03)
 

@@ -4,7 +4,8 @@
 cannot speak for its language model.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -64,13 +65,23 @@ def check_claims(study: Mapping[str, Results]) -> list[Claim]:
     return claims
 
 
+def tally(claims: Sequence[Claim]) -> str:
+    """Count every claim under its ruling, in Markdown."""
+    counts = Counter(claim.ruling for claim in claims)
+    words = {Ruling.HOLDS: "held", Ruling.FAILS: "did not", Ruling.NOT_TESTED: "went untested"}
+    parts = [f"**{counts[one]} {words[one]}**" for one in Ruling]
+    shown = parts if counts[Ruling.NOT_TESTED] else parts[:-1]
+    return f"Of its {len(claims)} claims, {listed(shown)}."
+
+
 def stand_ins(study: Mapping[str, Results]) -> list[str]:
-    """List the tables on which `cart` has to stand in for R's synthpop."""
+    """List the tables on which `cart` stands in for R's synthpop."""
     return [name for name, results in study.items() if _synthpop_of(results) == "cart"]
 
 
-def _synthpop_of(results: Results) -> str:
-    return "synthpop" if any(r.cell.generator == "synthpop" for r in results.cells) else "cart"
+def _synthpop_of(results: Results) -> str | None:
+    scored = {r.cell.generator for r in results.cells if r.mean(SCORES["f1"]) is not None}
+    return next((name for name in ("synthpop", "cart") if name in scored), None)
 
 
 def _means(study: Iterable[Results]) -> pd.DataFrame:

@@ -44,8 +44,9 @@ LESSONS = (
         {"view": "Distort a table by hand", "table": "strong", "shrink": "35"},
         "Note the distance and F1: shrinking has cost almost nothing. Put the first slider back, "
         "and move the second to 50, for about the same distance. F1 falls by a quarter, and a "
-        "false predictor leads the importances. Then try the alternating structure, whose "
-        "correlations with the outcome start weak: there the two cost about the same.",
+        "false predictor leads the importances. Then choose the alternating structure, whose "
+        "correlations with the outcome start weak. Compare the first slider alone at 35 with the "
+        "second alone at 25: about the same distance, and about the same F1.",
     ),
     Lesson(
         "Would synthetic data lead you to the same predictors?",
