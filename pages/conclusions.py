@@ -42,10 +42,11 @@ if effects.open:
             st.markdown(f"**{literal(' '.join(found.sentences(result.label)))}**")
             st.html(effects_table(found, result.label))
             st.caption(f"{literal(found.method)} {captions.EFFECTS}")
-            show.chart(view.once(forest_plot, found, result), "effects")
+            show.chart(view.once(forest_plot, found, result), "effects", schema.name, result.label)
         if isinstance(outcome, Survival):
             show.section("Survival", captions.SURVIVAL)
-            show.chart(view.once(view.figures.survival, result, analysis.exposure), "survival")
+            curves = view.once(view.figures.survival, result, analysis.exposure)
+            show.chart(curves, "survival", schema.name, result.label)
 
 if arms.open:
     with arms, show.refusals():

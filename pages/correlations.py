@@ -22,6 +22,7 @@ with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         f"Show all {len(columns)}, not the {most} that changed most", key="all", bind="query-params"
     ):
         most = None
+about = results.schema.name, result.label
 one, everyone, target, shapes = st.tabs(
     ["Real and synthetic", "All generators", "With the target", "Distributions"],
     key="view",
@@ -41,7 +42,7 @@ if one.open:
     with one:
         figure = view.once(heatmaps.triptych, results, result, most)
         st.caption(captions.HEATMAPS)
-        show.chart(figure, "heatmaps", on_select=choose_pair, selection_mode="points")
+        show.chart(figure, "heatmaps", *about, on_select=choose_pair, selection_mode="points")
         show.section(
             "One pair, row by row",
             f"Click a cell of the difference, or choose a pair. At most {rows.MOST_POINTS:,} rows "
@@ -52,12 +53,13 @@ if one.open:
         with st.container(horizontal=True):
             x = st.selectbox("Across", names, names.index(first), key="x", bind="query-params")
             y = st.selectbox("Up", names, names.index(second), key="y", bind="query-params")
-        show.chart(view.once(view.figures.pair, x, y, result), "pair")
+        show.chart(view.once(view.figures.pair, x, y, result), "pair", *about)
 
 if everyone.open:
     with everyone:
         st.caption("Synthetic minus real, on one scale. The fainter, the better.")
-        show.chart(view.once(heatmaps.differences, results, most), "differences")
+        figure = view.once(heatmaps.differences, results, most)
+        show.chart(figure, "differences", results.schema.name)
         st.html(score_table(results, CORRELATION.scores))
         show.explain(*CORRELATION.scores)
 
@@ -69,7 +71,8 @@ if target.open:
             f"How strongly each column goes with {literal(results.schema.outcome.name)}. Bars that "
             "shrink alike cost a model little; bars that change their proportions mislead it."
         )
-        show.chart(view.once(bars.target_correlations, results, result), "target-correlations")
+        figure = view.once(bars.target_correlations, results, result)
+        show.chart(figure, "target-correlations", *about)
 
 if shapes.open:
     with shapes:
@@ -78,4 +81,4 @@ if shapes.open:
         with st.grid(3, min_column_width=260):
             for name in chosen:
                 figure = view.once(view.figures.distribution, name, result)
-                show.chart(figure, f"distribution-{names.index(name) + 1}")
+                show.chart(figure, f"distribution-{names.index(name) + 1}", *about)

@@ -28,8 +28,9 @@ with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     first = names.index(scored.question.measure) if scored.question else 0
     name = st.selectbox("Column", names, first, key="course", bind="query-params", width=280)
 
+about = results.schema.name, result.label
 if name:
-    show.chart(view.once(view.figures.courses, name, result), "courses")
+    show.chart(view.once(view.figures.courses, name, result), "courses", *about)
     st.caption(
         f"Up to {courses.MOST_LINES} patients of each table, chosen at random. The thick line is "
         "the middle of all who were seen at that time, so those who leave can bend it. **The left "
@@ -50,7 +51,7 @@ if names:
     show.section("Each column", courses.PERSISTING)
     st.html(courses.columns_table(result))
 show.section("Visits a patient")
-show.chart(view.once(courses.visit_counts, result), "visit-counts")
+show.chart(view.once(courses.visit_counts, result), "visit-counts", *about)
 show.section("Every generator")
 scores = [score for score in COURSES.scores if result.mean(score) is not None]
 st.html(score_table(results, scores))

@@ -19,7 +19,6 @@ with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     )
 
 st.markdown(f"**{literal(picked[result].sentence)}**")
-show.chart(
-    view.once(bars.importance, results, (result,), bars.MOST_BARS if is_cut else None), "importance"
-)
+figure = view.once(bars.importance, results, (result,), bars.MOST_BARS if is_cut else None)
+show.chart(figure, "importance", results.schema.name, result.label)
 st.caption(captions.importance(results))

@@ -38,7 +38,7 @@ if evidence.open:
         left, right = st.columns([2, 3], gap="large")
         with left:
             show.section("How near to real patients?", READING_DISTANCES)
-            show.chart(view.once(distances, scored), "distances")
+            show.chart(view.once(distances, scored), "distances", results.schema.name)
         with right, show.refusals():
             show.section(
                 "What could an outsider learn?",

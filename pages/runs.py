@@ -8,7 +8,7 @@ import streamlit as st
 from engine.api.workspace import Run, Stage, Status
 from engine.study.contrast import settings_in_words
 from pages.parts.shell import show
-from pages.parts.shell.hosting import workspace
+from pages.parts.shell.hosting import is_demo, workspace
 from pages.parts.shell.live import failure_reasons, fresh_status, poll_seconds, progress_bar
 from pages.parts.shell.text import literal
 from pages.parts.shell.view import forget, run_names
@@ -24,7 +24,8 @@ COLOURS = {
 show.heading("Runs", "What is running, and what did I run?")
 listed = workspace().runs()
 if not listed:
-    show.empty("No runs yet. Runs that you start with a command appear here too.", link=True)
+    commands = "" if is_demo() else " Runs that you start with a command appear here too."
+    show.empty(f"No runs yet.{commands}", link=True)
 
 
 @st.dialog("Rename this run")
@@ -74,15 +75,20 @@ def show_progress(run: Run, status: Status) -> None:
     poll()
 
 
+if is_demo():
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption("Only this browser sees these runs, and it finds them again after closing.")
+        with st.popover("Delete all my runs"):
+            if st.button("Delete them for good", type="primary"):
+                delete_all(listed)
 cards = st.container()
 page = st.pagination(ceil(len(listed) / A_PAGE)) if len(listed) > A_PAGE else 1
 for run in listed[(page - 1) * A_PAGE : page * A_PAGE]:
     with cards, st.container(border=True, key=f"run-{run.id}"), show.refusals():
-        status, is_locked = run.status(), not run.is_mine
+        status = run.status()
         with st.container(horizontal=True, vertical_alignment="center"):
             started = datetime.fromtimestamp(run.opened).strftime("%d %b %Y, %H:%M")
             badge = f":{COLOURS[status.stage]}-badge[{status.stage}]"
-            badge += " :gray-badge[another visitor's]" * is_locked
             settings = settings_in_words(run.study)
             details = " · ".join([started, *(f"{k}: {v}" for k, v in settings.items())])
             with st.container(gap=None):
@@ -91,9 +97,9 @@ for run in listed[(page - 1) * A_PAGE : page * A_PAGE]:
             if st.button("Open", key=f"open-{run.id}"):
                 st.session_state.update(fold=True, run=run.id)
                 st.switch_page("pages/compare.py", query_params={"run": run.id})
-            if st.button("Rename", key=f"rename-{run.id}", type="tertiary", disabled=is_locked):
+            if st.button("Rename", key=f"rename-{run.id}", type="tertiary"):
                 rename(run)
-            if st.button("Delete", key=f"delete-{run.id}", type="tertiary", disabled=is_locked):
+            if st.button("Delete", key=f"delete-{run.id}", type="tertiary"):
                 delete(run)
         if status.stage is not Stage.FINISHED or status.notice:
             show_progress(run, status)

@@ -69,7 +69,8 @@ with st.grid(2, min_column_width=380, gap="medium"):
     for up, across, question in panels:
         with st.container(gap=None):
             st.markdown(f"**{question}**")
-            show.chart(view.once(scatter, results, across, up), f"{up.name}-by-{across.name}")
+            figure = view.once(scatter, results, across, up)
+            show.chart(figure, f"{up.name}-by-{across.name}", results.schema.name)
 st.html(score_table(results, scores))
 for note in results.notes()[len(results.schema.notes) :]:
     st.caption(literal(note))

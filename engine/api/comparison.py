@@ -201,7 +201,7 @@ class Comparison(Memo):
 
     def drop(self, run: Run, *results: CellResult) -> None:
         """Delete some cells' tables and scores."""
-        runs.drop_cells(run.writable, self.run, self.number, [one.cell for one in results])
+        runs.drop_cells(run.store, self.run, self.number, [one.cell for one in results])
         forget_tables()
 
     def __repr__(self) -> str:

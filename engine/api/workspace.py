@@ -19,6 +19,8 @@ from engine.study.spec import Study
 
 __all__ = ["Run", "Stage", "Status", "Workspace"]
 
+NOT_YOURS = "This run has been deleted, or is another visitor's: only whoever started it sees it."
+
 
 @dataclass(frozen=True)
 class Run:
@@ -27,8 +29,6 @@ class Run:
     name: str
     opened: float
     """When it was last started, in seconds since 1970."""
-    is_mine: bool
-    """In a demo, a visitor sees every run and may change only their own."""
 
     @property
     def study(self) -> Study:
@@ -44,23 +44,17 @@ class Run:
         return [name for _, name in loading.points_of(self.store, self.id)]
 
     def cancel(self) -> None:
-        runs.cancel(self.writable, self.id)
+        runs.cancel(self.store, self.id)
 
     def resume(self) -> None:
-        runs.resume(self.writable, self.id)
+        runs.resume(self.store, self.id)
 
     def rename(self, name: str) -> None:
-        runs.rename(self.writable, self.id, name)
+        runs.rename(self.store, self.id, name)
 
     def delete(self) -> None:
-        runs.delete(self.writable, self.id)
+        runs.delete(self.store, self.id)
         forget_tables()
-
-    @property
-    def writable(self) -> Store:
-        if not self.is_mine:
-            raise Refusal("Only whoever started a run can change it.")
-        return self.store
 
 
 @dataclass(frozen=True)
@@ -70,18 +64,18 @@ class Workspace:
     """In a demo, who is asking. Otherwise there is one user, who owns every run."""
 
     def runs(self) -> list[Run]:
-        """List the runs, the newest first, but a visitor's own before the others'."""
-        listed = (
-            Run(self.store, id_, name, opened, owner == self.visitor)
+        """List the runs, the newest first. A visitor has their own alone."""
+        return [
+            Run(self.store, id_, name, opened)
             for id_, name, opened, owner in runs.rows_of_runs(self.store)
-        )
-        return sorted(listed, key=lambda run: not run.is_mine)
+            if self.visitor in (None, owner)
+        ]
 
     def run(self, id_: str) -> Run:
         for run in self.runs():
             if run.id == id_:
                 return run
-        raise Refusal(runs.GONE)
+        raise Refusal(NOT_YOURS if self.visitor else runs.GONE)
 
     def other_holders(self, run: Run) -> list[Run]:
         """List the other runs that hold rows of this run's real table."""
@@ -106,7 +100,7 @@ class Workspace:
     def check(self, proposal: Proposal) -> None:
         """Refuse what this person may not start."""
         if proposal.onto:
-            _ = self.run(proposal.onto[0]).writable
+            self.run(proposal.onto[0])
         if self.visitor:
             check_caps(proposal.plans)
 

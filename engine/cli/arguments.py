@@ -5,7 +5,8 @@ from typing import Any
 
 from engine.errors import Refusal
 
-OWN = {"command", "json", "yes", "set", "share", "mean", "port", "no_browser", "demo", "host"}
+DASHBOARD = {"port", "no_browser", "demo", "host", "clear"}
+OWN = {"command", "json", "yes", "set", "share", "mean", *DASHBOARD}
 """The arguments that no function takes under the same name."""
 
 

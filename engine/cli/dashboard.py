@@ -14,6 +14,8 @@ def run(arguments: Namespace) -> int:
     """Serve through `streamlit run`, which alone reads the settings beside the script."""
     if arguments.host and not arguments.demo:
         raise Refusal("--host needs --demo: other machines are never served your own tables.")
+    if arguments.clear:
+        return _clear(arguments)
     # An unusable store is refused here, in one line.
     open_store(demo=arguments.demo)
     package = Path(__file__).resolve().parents[1]
@@ -31,6 +33,18 @@ def run(arguments: Namespace) -> int:
     if os.name == "posix":
         os.execv(sys.executable, command)
     return subprocess.call(command)
+
+
+def _clear(arguments: Namespace) -> int:
+    from engine.api.workspace import Workspace
+
+    if not arguments.demo:
+        raise Refusal("--clear needs --demo: it never deletes your own runs.")
+    runs = Workspace(open_store(demo=True)).runs()
+    for one in runs:
+        one.delete()
+    print(f"The demo is empty. Runs deleted: {len(runs)}.")
+    return 0
 
 
 def _shown(host: str) -> str:

@@ -19,6 +19,9 @@ def command_parser() -> argparse.ArgumentParser:
         "--demo", action="store_true", help="for a class: a store of its own, and no patient data"
     )
     parser.add_argument("--host", metavar="ADDRESS", help="with --demo, serve other machines there")
+    parser.add_argument(
+        "--clear", action="store_true", help="with --demo, delete all its runs, and exit"
+    )
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     parser.set_defaults(command="dashboard")
 

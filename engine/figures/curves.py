@@ -19,6 +19,7 @@ from engine.study.sweep import TITLES, Sweep, Vary
 
 Curve = list[tuple[float, CellResult]]
 
+READING_SWEEPS = "Lines are means, and bands one standard deviation over the replicates."
 READING_DISTANCES = (
     "The line of a table that copies piles up to the left of the grey bars. One that follows them "
     "can still fail another check."

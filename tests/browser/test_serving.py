@@ -118,7 +118,7 @@ def test_a_demo_hides_the_users_runs_and_guards_each_visitors(store, demo_store,
         expect(page.get_by_text("made elsewhere")).to_have_count(0)
         other = new_page()
         other.goto(f"{server.url}/runs")
-        expect(button(other, "Delete")).to_be_disabled()
+        expect(other.get_by_text("No runs yet")).to_be_visible()
         expect(other.get_by_text("Private ward")).to_have_count(0)
         page.goto(f"{server.url}/runs")
         expect(button(page, "Delete")).to_be_enabled()

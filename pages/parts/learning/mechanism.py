@@ -49,6 +49,7 @@ def mechanism() -> None:
         place.metric(label, score.text(distorted.mean(score)), help=score.meaning)
     # Fixed by the structure, so that the colours deepen as a slider moves.
     reach = float(abs(np.asarray(results.real_matrix)[-1, :-1]).max())
+    table = f"{results.schema.name}, shrunk by {shrink}%, ratios changed by {turn}%"
     figures = {
         "distortion": heatmaps.differences(results, reach=reach),
         "distorted-correlations": bars.target_correlations(results, distorted),
@@ -57,5 +58,5 @@ def mechanism() -> None:
     figures["distortion"].update_annotations(text="<b>Distorted minus real</b>")
     for place, (name, figure) in zip(st.columns([3, 2.4, 4.6]), figures.items(), strict=True):
         with place:
-            show.chart(figure.update_layout(height=HEIGHT), name)
+            show.chart(figure.update_layout(height=HEIGHT), name, table)
     st.caption(f"The heatmap is blank until a correlation changes. {captions.TRUE_PREDICTORS}")

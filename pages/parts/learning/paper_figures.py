@@ -68,10 +68,12 @@ def _matrices(names: list[str], width: int, paper: Paper, _: DeltaGenerator) -> 
     def figure(results: Results) -> go.Figure:
         return heatmaps.matrices({"": results.real_matrix}, heatmaps.labels_of(results), width + 30)  # type: ignore[dict-item]
 
+    def draw(results: Results) -> None:
+        name = results.schema.name
+        show.chart(paper.once(figure, results), f"matrix-{name}", name)
+
     st.caption(f"Of the training rows. {captions.COLOURS}")
-    _each(
-        paper, names, lambda r: show.chart(paper.once(figure, r), f"matrix-{r.schema.name}"), width
-    )
+    _each(paper, names, draw, width)
 
 
 def _scatters(
@@ -90,7 +92,7 @@ def _scatters(
         for score in scores:
             if any(result.mean(score) is not None for result in results.cells):
                 figure = paper.once(scatter, results, across, score, **options)
-                show.chart(figure, f"{score.name}-{results.schema.name}")
+                show.chart(figure, f"{score.name}-{results.schema.name}", results.schema.name)
             elif isinstance(family := FAMILY_OF[score], Classifier):
                 _not_run(f"{family.title} has not been run.", results.schema.name, family.name)
 
@@ -127,12 +129,12 @@ def _notable(
 
 
 def _heatmaps(paper: Paper, results: Results, result: CellResult) -> None:
-    show.chart(paper.once(heatmaps.triptych, results, result), "notable")
+    show.chart(paper.once(heatmaps.triptych, results, result), "notable", NOTABLE, result.label)
     st.caption(captions.HEATMAPS)
 
 
 def _importance(paper: Paper, results: Results, result: CellResult) -> None:
-    show.chart(paper.once(bars.importance, results, (result,)), "notable")
+    show.chart(paper.once(bars.importance, results, (result,)), "notable", NOTABLE, result.label)
     st.caption(captions.importance(results))
 
 

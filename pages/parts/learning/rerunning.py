@@ -40,6 +40,6 @@ def rerun_with_edits(view: Comparison, then: Callable[[], object]) -> None:
     if edited is None:
         panels = {"Edited: impossible": matrix, "The nearest valid matrix": nearest_valid(matrix)}
     with right:
-        show.chart(matrices(panels, simulation.feature_names), "edited")
+        show.chart(matrices(panels, simulation.feature_names), "edited", simulation.name)
     if pressed and edited:
         start(with_simulation(view, edited), then)

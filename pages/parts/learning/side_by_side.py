@@ -52,6 +52,6 @@ def side_by_side() -> None:
             st.markdown(f"**{literal(verdict.headline) if verdict else 'No verdict yet'}.**")
             options = {"legend": False, "height": 300, "beside": both}
             figure = view.once(scatter, view.results, DISTANCE, up, **options)
-            show.chart(figure, f"scores-{side}")
+            show.chart(figure, f"scores-{side}", view.results.schema.name)
             st.html(score_table(view.results, scores))
     show.explain(DISTANCE, *scores)

@@ -6,7 +6,7 @@ from engine.api.additions import sweep_base, sweep_points, with_sweep
 from engine.api.comparison import Comparison
 from engine.api.offers import GENERATORS, demo, offered_generators
 from engine.errors import Refusal
-from engine.figures.curves import sweep_figure
+from engine.figures.curves import READING_SWEEPS, sweep_figure
 from engine.figures.effect_sweep import READING, how_often_found, intervals
 from engine.scores.correlation import DISTANCE, PAIR_ERROR
 from engine.scores.pmse import PMSE
@@ -56,10 +56,11 @@ def sweep_curves(view: Comparison) -> None:
     run = workspace().run(view.run)
     revision = run.status().revision
     series = tuple(view_of(run, number, revision).results for number in sweep_points(view))
+    table = run.name
     if sweep.vary is Vary.ROWS and (swept := view.once(effect_sweep, series)):
         with st.grid(2, min_column_width=380, gap="medium"):
-            show.chart(intervals(swept), "sweep-effect")
-            show.chart(how_often_found(swept), "sweep-found")
+            show.chart(intervals(swept), "sweep-effect", table)
+            show.chart(how_often_found(swept), "sweep-found", table)
         st.caption(READING)
     # The distance is a sum over pairs, so it would grow with the features even at equal quality.
     correlations = PAIR_ERROR if sweep.vary is Vary.FEATURES else DISTANCE
@@ -67,8 +68,9 @@ def sweep_curves(view: Comparison) -> None:
     scores = [series[-1].utility, *scores] if view.results.schema.target else scores
     with st.grid(2, min_column_width=380, gap="medium"):
         for score in scores:
-            show.chart(view.once(sweep_figure, sweep, series, score), f"sweep-{score.name}")
-    st.caption("Lines are means, and bands one standard deviation over the replicates.")
+            figure = view.once(sweep_figure, sweep, series, score)
+            show.chart(figure, f"sweep-{score.name}", table)
+    st.caption(READING_SWEEPS)
     show.explain(*scores)
 
 

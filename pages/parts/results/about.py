@@ -32,7 +32,5 @@ def about_run(view: Comparison) -> None:
             for name, result in longest.items():
                 with st.container():
                     st.caption(f"**{literal(result.label)}**")
-                    chart(
-                        view.once(lambda one: losses(one.log, colour(one.cell)), result),
-                        f"loss-{name}",
-                    )
+                    figure = view.once(lambda one: losses(one.log, colour(one.cell)), result)
+                    chart(figure, f"loss-{name}", results.schema.name, result.label)

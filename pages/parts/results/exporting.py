@@ -23,7 +23,6 @@ from engine.study.results import ExportResult
 from pages.parts.results.cohort import pick_cohort
 from pages.parts.results.outsider import pick_outsider
 from pages.parts.results.rules import rules_editor, waived_rules
-from pages.parts.shell.hosting import workspace
 from pages.parts.shell.show import refusals
 from pages.parts.shell.starting import start
 from pages.parts.shell.text import literal
@@ -112,14 +111,7 @@ def _export(view: Comparison, made: ExportResult) -> None:
         title = f"**{parts.rows:,} rows from {literal(protected.label)}**"
         changed = f" with {literal(cohort.in_words(view.results.schema))}" if cohort else ""
         st.markdown(title + changed, width="stretch")
-        is_mine = workspace().run(view.run).is_mine
-        if st.button(
-            "Delete",
-            icon=":material/delete:",
-            type="tertiary",
-            key=f"drop-{key}",
-            disabled=not is_mine,
-        ):
+        if st.button("Delete", icon=":material/delete:", type="tertiary", key=f"drop-{key}"):
             drop(view, *parts.tables)
     if parts.error:
         st.warning(literal(parts.error))

@@ -81,7 +81,7 @@ def preview(dataset: Dataset) -> None:
         matrix, labels = first_look(dataset)
         title = f"{len(dataset.train):,} training rows, {len(dataset.schema.used)} columns"
         kept = st.session_state["preview"] = dataset, matrices({title: matrix}, labels, 350)
-    chart(kept[1], "preview")
+    chart(kept[1], "preview", dataset.schema.name)
 
 
 def _more(paper: Simulation) -> Simulation:

@@ -1,6 +1,7 @@
 """The server around the pages: whom it answers, which store it opens, and demo mode."""
 
 import os
+import re
 import secrets
 import threading
 import webbrowser
@@ -23,6 +24,7 @@ from engine.errors import Refusal
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 VISITOR_COOKIE = "synthscope_visitor"
+REMEMBERED_SECONDS = 180 * 24 * 3600
 # Whatever a user's text might smuggle into a page, the browser can fetch nothing from elsewhere.
 CONTENT_POLICY = (
     "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'self'"
@@ -97,9 +99,10 @@ class Gate:
                 headers = MutableHeaders(scope=message)
                 headers["Content-Security-Policy"] = CONTENT_POLICY
                 is_page = headers.get("content-type", "").startswith("text/html")
-                if is_page and is_demo() and VISITOR_COOKIE not in request.cookies:
-                    cookie = f"{VISITOR_COOKIE}={secrets.token_hex(16)}"
-                    headers.append("Set-Cookie", f"{cookie}; Path=/; HttpOnly; SameSite=Lax")
+                if is_page and is_demo():
+                    # A school's proxy must not hand one student's cookie to the next.
+                    headers["Cache-Control"] = "no-store"
+                    headers.append("Set-Cookie", _renewed(request.cookies.get(VISITOR_COOKIE, "")))
             await send(message)
 
         if _is_welcome(request):
@@ -110,6 +113,12 @@ class Gate:
             await PlainTextResponse("Synthscope answers local requests only.", 400)(
                 scope, receive, send
             )
+
+
+def _renewed(visitor: str) -> str:
+    """Spell a cookie that outlasts the browser's closing, for a known visitor or a new one."""
+    token = visitor if re.fullmatch("[0-9a-f]{32}", visitor) else secrets.token_hex(16)
+    return f"{VISITOR_COOKIE}={token}; Max-Age={REMEMBERED_SECONDS}; Path=/; HttpOnly; SameSite=Lax"
 
 
 def _is_welcome(request: HTTPConnection) -> bool:

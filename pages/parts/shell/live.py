@@ -76,7 +76,7 @@ def progress_bar(run: Run, status: Status, *, curves: bool = False) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         share = status.done / status.total if status.stage is Stage.FAILED else status.fraction
         st.progress(min(max(share, 0.0), 1.0), text)
-        if st.button(label, key=f"{label}-{run.id}", disabled=not run.is_mine):
+        if st.button(label, key=f"{label}-{run.id}"):
             with refusals():
                 action()
                 st.rerun()
@@ -92,4 +92,4 @@ def progress_bar(run: Run, status: Status, *, curves: bool = False) -> None:
                 * (log.epoch < log.epochs)
             )
             if curves and log.curve:
-                chart(losses(log, GENERATORS[name].colour), f"loss-{name}-{run.id}")
+                chart(losses(log, GENERATORS[name].colour), f"loss-{name}-{run.id}", run.name)

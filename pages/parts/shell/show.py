@@ -71,8 +71,12 @@ def explain(*scores: Score) -> None:
         st.markdown("\n".join(f"- **{s.title}** ({s.better}). {s.meaning}" for s in scores))
 
 
-def chart(figure: "go.Figure", name: str, **options: Any) -> Any:
-    """Draw a figure. `name` is unique on the page, and names the file that its camera saves."""
+def chart(figure: "go.Figure", name: str, table: str, generator: str = "", **options: Any) -> Any:
+    """Draw a figure. `name` is unique on the page, and names the file that its camera saves.
+
+    That picture is headed by `table`, and by `generator` if the figure is about one.
+    """
+    figure.update_layout(meta={"heading": f"{generator} on {table}" if generator else table})
     saving = {
         "format": st.session_state.get("figures", "PNG").lower(),
         "filename": name,

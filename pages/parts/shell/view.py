@@ -44,7 +44,7 @@ def current_run() -> Run | None:
         st.warning("That run is no longer there: it has been deleted.", icon=":material/delete:")
         st.session_state.pop("run", None)
         st.query_params.pop("run", None)
-    shown = runs.get(asked or "") or next((run for run in runs.values() if run.is_mine), None)
+    shown = runs.get(asked or "") or next(iter(runs.values()), None)
     if shown:
         with st.sidebar:
             address.pick("run", "Showing", run_names(list(runs.values())), shown.id)
