@@ -196,7 +196,7 @@ class Survival(Outcome):
         return events - (np.bincount(places, events) / at_risk).cumsum()[places]
 
     def regression(self, table: pd.DataFrame, design: Floats) -> Any:
-        from engine.data.cox import Cox
+        from engine.data.regressions.cox import Cox
 
         return Cox(self.times(table), self.events(table), design)
 

@@ -9,7 +9,7 @@ import pandas as pd
 from engine.data.columns import FEWEST_PATIENTS
 from engine.data.dataset import Dataset, digest
 from engine.data.numeric import Floats, Integers, from_matrix, to_matrix
-from engine.data.swapping import FEWEST_ROWS, FEWEST_SPARES
+from engine.data.regressions.swapping import FEWEST_ROWS, FEWEST_SPARES
 from engine.errors import Refusal
 from engine.keys import derive_seed
 from engine.protection.quotas import Classes, apportion, within

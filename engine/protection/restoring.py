@@ -10,10 +10,10 @@ import numpy as np
 
 from engine.data.columns import Column, Kind
 from engine.data.dataset import Schema
-from engine.data.effects import Effects, Roles, Scale, main_effects, named_effects
 from engine.data.neighbours import Space
 from engine.data.numeric import Floats, Integers
-from engine.data.swapping import swap
+from engine.data.regressions.effects import Effects, Roles, Scale, main_effects, named_effects
+from engine.data.regressions.swapping import swap
 from engine.protection.screening import Screened
 
 # Capping moves a skewed column's effect, and winning all of it back would bend the correlations.

@@ -180,7 +180,7 @@ EFFECTS = Family(
     scores=(MEAN_SHIFT, LARGEST_SHIFT, *ESTIMATES),
     seconds=lambda rows, columns: 0.03 + rows * 1e-5,
     tier=2,
-    imports=("statsmodels.discrete.discrete_model", "engine.data.cox"),
+    imports=("statsmodels.discrete.discrete_model", "engine.data.regressions.cox"),
     reads_analysis=True,
     needs_outcome=True,
 )

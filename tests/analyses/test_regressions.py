@@ -11,7 +11,7 @@ from engine.analyses.baseline import baseline
 from engine.analyses.conclusions import usual_analysis
 from engine.analyses.survival import survival_curves
 from engine.api.frames import from_frame
-from engine.data.cox import Cox
+from engine.data.regressions.cox import Cox
 from engine.data.trial import simulate_trial
 from engine.ingest.choices import Choices
 from engine.ingest.sources import load_dataset

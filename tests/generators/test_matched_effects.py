@@ -6,7 +6,7 @@ import pytest
 import statsmodels.api as sm
 
 from benchmarks.exporting import as_file, default_export
-from engine.data import likelihoods
+from engine.data.regressions import likelihoods
 from engine.ingest.choices import Choices
 from engine.ingest.readers.raw_table import Upload
 from engine.ingest.sources import load_dataset

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.data.effects import (
+from engine.data.encoder import Encoded, Field
+from engine.data.neighbours import Booleans
+from engine.data.numeric import Floats
+from engine.data.regressions.effects import (
     Effects,
     Roles,
     Scale,
     main_effects,
     named_effects,
 )
-from engine.data.encoder import Encoded, Field
-from engine.data.neighbours import Booleans
-from engine.data.numeric import Floats
-from engine.data.swapping import swap
+from engine.data.regressions.swapping import swap
 from engine.generators.matched.correlations import Variables
 from engine.generators.protocol import Value
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.data.encoder import Encoded
 from engine.data.numeric import Floats
-from engine.data.swapping import FEWEST_ROWS, FEWEST_SPARES
+from engine.data.regressions.swapping import FEWEST_ROWS, FEWEST_SPARES
 from engine.generators.matched.aims import all_pairs, powers, shrunk
 from engine.generators.matched.calibration import Calibration, Earlier
 from engine.generators.matched.categories import CategoryModel

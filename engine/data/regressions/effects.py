@@ -11,11 +11,11 @@ from enum import Enum, auto
 
 import numpy as np
 
-from engine.data import likelihoods
 from engine.data.columns import FEWEST_PATIENTS
-from engine.data.likelihoods import Slope
 from engine.data.neighbours import Booleans, count_patients
 from engine.data.numeric import Floats, Integers
+from engine.data.regressions import likelihoods
+from engine.data.regressions.likelihoods import Slope
 
 # Coefficients for each patient. Every one that is kept leans a little toward those patients.
 MOST_NAMED, MOST_MAIN_EFFECTS, MOST_DETAIL = 0.25, 0.12, 0.08

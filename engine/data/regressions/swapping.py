@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.data.effects import Effects
 from engine.data.numeric import Floats, Integers
+from engine.data.regressions.effects import Effects
 
 FEWEST_ROWS = 50
 """In fewer, correlations and coefficients mean too little to be aimed at."""

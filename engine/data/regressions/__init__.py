@@ -1,0 +1,1 @@
+"""Regressions of an outcome, and choosing rows that keep them."""
