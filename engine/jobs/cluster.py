@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from distributed import Client, Event, Future, KilledWorker, Queue
 
 from engine.errors import Refusal
-from engine.jobs.launch import cancel_lost_clusters, place_lock
+from engine.jobs.launch import CLUSTER, free_lost_work, place_lock
 from engine.jobs.remote import perform_remotely, same
 from engine.store import queue
 from engine.store.database import Store
@@ -30,9 +30,9 @@ def dispatching(store: Store, address: str) -> Iterator[str]:
         client = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise Refusal(f"No Dask scheduler answers at {address}.") from error
-    cancel_lost_clusters(store)
+    free_lost_work(store)
     warnings.filterwarnings("ignore", "Sending large graph")
-    place = f"cluster-{secrets.token_hex(4)}"
+    place = CLUSTER + secrets.token_hex(4)
     with client, place_lock(store, place):
         dispatcher = _Dispatcher(store, client, place)
         dispatcher.start()

@@ -11,11 +11,14 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from engine.errors import Refusal
+from engine.installation import PACKAGE
 from engine.store import queue
 from engine.store.database import DISK_FULL, LEAST_FREE_BYTES, Store, private
 
 SECONDS_TO_START = 3
 MOST_CRASHES = 3
+CLUSTER = "cluster-"
+"""How the place of a cluster run starts."""
 LOG = "runner.log"
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
@@ -33,10 +36,15 @@ def wake(store: Store, preload: Sequence[str] = ()) -> None:
 
     A new runner imports `preload` once, for all its workers.
     """
-    if store.free_bytes() < LEAST_FREE_BYTES:
-        raise Refusal(DISK_FULL)
-    (store.locks / "wanted").touch(0o600)
-    cancel_lost_clusters(store)
+    with store.guarded():
+        if store.free_bytes() < LEAST_FREE_BYTES:
+            raise Refusal(DISK_FULL)
+        wanted_mark(store, queue.LOCAL).touch(0o600)
+        free_lost_work(store)
+        _ensure_runner(store, preload)
+
+
+def _ensure_runner(store: Store, preload: Sequence[str]) -> None:
     started, process = _started.get(store.home, (0.0, None))
     starting = process and process.poll() is None and time.monotonic() - started < SECONDS_TO_START
     if starting or is_held(place_lock(store, queue.LOCAL)):
@@ -45,11 +53,10 @@ def wake(store: Store, preload: Sequence[str] = ()) -> None:
     if _crashes[store.home] > MOST_CRASHES:
         del _crashes[store.home], _started[store.home]
         raise Refusal(f"The background runner keeps failing. {store.home / LOG} says why.")
-    package = str(Path(__file__).resolve().parents[2])
-    paths = [package, *filter(None, [os.environ.get("PYTHONPATH")])]
+    paths = [str(PACKAGE.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
     with open(store.home / LOG, "ab", opener=private) as log:
         process = subprocess.Popen(
-            [sys.executable, "-m", "engine.jobs.runner", str(store.home), *preload],
+            [sys.executable, "-m", "engine.jobs.runner", str(store.home), queue.LOCAL, *preload],
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
@@ -66,6 +73,11 @@ def place_lock(store: Store, place: str) -> FileLock:
     return FileLock(store.locks / place, mode=0o600)
 
 
+def wanted_mark(store: Store, place: str) -> Path:
+    """Give the file whose time says when a place's runner was last asked for."""
+    return store.locks / f"{place}.wanted"
+
+
 def is_held(lock: FileLock) -> bool:
     try:
         with lock.acquire(blocking=False):
@@ -74,14 +86,18 @@ def is_held(lock: FileLock) -> bool:
         return True
 
 
-def cancel_lost_clusters(store: Store) -> None:
-    """Free the work of any cluster run whose command has died."""
+def free_lost_work(store: Store) -> None:
+    """Cancel a cluster run whose command has died, and take over from a runner that has left."""
     places = store.query(
         """SELECT place FROM runs WHERE place != ?1 AND NOT cancelled
         UNION SELECT place FROM items WHERE state = 'running' AND place != ?1""",
         queue.LOCAL,
     )
     for (place,) in places:
-        if not is_held(place_lock(store, place)):
-            queue.recover(store, place)
+        if is_held(place_lock(store, place)):
+            continue
+        queue.recover(store, place)
+        if place.startswith(CLUSTER):
             queue.cancel_place(store, place, CLUSTER_LOST)
+        else:
+            queue.take_over(store, place)

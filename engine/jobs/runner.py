@@ -15,7 +15,7 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from engine.jobs.launch import place_lock
+from engine.jobs.launch import is_held, place_lock, wanted_mark
 from engine.jobs.slots import Slot
 from engine.store import queue
 from engine.store.database import Store
@@ -25,29 +25,29 @@ IDLE_SECONDS = 300
 TICK = 0.02
 
 
-def serve(store: Store, context: BaseContext) -> None:
+def serve(store: Store, place: str, context: BaseContext) -> None:
     idle_seconds = float(os.environ.get("SYNTHSCOPE_IDLE_SECONDS", IDLE_SECONDS))
     finished = threading.Event()
     # Quick tasks have workers of their own, so they never wait behind a training.
     slots = [
-        Slot(store, context, finished, slow=slow)
+        Slot(store, place, context, finished, slow=slow)
         for slow in (False, True)
         for _ in range(workers())
     ]
-    queue.recover(store, queue.LOCAL)
+    queue.recover(store, place)
     for slot in slots[:2]:
         slot.warm()
     seen, busy = None, time.time()
     try:
-        while store.path.exists():
+        while not store.is_gone:
             changes = store.query("PRAGMA data_version")[0][0]
             if finished.is_set() or changes != seen:
                 finished.clear()
                 seen = changes
-                _turn(store, slots)
+                _turn(store, place, slots)
             if any(slot.keys for slot in slots):
                 busy = time.time()
-            elif time.time() - max(busy, (store.locks / "wanted").stat().st_mtime) > idle_seconds:
+            elif time.time() - max(busy, wanted_mark(store, place).stat().st_mtime) > idle_seconds:
                 return
             finished.wait(TICK)
     finally:
@@ -55,12 +55,12 @@ def serve(store: Store, context: BaseContext) -> None:
             slot.close()
 
 
-def _turn(store: Store, slots: list[Slot]) -> None:
+def _turn(store: Store, place: str, slots: list[Slot]) -> None:
     for slot in slots:
         slot.settle()
     for slow in (False, True):
         for slot in (slot for slot in slots if slot.slow == slow and not slot.keys):
-            keys = queue.take(store, queue.LOCAL, slow=slow)
+            keys = queue.take(store, place, slow=slow)
             if not keys:
                 break
             slot.start(keys)
@@ -78,15 +78,22 @@ def _context(preload: list[str]) -> BaseContext:
     return context
 
 
-def main(home: str, *preload: str) -> None:
+def _clear_scratch(store: Store, place: str) -> None:
+    """Delete what dead workers left. Another installation's may still be at work."""
+    for folder in store.scratch.glob("worker-*"):
+        owner = folder.suffix.removeprefix(".") or place
+        if owner == place or not is_held(place_lock(store, owner)):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def main(home: str, place: str, *preload: str) -> None:
     os.umask(0o077)
     store = Store(Path(home))
     # The wait outlasts a look at the lock by `wake`, which holds it for an instant.
-    with suppress(Timeout), place_lock(store, queue.LOCAL).acquire(timeout=0.5):
-        (store.locks / "wanted").touch()
-        for leftover in store.scratch.glob("worker-*"):
-            shutil.rmtree(leftover, ignore_errors=True)
-        serve(store, _context(list(preload)))
+    with suppress(Timeout), place_lock(store, place).acquire(timeout=0.5):
+        wanted_mark(store, place).touch()
+        _clear_scratch(store, place)
+        serve(store, place, _context(list(preload)))
 
 
 if __name__ == "__main__":

@@ -25,10 +25,16 @@ class Slot:
     """A pool of one. A worker killed while it holds a pool's lock then harms no other."""
 
     def __init__(
-        self, store: Store, context: BaseContext, finished: threading.Event, *, slow: bool
+        self,
+        store: Store,
+        place: str,
+        context: BaseContext,
+        finished: threading.Event,
+        *,
+        slow: bool,
     ) -> None:
         self._store, self._context, self._finished = store, context, finished
-        self.slow = slow
+        self._place, self.slow = place, slow
         self.keys: list[str] = []
         self._pool: ProcessPool | None = None
         self._future: Future[None] = Future()
@@ -38,7 +44,7 @@ class Slot:
     def warm(self) -> ProcessPool:
         if self._pool is None or not self._pool.active:
             self.close()
-            self._scratch = tempfile.mkdtemp(prefix="worker-", dir=self._store.scratch)
+            self._scratch = tempfile.mkdtemp(f".{self._place}", "worker-", self._store.scratch)
             self._pool = ProcessPool(
                 1, initializer=_prepare, initargs=(self._scratch, self.slow), context=self._context
             )

@@ -83,7 +83,7 @@ def read_dataset(store: Store, key: str) -> Dataset:
     rows = store.query("SELECT schema FROM datasets WHERE key = ?", key)
     if not rows:
         raise Damaged("This run's data has been deleted.")
-    schema = Schema.model_validate_json(rows[0]["schema"])
+    schema = store.parsed(Schema, rows[0]["schema"])
     train, test = (read(store, f"{key}.{part}", schema.used) for part in ("train", "test"))
     patients = read(store, f"{key}.patients", ())["patient"].to_numpy(int)
     owners = (part if len(part) else None for part in np.split(patients, [len(train)]))

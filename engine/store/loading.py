@@ -17,7 +17,7 @@ def points_of(store: Store, run: str) -> list[tuple[Point, str]]:
     rows = store.query(
         "SELECT spec, json_extract(schema, '$.name') FROM points WHERE run = ? ORDER BY number", run
     )
-    return [(Point.model_validate_json(spec), name) for spec, name in rows]
+    return [(store.parsed(Point, spec), name) for spec, name in rows]
 
 
 def load_run(store: Store, run: str) -> list[Results]:
@@ -34,7 +34,7 @@ def load_results(store: Store, run: str, point: int) -> Results:
     if not (found and (cells := _cells(store, run, point))):
         raise Refusal(GONE)
     dataset, schema, spec, train, test = found[0]
-    described, place = Schema.model_validate_json(schema), Point.model_validate_json(spec)
+    described, place = store.parsed(Schema, schema), store.parsed(Point, spec)
     return Results(
         study_of(store, run), dataset, described, train, test, cells[0], cells[1:], place
     )
@@ -59,18 +59,20 @@ def _cells(store: Store, run: str, point: int) -> list[CellResult]:
     tables: dict[tuple[str, str], Replicate] = {}
     for spec, key, needs, state, method, number, error, log, result in rows:
         if spec not in cells:
-            cells[spec] = CellResult(Cell.model_validate_json(spec))
+            cells[spec] = CellResult(store.parsed(Cell, spec))
         cell = cells[spec]
         if needs is None:
-            tables[spec, key] = Replicate(key, number, Making.model_validate_json(result or "{}"))
+            tables[spec, key] = Replicate(key, number, store.parsed(Making, result or "{}"))
             cell.tables[key] = number
             if state == ItemState.DONE:
                 cell.replicates.append(tables[spec, key])
             if log and not cell.log:
-                cell.log = TrainingLog.model_validate_json(log)
+                cell.log = store.parsed(TrainingLog, log)
+        elif (spec, needs) not in tables:
+            raise Refusal(store.damage_message)
         elif state == ItemState.DONE and method in FAMILIES:
             family = FAMILIES[method]
-            tables[spec, needs].scores[family] = family.result.model_validate_json(result)
+            tables[spec, needs].scores[family] = store.parsed(family.result, result)
         if state in (ItemState.PENDING, ItemState.RUNNING):
             cell.awaited.add(method)
         if error:

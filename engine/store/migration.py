@@ -1,6 +1,7 @@
-"""From store format 1 to 2, in one transaction: an interrupted migration changes nothing.
+"""From an earlier store format, in one transaction: an interrupted migration changes nothing.
 
 Format 1 keyed a dataset by its name and notes too, and kept scores as loose values and arrays.
+Format 2 could stop a run only as a whole.
 """
 
 import io
@@ -18,7 +19,7 @@ from engine.data.outcome import Measure
 from engine.protection.request import Changes
 from engine.scores.registry import FAMILIES
 from engine.store import files, runs
-from engine.store.database import SCHEMA, ItemState, Store, marks
+from engine.store.database import FORMAT_VERSION, LIVE_CLAIMS, SCHEMA, ItemState, Store, marks
 from engine.study.cells import REAL, Item, Point
 from engine.study.making import Making
 from engine.study.plan import scores_key, table_keys
@@ -29,6 +30,19 @@ OLD_TABLES = ("claims", "items", "runs", "datasets", "paces")
 
 
 def migrate(store: Store) -> None:
+    _from_format_1(store)
+    _from_format_2(store)
+
+
+def _from_format_2(store: Store) -> None:
+    with store.writing():
+        if store.query("PRAGMA user_version")[0][0] == 2:
+            store.query("ALTER TABLE claims ADD COLUMN paused INTEGER NOT NULL DEFAULT 0")
+            for statement in ("DROP VIEW live_claims", LIVE_CLAIMS, "PRAGMA user_version = 3"):
+                store.query(statement)
+
+
+def _from_format_1(store: Store) -> None:
     with store.writing():
         if store.query("PRAGMA user_version")[0][0] != 1:
             return
@@ -36,7 +50,7 @@ def migrate(store: Store) -> None:
         datasets = {row["key"]: _rekeyed(store, row["key"]) for row in old["datasets"]}
         # Without its view, a runner of the earlier release stops before it can write anything.
         drops = ["DROP VIEW wanted", *(f"DROP TABLE {name}" for name in OLD_TABLES)]
-        for statement in (*drops, *SCHEMA.split(";"), "PRAGMA user_version = 2"):
+        for statement in (*drops, *SCHEMA.split(";"), f"PRAGMA user_version = {FORMAT_VERSION}"):
             store.query(statement)
         schemas = {row["key"]: Schema.model_validate_json(row["schema"]) for row in old["datasets"]}
         for key, _, *sizes in old["datasets"]:
@@ -55,7 +69,8 @@ def migrate(store: Store) -> None:
                 _insert(store, "points", run, number, datasets[key], *described)
             for row in claimed:
                 cell = runs.claimant(_item(row).cell)
-                _insert(store, "claims", run, held.index(row["dataset"]), cell, keys[row["key"]])
+                point = held.index(row["dataset"])
+                _insert(store, "claims", run, point, cell, keys[row["key"]], False)
             runs.sign(store, run)
     # The old files go only once the new keys are safely on the disk.
     store.query("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -56,24 +56,26 @@ def status(store: Store, run: str) -> Status:
     if not runs:
         raise Refusal(GONE)
     rows = store.query(
-        f"""SELECT state, batch, method, seconds,
+        f"""SELECT state, batch, method, seconds, key IN ({CLAIMED} AND NOT paused),
             iif(state = 'running', log, NULL) AS log, iif(state = 'running', spec, NULL) AS spec
         FROM items WHERE key IN ({CLAIMED}) ORDER BY seconds""",
-        run,
+        *(run, run),
     )
     pace = paces(store)
-    whole, left, trainings = {}, {}, {}
-    for state, batch, method, seconds, log, spec in rows:
+    whole, left, trainings, live = {}, {}, {}, set()
+    for state, batch, method, seconds, is_live, log, spec in rows:
         whole[batch] = seconds * pace.get(method, 1)
+        if is_live and state in (ItemState.PENDING, ItemState.RUNNING):
+            live.add(batch)
         if log:
-            training = trainings[method] = TrainingLog.model_validate_json(log)
-            left[batch] = training.seconds_to(Item.model_validate_json(spec).cell.epochs)
+            training = trainings[method] = store.parsed(TrainingLog, log)
+            left[batch] = training.seconds_to(store.parsed(Item, spec).cell.epochs)
             whole[batch] = left[batch] + training.seconds
         elif state in (ItemState.PENDING, ItemState.RUNNING):
             left[batch] = whole[batch]
     states = Counter(row["state"] for row in rows)
     if left:
-        stage = Stage.CANCELLED if runs[0]["cancelled"] else Stage.RUNNING
+        stage = Stage.RUNNING if live and not runs[0]["cancelled"] else Stage.CANCELLED
     else:
         stage = Stage.FAILED if states[ItemState.FAILED] else Stage.FINISHED
     return Status(
@@ -82,7 +84,7 @@ def status(store: Store, run: str) -> Status:
         states[ItemState.FAILED],
         len(rows),
         1 - sum(left.values()) / (sum(whole.values()) or 1),
-        waiting_time([Cost("", seconds) for seconds in left.values()], {}),
+        waiting_time([Cost("", seconds) for batch, seconds in left.items() if batch in live], {}),
         not states[ItemState.RUNNING] and bool(store.query(ANY_RUNNING)),
         trainings if stage is Stage.RUNNING else {},
         runs[0]["notice"],

@@ -1,10 +1,12 @@
-"""The store as a queue of work. A place is who does it: the local runner, or one cluster run."""
+"""The store as a queue of work. A place is who does it: a local runner, or one cluster run."""
 
 from collections.abc import Sequence
 
+from engine.installation import stamp
 from engine.store.database import Store, marks
 
-LOCAL = "local"
+LOCAL = f"local-{stamp()}"
+"""Each installation has a runner of its own: other code would store its results under our keys."""
 
 IS_WANTED = "EXISTS (SELECT 1 FROM live_claims AS live WHERE item = items.key AND live.place = ?)"
 NEXT = f"""
@@ -19,11 +21,15 @@ def take(store: Store, place: str, *, slow: bool) -> list[str]:
         return []
     with store.writing():
         rows = store.query(
-            f"""UPDATE items SET state = 'running', place = ? WHERE batch = ({NEXT})
-            AND +state = 'pending' AND {IS_WANTED} RETURNING key""",
-            *(place, slow, place, place),
+            f"SELECT key FROM items WHERE batch = ({NEXT}) AND +state = 'pending' AND {IS_WANTED}",
+            *(slow, place, place),
         )
-    return [row["key"] for row in rows]
+        keys = [row["key"] for row in rows]
+        store.query(
+            f"UPDATE items SET state = 'running', place = ? WHERE key IN ({marks(keys)})",
+            *(place, *keys),
+        )
+    return keys
 
 
 def is_abandoned(store: Store, keys: Sequence[str]) -> bool:
@@ -49,15 +55,23 @@ def recover(store: Store, place: str) -> None:
 
 def fail(store: Store, keys: Sequence[str], reason: str) -> None:
     """Whatever of a task is unfinished fails, and so do the scores that were waiting for it."""
+    unfinished = f"SELECT key FROM items WHERE +state = 'running' AND key IN ({marks(keys)})"
     with store.writing():
-        failed = store.query(
-            f"""UPDATE items SET state = 'failed', error = ?
-            WHERE +state = 'running' AND key IN ({marks(keys)}) RETURNING key""",
+        store.query(
+            f"""UPDATE items SET state = 'failed'
+            WHERE needs IN ({unfinished}) AND +state = 'pending'""",
+            *keys,
+        )
+        store.query(
+            f"UPDATE items SET state = 'failed', error = ? WHERE key IN ({unfinished})",
             *(reason, *keys),
         )
-        store.connection.executemany(
-            "UPDATE items SET state = 'failed' WHERE needs = ? AND +state = 'pending'", failed
-        )
+
+
+def take_over(store: Store, place: str) -> None:
+    """Make another installation's runs ours."""
+    with store.writing():
+        store.query("UPDATE runs SET place = ? WHERE place = ?", LOCAL, place)
 
 
 def cancel_place(store: Store, place: str, notice: str) -> None:

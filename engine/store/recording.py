@@ -14,9 +14,12 @@ from engine.tasks.events import Delivered, Event, Failed, Finished, Scored, Task
 
 MEMORY = 0.8
 """The weight that earlier timings of a method keep when a new one arrives."""
-REMADE = "A stored table was damaged, and is being made again from its seed."
 
 _dataset = lru_cache(maxsize=2)(files.read_dataset)
+
+
+class Requeued(files.Damaged):
+    """A generated table was found damaged, and waits to be made again."""
 
 
 def load_task(store: Store, keys: Sequence[str]) -> Task | None:
@@ -26,17 +29,16 @@ def load_task(store: Store, keys: Sequence[str]) -> Task | None:
     )
     if not rows:
         return None
-    items = {row["key"]: Item.model_validate_json(row["spec"]) for row in rows}
-    key, needs, cell = rows[0]["key"], rows[0]["needs"], items[rows[0]["key"]].cell
+    items = {row["key"]: store.parsed(Item, row["spec"]) for row in rows}
+    needs, cell = rows[0]["needs"], items[rows[0]["key"]].cell
     try:
         dataset = _dataset(store, rows[0]["dataset"])
         return Task(dataset, items, load_table(store, dataset, needs, cell) if needs else None)
+    except Requeued:
+        queue.put_back(store, keys)
     except files.Damaged as damage:
-        if str(damage) == REMADE:
-            queue.put_back(store, [key])
-        else:
-            queue.fail(store, keys, str(damage))
-        return None
+        queue.fail(store, keys, str(damage))
+    return None
 
 
 def load_table(store: Store, dataset: Dataset, key: str, cell: Cell) -> pd.DataFrame:
@@ -54,7 +56,7 @@ def load_table(store: Store, dataset: Dataset, key: str, cell: Cell) -> pd.DataF
                 "UPDATE runs SET notice = ? WHERE id IN (SELECT run FROM claims WHERE item = ?)",
                 *("A stored table was found damaged, and was queued to be made again.", key),
             )
-        raise files.Damaged(REMADE) from damage
+        raise Requeued("A stored table was damaged, and is being made again.") from damage
 
 
 def record(store: Store, keys: Sequence[str], event: Event) -> None:
@@ -80,7 +82,8 @@ def record(store: Store, keys: Sequence[str], event: Event) -> None:
                 store.query(
                     f"""INSERT INTO paces SELECT method, max(seconds), ? FROM items
                     WHERE key IN ({marks(keys)}) AND seconds > 0 GROUP BY method
-                    ON CONFLICT DO UPDATE SET predicted = {MEMORY} * predicted + excluded.predicted,
+                    ON CONFLICT (method) DO UPDATE
+                    SET predicted = {MEMORY} * predicted + excluded.predicted,
                         measured = {MEMORY} * measured + excluded.measured""",
                     *(seconds, *keys),
                 )
@@ -89,10 +92,9 @@ def record(store: Store, keys: Sequence[str], event: Event) -> None:
 
 
 def _finish(store: Store, key: str, result: str) -> bool:
-    return bool(
-        store.query(
-            """UPDATE items SET state = 'done', error = NULL, result = ?
-            WHERE key = ? AND state != 'done' RETURNING key""",
-            *(result, key),
-        )
+    changed = store.connection.execute(
+        """UPDATE items SET state = 'done', error = NULL, result = ?
+        WHERE key = ? AND state != 'done'""",
+        (result, key),
     )
+    return bool(changed.rowcount)

@@ -36,7 +36,7 @@ def add(
         store.query(
             """INSERT INTO runs (id, name, study, signature, opened, place, owner)
             VALUES (?, ?, ?, ?, ?, ?, ?)
-            ON CONFLICT DO UPDATE SET opened = excluded.opened, place = excluded.place""",
+            ON CONFLICT (id) DO UPDATE SET opened = excluded.opened, place = excluded.place""",
             *(
                 run,
                 _name(study, plans),
@@ -64,11 +64,11 @@ def extend(store: Store, run: str, study: Study, plan: Plan, point: int = 0) -> 
     with store.writing():
         if not store.query("SELECT 1 FROM runs WHERE id = ?", run):
             raise Refusal(GONE)
-        # What the user cancelled stays so: the run gives up whatever still lacks its table.
+        # What the user cancelled stays so, until they resume the run.
         store.query(
-            """DELETE FROM claims WHERE run = ? AND (SELECT cancelled FROM runs WHERE id = run)
-            AND (SELECT t.state FROM items AS i JOIN items AS t ON t.key = coalesce(i.needs, i.key)
-                 WHERE i.key = item) != 'done'""",
+            """UPDATE claims SET paused = 1 WHERE run = ?
+            AND (SELECT cancelled FROM runs WHERE id = run)
+            AND (SELECT state FROM items WHERE key = item) != 'done'""",
             run,
         )
         plan = _without_rivals(store, run, point, plan)
@@ -76,6 +76,13 @@ def extend(store: Store, run: str, study: Study, plan: Plan, point: int = 0) -> 
         store.query(
             f"""DELETE FROM claims WHERE run = ?
             AND (SELECT coalesce(needs, key) FROM items WHERE key = item) NOT IN ({CLAIMED})""",
+            *(run, run),
+        )
+        # So do the new scores of a table that nothing will make until then.
+        store.query(
+            f"""UPDATE claims SET paused = 1 WHERE run = ? AND EXISTS (
+                SELECT 1 FROM items AS i JOIN items AS t ON t.key = i.needs WHERE i.key = item
+                AND t.state != 'done' AND t.key NOT IN ({CLAIMED} AND NOT paused))""",
             *(run, run),
         )
         store.query(
@@ -147,7 +154,7 @@ def study_of(store: Store, run: str) -> Study:
     rows = store.query("SELECT study FROM runs WHERE id = ?", run)
     if not rows:
         raise Refusal(GONE)
-    return Study.model_validate_json(rows[0]["study"])
+    return store.parsed(Study, rows[0]["study"])
 
 
 def _signature(claims: set[tuple[int, str, str]], study: Study, names: Sequence[str]) -> str:
@@ -191,7 +198,7 @@ def _claim(store: Store, run: str, point: int, plan: Plan, turn: float) -> None:
     store.connection.executemany(
         """INSERT INTO items (key, dataset, state, batch, needs, asked, rank, slow, method, seconds,
             spec) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-        ON CONFLICT DO UPDATE SET asked = max(asked, excluded.asked), error = NULL,
+        ON CONFLICT (key) DO UPDATE SET asked = max(asked, excluded.asked), error = NULL,
             state = iif(state = 'failed', excluded.state, state) WHERE state != 'done'""",
         [
             (
@@ -204,13 +211,15 @@ def _claim(store: Store, run: str, point: int, plan: Plan, turn: float) -> None:
         ],
     )
     store.connection.executemany(
-        "INSERT OR IGNORE INTO claims VALUES (?, ?, ?, ?)",
+        """INSERT INTO claims (run, point, cell, item) VALUES (?, ?, ?, ?)
+        ON CONFLICT (run, point, cell, item) DO UPDATE SET paused = 0""",
         [(run, point, claimant(work.cell), work.key) for work in plan.work],
     )
 
 
 def _resume(store: Store, run: str) -> None:
     store.query("UPDATE runs SET cancelled = 0, notice = NULL WHERE id = ?", run)
+    store.query("UPDATE claims SET paused = 0 WHERE run = ? AND paused", run)
     store.query(
         "UPDATE items SET state = 'pending', error = NULL WHERE +state = "
         f"'failed' AND key IN ({CLAIMED})",

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.drivers.running import finish, scores, stop_runner, until, work_here
+from benchmarks.drivers.running import finish, scores, start, stop_runner, until, work_here
 from engine.api.additions import with_classifier, with_export, with_supplied
 from engine.api.comparison import Comparison
 from engine.api.proposals import propose
@@ -170,6 +170,31 @@ def test_deleting_every_old_run_leaves_no_table(old):
     for run in RUNS.values():
         runs.delete(old, run)
     assert tables(old) == {}
+
+
+def test_a_store_of_format_2_keeps_its_scores_and_its_cancelled_runs(store):
+    finished = start(store, replicates=1)
+    work_here(store)
+    before, cancelled = scores(store, finished), start(store, "weak:100", replicates=1)
+    runs.cancel(store, cancelled)
+    store.connection.executescript(
+        """DROP VIEW live_claims; ALTER TABLE claims RENAME TO newer;
+        CREATE TABLE claims (
+            run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE, point INTEGER NOT NULL,
+            cell TEXT NOT NULL, item TEXT NOT NULL REFERENCES items,
+            UNIQUE (run, point, cell, item));
+        INSERT INTO claims SELECT run, point, cell, item FROM newer ORDER BY rowid;
+        DROP TABLE newer;
+        CREATE VIEW live_claims AS
+            SELECT item, place FROM claims JOIN runs ON id = run WHERE NOT cancelled;
+        UPDATE runs SET place = 'local'; PRAGMA user_version = 2"""
+    )
+    store = Store(store.home)
+    assert scores(store, finished) == before
+    assert progress.status(store, cancelled).stage is Stage.CANCELLED
+    runs.resume(store, cancelled)
+    work_here(store)
+    assert progress.status(store, cancelled).stage is Stage.FINISHED
 
 
 def contents(home):

@@ -103,7 +103,7 @@ def test_a_new_classifier_generates_nothing_again(store):
     assert all(record["f1_xgboost"] > 0.5 for record in scores(store, run))
 
 
-def test_adding_a_classifier_to_a_cancelled_run_restarts_no_generator(store):
+def test_a_cancelled_run_that_takes_a_classifier_stays_cancelled_and_resumable(store):
     run = start(store, generators=["independent", "cart"])
     keys = queue.take(store, queue.LOCAL, slow=False)
     perform(load_task(store, keys), lambda event: record(store, keys, event))
@@ -111,11 +111,16 @@ def test_adding_a_classifier_to_a_cancelled_run_restarts_no_generator(store):
     (results,) = load_run(store, run)
     plan = plan_classifier(results, files.read_dataset(store, results.dataset), XGBOOST)
     runs.extend(store, run, results.study, plan)
+    assert progress.status(store, run).stage is Stage.RUNNING
     work_here(store)
-    assert progress.status(store, run).stage is Stage.FINISHED
+    assert progress.status(store, run).stage is Stage.CANCELLED
     assert [(r["generator"], "f1_xgboost" in r) for r in scores(store, run)] == [
         ("independent", True)
     ] * 2
+    runs.resume(store, run)
+    work_here(store)
+    assert progress.status(store, run).stage is Stage.FINISHED
+    assert [bool(r["f1_xgboost"] and r["f1_forest"]) for r in scores(store, run)] == [True] * 4
 
 
 def test_shared_work_outlives_one_runs_cancelling_and_deleting(store):
