@@ -1,10 +1,6 @@
 """The paper's three real tables: where each comes from, and how it is set up."""
 
-import logging
 import os
-import threading
-from concurrent.futures import Future
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,14 +11,17 @@ import pyarrow as pa
 from engine.data.columns import Kind, find_name
 from engine.errors import Refusal
 from engine.ingest.choices import Choices, ColumnChoice
+from engine.ingest.kaggle import KaggleFile, WrongFile
 from engine.ingest.readers.all_columns import column_names
 from engine.ingest.readers.files import read_table
 from engine.ingest.readers.raw_table import RawColumn, RawTable
 
-# With a version, kagglehub finds its cached copy without the network.
-HANDLE = "kukuroo3/body-performance-data/versions/15"
-BODY_PERFORMANCE_ROWS = 13_393
-DOWNLOAD_SECONDS = 60.0
+ON_KAGGLE = KaggleFile(
+    "kukuroo3/body-performance-data",
+    15,
+    "bodyPerformance.csv",
+    "b200de0bdcb1c8f6ca28050286adccb352b7ce2dca9e7d5fea98b9990e50eb8f",
+)
 NUCLEUS_FEATURES = (
     "radius", "texture", "perimeter", "area", "smoothness", "compactness", "concavity",
     "concave points", "symmetry", "fractal dimension",
@@ -60,7 +59,7 @@ BODY_PERFORMANCE = Entry(
         "gripForce", "sit and bend forward_cm", "sit-ups counts", "broad jump_cm", "class",
     ),
     Choices(target="class", columns={"class": ColumnChoice(kind=Kind.ORDINAL)}),
-    "bodyPerformance.csv",
+    ON_KAGGLE.name,
 )  # fmt: skip
 PIMA = Entry(
     "pima",
@@ -131,33 +130,18 @@ def _breast_cancer() -> RawTable:
 
 def _download() -> RawTable:
     entry = BODY_PERFORMANCE
-    result: Future[str] = Future()
-
-    def fetch() -> None:
-        try:
-            import kagglehub
-
-            # Its progress notes go to standard output, where a command's results belong.
-            logging.getLogger("kagglehub").setLevel(logging.CRITICAL)
-            result.set_result(kagglehub.dataset_download(HANDLE, entry.file))
-        except Exception as error:
-            result.set_exception(error)
-
-    # kagglehub has no timeout of its own, and only a daemon thread can be left behind.
-    threading.Thread(target=fetch, daemon=True).start()
     try:
-        path = Path(result.result(DOWNLOAD_SECONDS))
+        path = ON_KAGGLE.path()
+    except WrongFile:
+        raise Refusal(
+            f"What Kaggle sent is not the {entry.title} table. {_supply(entry)}"
+        ) from None
     except Exception as error:
         raise Refusal(
             f"{entry.title} could not be downloaded from Kaggle ({type(error).__name__}). "
             f"{_supply(entry)}"
         ) from None
-    with suppress(Refusal):
-        table = read_table(path, Choices())
-        if recognise(table) is entry and len(table.lines) == BODY_PERFORMANCE_ROWS:
-            return table
-    path.unlink(missing_ok=True)
-    raise Refusal(f"What Kaggle sent is not the {entry.title} table. {_supply(entry)}")
+    return read_table(path, Choices())
 
 
 def _supply(entry: Entry) -> str:

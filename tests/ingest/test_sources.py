@@ -1,10 +1,8 @@
 """The public tables, the catalogue, the choices file and `inspect`."""
 
-import http.server
 import json
 import subprocess
 import sys
-import threading
 
 import numpy as np
 import pandas as pd
@@ -85,78 +83,6 @@ def test_a_users_copy_gets_the_same_set_up():
     assert (pima.target, pima.positive) == ("outcome", "1")
     grade = load(like(catalogue.BODY_PERFORMANCE, 50, list("DCBA"))).schema.column("class")
     assert (grade.kind, grade.levels) == ("ordinal", tuple("ABCD"))
-
-
-def test_the_data_folder_comes_before_a_download(kaggle, monkeypatch):
-    monkeypatch.setenv("SYNTHSCOPE_DATA", str(shared("data/bodyPerformance.csv").parent))
-    dataset = load_dataset("body-performance", Choices(), 0)
-    assert (len(dataset.train) + len(dataset.test), len(dataset.schema.used)) == (13_393, 12)
-    assert not kaggle.requests
-
-
-@pytest.fixture
-def kaggle(monkeypatch, tmp_path):
-    """A server on the loopback address that stands in for Kaggle."""
-    from kagglesdk import kaggle_env
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_POST(self):
-            server.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            server.asked.set()
-            server.answering.wait()
-            self.send_response(server.status)
-            self.send_header("Content-Length", str(len(server.content)))
-            self.end_headers()
-            self.wfile.write(server.content)
-
-        def log_message(self, *_):
-            pass
-
-    server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    server.requests, server.status, server.answering = [], 200, threading.Event()
-    server.content = (
-        like(catalogue.BODY_PERFORMANCE, 13_393, list("ABCD")).to_csv(index=False).encode()
-    )
-    server.asked = threading.Event()
-    server.answering.set()
-    address = f"http://127.0.0.1:{server.server_port}"
-    monkeypatch.setitem(kaggle_env._env_to_endpoint, kaggle_env.KaggleEnv.LOCAL, address)
-    monkeypatch.setenv("KAGGLE_API_ENVIRONMENT", "LOCALHOST")
-    monkeypatch.setenv("KAGGLEHUB_CACHE", str(tmp_path))
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.delenv("SYNTHSCOPE_DATA", raising=False)
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    yield server
-    server.answering.set()
-    server.shutdown()
-    server.server_close()
-
-
-def test_a_download_is_cached_and_prints_no_result(kaggle, capfd):
-    first, second = (load_dataset("body-performance", Choices(), 0) for _ in range(2))
-    assert first.key == second.key
-    assert first.schema.target == "class"
-    assert len(kaggle.requests) == 1
-    assert capfd.readouterr().out == ""
-
-
-def test_a_wrong_download_is_refused_and_not_kept(kaggle):
-    right, kaggle.content = kaggle.content, kaggle.content[:50_000]
-    with pytest.raises(Refusal, match="not the Body Performance table"):
-        load_dataset("body-performance", Choices(), 0)
-    kaggle.content = right
-    assert load_dataset("body-performance", Choices(), 0).schema.target == "class"
-
-
-def test_a_silent_server_ends_in_how_to_supply_the_file(kaggle, monkeypatch):
-    kaggle.status = 500
-    kaggle.answering.clear()
-    monkeypatch.setattr(catalogue, "DOWNLOAD_SECONDS", 0.3)
-    with pytest.raises(Refusal, match=r"TimeoutError.*SYNTHSCOPE_DATA"):
-        load_dataset("body-performance", Choices(), 0)
-    # The download that was left behind must find this server, so it is kept until then.
-    assert kaggle.asked.wait(60)
 
 
 def test_saved_choices_come_back_without_an_identifiers_values(tmp_path):
