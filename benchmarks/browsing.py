@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import Locator, Page, sync_playwright
 
-from benchmarks.drivers.browser import QUIET, Server
+from benchmarks.drivers.browser import QUIET, Server, open_page, settle
 from engine.store.database import Store
 
 PATIENCE = 300_000
@@ -18,7 +18,7 @@ AT_REST = "document.querySelector('[data-testid=stApp]').dataset.testScriptState
 def dashboard(store: Store) -> Iterator[tuple[Page, str]]:
     with Server(store) as server, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-        page = browser.new_page(viewport={"width": 1366, "height": 768})
+        page = open_page(browser)
         page.set_default_timeout(PATIENCE)
         yield page, server.url
 
@@ -30,7 +30,7 @@ def wait_for(page: Page, condition: str) -> None:
 
 def time_click(page: Page, control: Locator, condition: str) -> float:
     control.wait_for()
-    page.wait_for_timeout(200)
+    settle(page)
     began = time.perf_counter()
     control.click()
     wait_for(page, f"{condition} && {AT_REST}")

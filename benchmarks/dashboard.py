@@ -61,7 +61,7 @@ def _time_run(store: Store, page: Page, url: str, rows: int, seed: int) -> tuple
     press(page, "Settings")
     enter(page, "Seed", seed)
     page.locator("h1").click()
-    page.wait_for_timeout(1000)
+    settle(page)
     began = time.perf_counter()
     button(page, "Run").click()
     wait_for(page, A_SCORE)

@@ -88,7 +88,6 @@ def _round(page: Page) -> dict[str, float]:
                 page, page.get_by_role("option", name=other), shows
             )
     press(page, "New comparison")
-    page.wait_for_timeout(500)
     times["The same comparison"] = time_click(
         page, button(page, "Run"), "!document.querySelector('.st-key-preview')"
     )

@@ -7,16 +7,27 @@ import urllib.request
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
+from weakref import WeakKeyDictionary
 
-from playwright.sync_api import Locator, Page, expect
+from playwright.sync_api import Browser, Locator, Page, WebSocket, expect
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from benchmarks.drivers.running import SYNTHSCOPE, environment, until
 from engine.store.database import Store
 
-expect.set_options(timeout=60_000)
+PATIENCE = 60_000
+expect.set_options(timeout=PATIENCE)
+LAPTOP = {"width": 1366, "height": 768}
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+# Streamlit sends what a click changed, and draws what it receives, in a task after the event's own.
+NEXT_FRAME = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
+AT_REST = (
+    "document.querySelector('[data-testid=stApp][data-test-script-state=notRunning]')"
+    " && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')"
+)
 
 
 class Server:
@@ -61,15 +72,64 @@ class Server:
         return False
 
 
+class Line:
+    """A page's WebSocket, which tells whether the server has answered all that the user did."""
+
+    def __init__(self, socket: WebSocket) -> None:
+        self.socket, self.requests = socket, 0
+        self.is_waiting, self._has_begun, self._is_whole_page = True, False, True
+        socket.on("framesent", self._sent)
+        socket.on("framereceived", self._received)
+
+    def _sent(self, frame: Any) -> None:
+        message = BackMsg.FromString(frame)
+        if message.HasField("rerun_script") and not message.rerun_script.is_auto_rerun:
+            self.requests += 1
+            self.is_waiting, self._has_begun = True, False
+            self._is_whole_page = not message.rerun_script.fragment_id
+
+    def _received(self, frame: Any) -> None:
+        """The answer is a run that began after the request, is no mere poll, and got to its end."""
+        message = ForwardMsg.FromString(frame)
+        self._has_begun |= message.HasField("new_session")
+        if self._has_begun and message.HasField("script_finished"):
+            end = message.script_finished
+            is_part = end == ForwardMsg.FINISHED_FRAGMENT_RUN_SUCCESSFULLY
+            if end == ForwardMsg.FINISHED_SUCCESSFULLY or (is_part and not self._is_whole_page):
+                self.is_waiting = False
+
+
+_LINES: WeakKeyDictionary[Page, Line] = WeakKeyDictionary()
+
+
+def open_page(browser: Browser, **options: Any) -> Page:
+    """Open a new visitor's page. `settle` can follow it, and the tabs that it opens."""
+
+    def follow(page: Page) -> None:
+        page.on("websocket", lambda socket: _LINES.update({page: Line(socket)}))
+
+    context = browser.new_context(**{"viewport": LAPTOP, **options})
+    context.set_default_timeout(PATIENCE)
+    context.on("page", follow)
+    return context.new_page()
+
+
 def button(page: Page, name: str) -> Locator:
     """By its words, whatever icon stands before them."""
     return page.get_by_role("button", name=re.compile(rf"^(\w+ icon )?{re.escape(name)}$"))
 
 
 def settle(page: Page) -> None:
-    page.wait_for_timeout(300)
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    """Wait until the server has answered all that was done on the page, and that is drawn."""
+    while not _is_at_rest(page):
+        _LINES[page].socket.wait_for_event("framereceived", lambda _: not _LINES[page].is_waiting)
     assert page.get_by_test_id("stException").all_inner_texts() == []
+
+
+def _is_at_rest(page: Page) -> bool:
+    page.evaluate(NEXT_FRAME)
+    page.wait_for_function(f"() => {AT_REST}", polling=25)
+    return page not in _LINES or not _LINES[page].is_waiting
 
 
 def visit(page: Page, title: str) -> None:
@@ -103,10 +163,21 @@ def enter(page: Page, label: str, value: object) -> None:
     settle(page)
 
 
+def upload(page: Page, label: str, path: Path) -> None:
+    settle(page)
+    uploader = page.get_by_test_id("stFileUploader").filter(has_text=label)
+    line, before = _LINES[page], _LINES[page].requests
+    # The page asks to be drawn again only once the whole file has arrived.
+    with line.socket.expect_event("framesent", lambda _: line.requests > before):
+        uploader.locator("input").set_input_files(path)
+    settle(page)
+    expect(uploader).to_contain_text(path.name)
+
+
 def tick_only(page: Page, *generators: str) -> None:
     for name in {"matched", "cart", "copula", "independent"} ^ set(generators):
-        page.locator(f".st-key-use-{name} label").click()
-        settle(page)
+        page.get_by_test_id("stCheckbox").get_by_text(name, exact=True).click()
+    settle(page)
 
 
 def finished(page: Page) -> None:

@@ -5,16 +5,9 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from benchmarks.drivers.browser import QUIET, Server
+from benchmarks.drivers.browser import QUIET, Server, open_page
 
 NAMES = ("chromium", "chromium-browser", "google-chrome")
-
-
-def pytest_collection_modifyitems(items):
-    """On a busy machine a click can land while Streamlit redraws. A rerun can also hide a race."""
-    for item in items:
-        if "browser" in item.fixturenames:
-            item.add_marker(pytest.mark.flaky(reruns=1))
 
 
 @pytest.fixture(scope="module")
@@ -41,11 +34,10 @@ def new_page(browser):
         outside.append(route.request.url)
         route.abort()
 
-    def new_page():
-        contexts.append(browser.new_context(viewport={"width": 1366, "height": 768}))
-        contexts[-1].route(re.compile(r"^https?://(?!127\.0\.0\.1[:/])"), stop)
-        contexts[-1].set_default_timeout(60_000)
-        page = contexts[-1].new_page()
+    def new_page(**options):
+        page = open_page(browser, **options)
+        contexts.append(page.context)
+        page.context.route(re.compile(r"^https?://(?!127\.0\.0\.1[:/])"), stop)
         page.on("console", lambda m: "Content Security Policy" in m.text and outside.append(m.text))
         return page
 

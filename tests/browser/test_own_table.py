@@ -15,6 +15,7 @@ from benchmarks.drivers.browser import (
     settle,
     tab,
     tick_only,
+    upload,
     visit,
 )
 from benchmarks.drivers.running import everything_in
@@ -32,14 +33,6 @@ def ward(seed, rows=400):
     table = clinic(rows, seed, gaps=True).train.rename(columns={"age": IMAGE, "sex": LINK})
     table["ward"] = table["ward"].cat.rename_categories({"skin": "=1+1"})
     return table
-
-
-def upload(page, label, path):
-    page.get_by_test_id("stFileUploader").filter(has_text=label).locator("input").set_input_files(
-        path
-    )
-    expect(page.get_by_test_id("stFileUploader").filter(has_text=label)).to_contain_text(path.name)
-    settle(page)
 
 
 def shows_text_as_text(page):

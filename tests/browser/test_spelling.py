@@ -14,15 +14,9 @@ from benchmarks.drivers.browser import (
     settle,
     tab,
     tick_only,
+    upload,
     visit,
 )
-
-
-def upload(page, label, path):
-    uploader = page.get_by_test_id("stFileUploader").filter(has_text=label)
-    uploader.locator("input").set_input_files(path)
-    expect(uploader).to_contain_text(path.name)
-    settle(page)
 
 
 def test_a_table_is_downloaded_as_it_was_spelled_or_plain(server, page, tmp_path):

@@ -13,9 +13,9 @@ from benchmarks.drivers.browser import (
     settle,
     tab,
     tick_only,
+    upload,
     visit,
 )
-from tests.browser.test_own_table import upload
 from tests.tables import shared
 
 OWN_FIGURE = "0.67 (0.53 to 0.86)"

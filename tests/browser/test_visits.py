@@ -12,9 +12,9 @@ from benchmarks.drivers.browser import (
     press,
     tab,
     tick_only,
+    upload,
     visit,
 )
-from tests.browser.test_own_table import upload
 from tests.visits.tables import weekly
 
 
