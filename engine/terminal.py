@@ -2,11 +2,14 @@
 
 import sys
 import unicodedata
+from contextlib import suppress
 
 
 def say(text: str, end: str = "\n") -> None:
     """Print progress or a remark on standard error, leaving standard output to results."""
-    print(text, end=end, file=sys.stderr, flush=True)
+    # The work goes on, and its files are written, though nobody listens any more.
+    with suppress(OSError):
+        print(text, end=end, file=sys.stderr, flush=True)
 
 
 def printable(text: str) -> str:

@@ -1,6 +1,6 @@
 """One run's results on one dataset, and all that can be asked of them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
@@ -27,6 +27,7 @@ from engine.scores.privacy import PRIVACY, Privacy
 from engine.store import runs
 from engine.store.database import Store
 from engine.store.loading import load_results
+from engine.store.recording import Requeued
 from engine.study.cells import Item
 from engine.study.results import CellResult, ExportResult, Results
 from engine.tasks.scoring import score
@@ -53,6 +54,10 @@ class Comparison(Memo):
     number: int
     """Among the run's datasets."""
     results: Results
+    inputs: tuple[Path, ...] = ()
+    """The files that it was made from, which nothing is written over."""
+    wait: Callable[[], object] | None = None
+    """Where the caller can wait: returns once the run has ended."""
 
     @classmethod
     def load(cls, store: Store, run: str, number: int = 0) -> "Comparison":
@@ -114,6 +119,12 @@ class Comparison(Memo):
         """Read one of a cell's tables as the engine holds it. It is unprotected."""
         result = self.cell(generator)
         key, cell = result.replicates[index].key, result.cell.model_dump_json()
+        try:
+            return stored_table(self.store, self.results.dataset, key, cell)
+        except Requeued:
+            if self.wait is None:
+                raise
+        self.wait()
         return stored_table(self.store, self.results.dataset, key, cell)
 
     def tables(self, result: CellResult) -> list[pd.DataFrame]:
@@ -191,7 +202,7 @@ class Comparison(Memo):
 
         page = report(self.results, self.dataset, file, self.table)
         if path:
-            write_output(check_output(path, [self.results.source.data]), page.encode())
+            write_output(check_output(path, self.inputs), page.encode())
         return page
 
     def scores_csv(self) -> bytes:

@@ -1,6 +1,6 @@
 """A synthetic table that is ready to be used or saved."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -8,8 +8,8 @@ import pandas as pd
 
 from engine.api.comparison import Comparison
 from engine.api.frames import to_frame
-from engine.api.outputs import check_output, write_output
-from engine.data.writers import format_of, table_bytes
+from engine.api.outputs import check_apart, check_output, write_output
+from engine.data.writers import Format, format_of, table_bytes
 from engine.errors import Refusal
 from engine.export.file import ExportedFile
 from engine.export.following import HEADINGS, following
@@ -28,14 +28,14 @@ class Export:
     comparison: Comparison
     file: ExportedFile | None
     """With the verdict on it. None for a raw table, which is neither protected nor checked."""
-    inputs: tuple[object, ...]
-    """What it was made from, the real table first."""
+    frame: pd.DataFrame | None = None
+    """The real table, if it was given as one."""
+    _saved: list[Path] = field(default_factory=list, init=False)
 
     @cached_property
     def table(self) -> pd.DataFrame:
         """Give the rows, with the dtypes of the DataFrame that they were made from."""
-        real, schema = self.inputs[0], self.comparison.results.schema
-        return to_frame(self._rows, schema, real if isinstance(real, pd.DataFrame) else None)
+        return to_frame(self._rows, self.comparison.results.schema, self.frame)
 
     @property
     def note(self) -> str:
@@ -66,23 +66,22 @@ class Export:
 
         In the real file's format it is spelled as that is, unless it is to be `plain`.
         """
-        path = check_output(path, self.inputs)
-        form = format_of(path)
-        if self.file is None:
-            schema = self.comparison.results.schema
-            write_output(path, table_bytes(self._rows, schema, form, plain))
-            return
-        if (path.name, form, plain) != (self.file.name, self.file.format, self.file.is_plain):
-            self.file = replace(self.file, name=path.name, format=form, is_plain=plain)
-        beside = check_output(note_path(path), self.inputs)
-        write_output(path, self.file.content)
-        write_output(beside, self.file.note.encode())
+        path = check_output(path, self.comparison.inputs)
+        form, beside = format_of(path), check_output(note_path(path), self.comparison.inputs)
+        check_apart([path, beside])
+        write_output(path, self._content(path.name, form, plain))
+        # A raw table needs no note, but an earlier table's would vouch for it.
+        if self.file or beside.exists():
+            write_output(beside, self.note.encode())
+        self._saved = [path.absolute(), beside.absolute()]
 
     def report(self, path: str | Path | None = None) -> str:
         """Render the report on this file as HTML, and write it to `path` if one is given."""
         if self.file is None:
             raise Refusal("A raw table is not checked, so it has no report.")
-        return self.comparison.report(path and check_output(path, self.inputs), self.file)
+        if path:
+            check_apart([check_output(path, ()), *self._saved])
+        return self.comparison.report(path, self.file)
 
     def summary(self) -> dict[str, object]:
         """Give what `generate --json` prints."""
@@ -105,6 +104,13 @@ class Export:
             "following": self._following,
             "effective_patients": file.support and file.support.patients,
         }
+
+    def _content(self, name: str, form: Format, plain: bool) -> bytes:
+        if self.file is None:
+            return table_bytes(self._rows, self.comparison.results.schema, form, plain)
+        if (name, form, plain) != (self.file.name, self.file.format, self.file.is_plain):
+            self.file = replace(self.file, name=name, format=form, is_plain=plain)
+        return self.file.content
 
     @property
     def _rows(self) -> pd.DataFrame:

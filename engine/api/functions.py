@@ -22,7 +22,7 @@ from engine.api.options import (
     opened,
     study_on,
 )
-from engine.api.outputs import check_output, write_output
+from engine.api.outputs import check_apart, check_output, files_read, write_output
 from engine.api.proposals import Proposal, propose, propose_beside
 from engine.api.waiting import carry_out
 from engine.api.warming import warm
@@ -33,7 +33,8 @@ from engine.export.labels import LOOK_THROUGH, birth_date_warning, verbatim_labe
 from engine.export.parts import Parts
 from engine.generators.registry import GENERATORS
 from engine.ingest.choices import Choices
-from engine.ingest.sources import load_dataset, load_like, load_with_unseen_rows
+from engine.ingest.sources import load_dataset, load_like, load_with_unseen_rows, named_file
+from engine.paths import expanded
 from engine.protection.request import parse_request
 from engine.study.plan import plan_export, plan_raw
 from engine.study.spec import Study, parse_study, read_study
@@ -66,12 +67,12 @@ def compare(
     """
     if generators is not None and not generators:
         raise Refusal("Name at least one generator.")
-    _prepare([report], [data, reading.get("columns")])
+    inputs = _prepare([report], [data, reading.get("columns")])
     table = opened(data, name)
     grid = {"generators": generators, "epochs": epochs, "classifiers": classifiers}
     study = study_on(table, reading, **grid, replicates=replicates, settings=settings, seed=seed)
     dataset = load_dataset(table, study.datasets[0].columns, study.seed)
-    (comparison,) = carry_out(propose(study, [dataset]), progress=progress, ask=ask)
+    (comparison,) = carry_out(propose(study, [dataset]), inputs, progress=progress, ask=ask)
     if report:
         comparison.report(report)
     return comparison
@@ -95,7 +96,7 @@ def evaluate(
 
     Prediction and privacy can be judged only with `test`: real rows that its maker never saw.
     """
-    _prepare([report], [real, synthetic, test, reading.get("columns")])
+    inputs = _prepare([report], [real, synthetic, test, reading.get("columns")])
     table, made = opened(real, name), as_file(synthetic, "synthetic")
     fields = {"generators": (), "classifiers": classifiers, "name": f"Evaluation of {made.name}"}
     study = study_on(table, reading, **fields, seed=seed)
@@ -106,7 +107,7 @@ def evaluate(
         dataset = load_with_unseen_rows(table, as_file(test, "test"), choices, study.seed, note)
     rows = load_like(made, dataset.schema, choices, note)
     proposal = propose_beside(study, dataset, made.name, rows)
-    (comparison,) = carry_out(proposal, progress=progress, ask=ask)
+    (comparison,) = carry_out(proposal, inputs, progress=progress, ask=ask)
     if report:
         comparison.report(report)
     return comparison
@@ -140,10 +141,10 @@ def generate(
     with commas, points and ISO dates, however the real file is spelled.
     """
     # The copy keeps its columns, whatever the caller does with theirs before reading the table.
-    kept = data.copy(deep=False) if isinstance(data, pd.DataFrame) else data
-    inputs, path = (kept, reading.get("columns")), Path(out or "synthetic.csv")
+    frame = data.copy(deep=False) if isinstance(data, pd.DataFrame) else None
+    path = Path(out or "synthetic.csv")
     form = format_of(path)
-    _prepare([out, out and note_path(path), report], inputs)
+    inputs = _prepare([out, out and note_path(path), report], [data, reading.get("columns")])
     if raw and (shares or means or report):
         raise Refusal(
             "A raw table is the generator's untouched output: no shares, no means, and no report."
@@ -160,7 +161,7 @@ def generate(
         request = parse_request(rows=rows, cohort=cohort_of(dataset.schema, shares, means))
         plan = plan_export(study, dataset, study.cells()[0], request)
         _show_labels(dataset.schema)
-    (comparison,) = carry_out(Proposal(study, [plan]), progress=progress, ask=ask)
+    (comparison,) = carry_out(Proposal(study, [plan]), inputs, progress=progress, ask=ask)
     made = None if raw else comparison.results.exports[0]
     parts = made and Parts(comparison.results, made)
     if parts and any(generator in table.errors for table in parts.tables):
@@ -168,7 +169,7 @@ def generate(
     if comparison.failures:
         raise Failure(" ".join(comparison.failures))
     file = replace(comparison.file(made, path.name, form), is_plain=plain) if made else None
-    export = Export(comparison, file, inputs)
+    export = Export(comparison, file, frame)
     # First, since the report on a file that fails is wanted too.
     if report:
         export.report(report)
@@ -184,28 +185,30 @@ def run_study(
 ) -> list[Comparison]:
     """Run a study file, or `paper`, with `narrowed` in place of its fields."""
     is_paper = str(file) == "paper"
-    study = paper_study() if is_paper else read_study(Path(file))
+    study = paper_study() if is_paper else read_study(expanded(file))
     study = parse_study(study.model_dump() | {k: v for k, v in narrowed.items() if v})
-    return carry_out(propose(_at_hand(study) if is_paper else study), ask=ask, cluster=cluster)
+    inputs = files_read(file, *(source.data for source in study.datasets))
+    proposal = propose(_at_hand(study) if is_paper else study)
+    return carry_out(proposal, inputs, ask=ask, cluster=cluster)
 
 
 def write_built_in(name: str, path: Path, seed: int) -> None:
-    if Path(name).is_file():
+    if named_file(name):
         raise Refusal(
             "data writes built-in tables only. For a synthetic copy of a file, use generate."
         )
     form = format_of(path)
-    path = check_output(path, [])
+    path = check_output(path, files_read(name))
     dataset = load_dataset(name, Choices(), seed, split=False)
     write_output(path, table_bytes(dataset.numbered, dataset.schema, form, form is Format.CSV))
 
 
-def _prepare(outputs: Sequence[str | Path | None], inputs: Sequence[object]) -> None:
-    """Check the outputs, and let the workers warm up while this process reads the data."""
-    paths = [check_output(path, inputs) for path in outputs if path]
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise Refusal("The table, its note and the report each need a file of their own.")
+def _prepare(outputs: Sequence[str | Path | None], inputs: Sequence[object]) -> tuple[Path, ...]:
+    """Check the outputs, and give the inputs' files. The workers warm up while those are read."""
+    files = files_read(*inputs)
+    check_apart([check_output(path, files) for path in outputs if path])
     warm()
+    return files
 
 
 def _show_labels(schema: Schema) -> None:

@@ -18,6 +18,7 @@ from engine.generators.protocol import Value
 from engine.ingest.choices import Choices, parse_choices, read_choices
 from engine.ingest.readers.files import File
 from engine.ingest.readers.raw_table import RawTable
+from engine.paths import expanded
 from engine.study.spec import Source, Study, parse_study
 
 Data: TypeAlias = pd.DataFrame | str | Path
@@ -113,7 +114,7 @@ def choices_of(reading: Reading) -> Choices:
         given[name] = labels if name in LISTS else ",".join(labels)
     saved: dict[str, Any] = {}
     if isinstance(path := given.get("columns"), str | Path):
-        saved = read_choices(Path(path).expanduser()).model_dump(exclude_defaults=True)
+        saved = read_choices(expanded(path)).model_dump(exclude_defaults=True)
         del given["columns"]
     # What was saved about one target says nothing of another.
     if saved.get("target") and given.get("target", saved["target"]) != saved["target"]:
@@ -163,7 +164,7 @@ def opened(data: Data, name: str) -> str | RawTable:
 
 def as_file(data: Data, name: str) -> File:
     table = opened(data, name)
-    return Path(table).expanduser() if isinstance(table, str) else table
+    return expanded(table) if isinstance(table, str) else table
 
 
 def study_on(table: str | RawTable, reading: Reading, **fields: Any) -> Study:

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 from engine.store.progress import Status
 from engine.terminal import say
@@ -39,9 +39,15 @@ def _in_terminal() -> Iterator[Show]:
     from rich.progress import BarColumn, Progress
 
     columns = BarColumn(20), "{task.description}"
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("", total=1)
+    bar = Progress(*columns, console=Console(stderr=True), transient=True)
+    task = bar.add_task("", total=1)
+    try:
+        bar.start()
         yield lambda now: bar.update(task, completed=now.fraction, description=_line(now))
+    finally:
+        # A terminal that was closed has no bar to clear.
+        with suppress(OSError):
+            bar.stop()
 
 
 @contextmanager

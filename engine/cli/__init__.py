@@ -1,31 +1,48 @@
 """The `synthscope` command, and its exit statuses. It is light to import."""
 
-import io
+import errno
 import pkgutil
-import sys
+from argparse import Namespace
 from collections.abc import Sequence
 
 from engine.api.warming import warm
+from engine.cli import process
 from engine.cli.parser import command_parser
 from engine.errors import Failure, Refusal
 from engine.terminal import printable, say
 
 USES_RUNNER = ("compare", "generate", "evaluate", "study")
+INTERRUPTED, PIPE_CLOSED = 130, 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command. Give 0 on success, 1 if a cell failed, 2 for a refusal, 130 after Ctrl-C."""
+    """Run a command, and give its status. With `argv`, the process is another's and is left be."""
     arguments = command_parser().parse_args(argv)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A Windows pipe cannot take every character.
-        sys.stdout.reconfigure(errors="replace")
+    if argv is None:
+        process.set_up(is_json=getattr(arguments, "json", False))
     try:
-        if arguments.command in USES_RUNNER and not getattr(arguments, "cluster", None):
-            # The workers warm up while this process reads the data.
-            warm()
-        return pkgutil.resolve_name(f"engine.cli.{arguments.command}:run")(arguments)
+        return _run(arguments)
     except Refusal as refusal:
         say(printable(f"synthscope: {refusal}"))
         return 1 if isinstance(refusal, Failure) else 2
-    except KeyboardInterrupt:
-        return 130
+    except KeyboardInterrupt as interrupt:
+        return interrupt.status if isinstance(interrupt, process.Ended) else INTERRUPTED
+    except BrokenPipeError:
+        return PIPE_CLOSED
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        say("synthscope: The output could not be written: the disk is full.")
+        return 2
+    finally:
+        process.drop_unwritable()
+
+
+def _run(arguments: Namespace) -> int:
+    if arguments.command in USES_RUNNER and not getattr(arguments, "cluster", None):
+        # The workers warm up while this process reads the data.
+        warm()
+    status = pkgutil.resolve_name(f"engine.cli.{arguments.command}:run")(arguments)
+    # So that a closed pipe is met here, and not as Python exits.
+    print(end="", flush=True)
+    return status

@@ -1,6 +1,7 @@
 """`synthscope`: serve the dashboard."""
 
 import os
+import socket
 import subprocess
 import sys
 from argparse import Namespace
@@ -18,6 +19,7 @@ def run(arguments: Namespace) -> int:
         return _clear(arguments)
     # An unusable store is refused here, in one line.
     open_store(demo=arguments.demo)
+    _check_address(arguments.host or "127.0.0.1", arguments.port or 0)
     package = Path(__file__).resolve().parents[1]
     folder = package / "_dashboard" if (package / "_dashboard").is_dir() else package.parent
     command = [sys.executable, "-P", "-m", "streamlit", "run", str(folder / "app.py")]
@@ -45,6 +47,18 @@ def _clear(arguments: Namespace) -> int:
         one.delete()
     print(f"The demo is empty. Runs deleted: {len(runs)}.")
     return 0
+
+
+def _check_address(host: str, port: int) -> None:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        socket.create_server((host, port), family=family).close()
+    except (OSError, TypeError) as error:
+        why = getattr(error, "strerror", None) or "no such address"
+        raise Refusal(
+            f"The dashboard cannot listen at {host}{f', port {port}' * bool(port)}: "
+            f"{why.partition(' (')[0]}. Choose another --port, or a --host of this machine."
+        ) from error
 
 
 def _shown(host: str) -> str:

@@ -1,6 +1,5 @@
 """`synthscope generate`: write a synthetic table, protected and scored unless it is `--raw`."""
 
-import json
 from argparse import Namespace
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from engine.api.export import HEADINGS, UNPROTECTED, following, note_path
 from engine.api.functions import generate
 from engine.cli.arguments import options_of
 from engine.cli.printing import paragraph, print_remarks, print_scoreboard, print_table
+from engine.cli.process import print_json
 from engine.errors import Refusal
 from engine.export.file import ExportedFile
 from engine.terminal import say
@@ -18,7 +18,7 @@ def run(arguments: Namespace) -> int:
     means = _numbers(arguments.mean, "--mean", "a column and a number, such as age=70")
     export = generate(**options_of(arguments), shares=shares, means=means)
     if arguments.json:
-        print(json.dumps({"file": str(arguments.out), **export.summary()}, indent=1))
+        print_json({"file": str(arguments.out), **export.summary()})
     elif export.file:
         _print_file(export.file, arguments.out)
     print_remarks(export.comparison, arguments)

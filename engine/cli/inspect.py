@@ -1,6 +1,5 @@
 """`synthscope inspect`: how a table is read."""
 
-import json
 from argparse import Namespace
 from typing import cast
 
@@ -8,6 +7,7 @@ from engine.api.options import Reading, choices_of
 from engine.api.review import Review, patients_of
 from engine.cli.arguments import options_of
 from engine.cli.printing import print_table
+from engine.cli.process import print_json
 from engine.errors import Refusal
 from engine.terminal import printable
 
@@ -30,7 +30,7 @@ def run(arguments: Namespace) -> int:
             for c in found.columns
         ]
         counts = {"rows": description.rows, "patients": description.patient_count}
-        print(json.dumps({**counts, "columns": columns, "notes": notes}, indent=1))
+        print_json({**counts, "columns": columns, "notes": notes})
         return 0
     size = f"{description.rows:,} rows, {len(found.columns)} columns, {patients_of(description)}"
     print(printable(f"{description.name}: {size}"))

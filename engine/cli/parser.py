@@ -4,6 +4,7 @@ import argparse
 import csv
 from pathlib import Path
 
+LAST_PORT = 65535
 DATA = "a file, breast-cancer, body-performance, or a simulation: strong:500, trial:600, visits:300"
 
 
@@ -13,7 +14,7 @@ def command_parser() -> argparse.ArgumentParser:
         description="Find out which synthetic-data generator you can trust with a table, and get "
         "the data. With no command, opens the dashboard.",
     )
-    parser.add_argument("--port", type=_count, help="the dashboard's port (default: 8501)")
+    parser.add_argument("--port", type=_port, help="the dashboard's port (default: 8501)")
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
     parser.add_argument(
         "--demo", action="store_true", help="for a class: a store of its own, and no patient data"
@@ -107,6 +108,11 @@ def command_parser() -> argparse.ArgumentParser:
     study.add_argument(
         "--cluster", metavar="ADDRESS", help="a Dask scheduler; the data travels to it"
     )
+
+    command("runs", "list the runs, the newest first", "--json")
+    command("cancel", "stop runs, and keep their finished results").add_argument(
+        "runs", nargs="+", metavar="RUN|all", help="an id, as `synthscope runs` lists it"
+    )
     return parser
 
 
@@ -125,6 +131,12 @@ def _columns(text: str) -> tuple[str, ...]:
 def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number of at least 1, not {text!r}")
+    return int(text)
+
+
+def _port(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= LAST_PORT):
+        raise argparse.ArgumentTypeError(f"expected a port from 1 to {LAST_PORT}, not {text!r}")
     return int(text)
 
 

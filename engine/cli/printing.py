@@ -1,6 +1,5 @@
 """Results as text or JSON on standard output."""
 
-import json
 import textwrap
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
@@ -9,6 +8,7 @@ from rich.console import Console
 from rich.table import Table
 
 from engine.api.comparison import Comparison
+from engine.cli.process import print_json
 from engine.study.results import CellResult, Results
 from engine.terminal import printable, say
 from engine.verdict.scoreboard import headline_scores, reference, summary
@@ -20,7 +20,7 @@ def print_results(comparisons: Sequence[Comparison], arguments: Namespace) -> in
     """Print each one, and give the exit status: 1 if any cell failed."""
     if arguments.json:
         records = [record for one in comparisons for record in one.records()]
-        print(json.dumps(records, indent=1))
+        print_json(records)
     for comparison in comparisons:
         if not arguments.json:
             _print_verdict(comparison)
@@ -40,7 +40,11 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     table = Table(*headings, box=None, pad_edge=False)
     for row in rows:
         table.add_row(*map(printable, row))
-    Console(width=10_000, markup=False, emoji=False, highlight=False).print("", table, "")
+    console = Console(width=10_000, markup=False, emoji=False, highlight=False)
+    # By itself, rich would meet a closed pipe by exiting with the status of a failed cell.
+    with console.capture() as drawn:
+        console.print("", table, "")
+    print(drawn.get(), end="")
 
 
 def print_scoreboard(results: Results, rows: Sequence[tuple[str, CellResult]]) -> None:

@@ -17,7 +17,7 @@ from engine.data.simulation import Structure, simulate, simulation_named
 from engine.data.spellings import Origin
 from engine.errors import Refusal
 from engine.ingest.alignment import conform
-from engine.ingest.catalogue import CATALOGUE, read_entry, with_set_up
+from engine.ingest.catalogue import CATALOGUE, Entry, own_copy, read_entry, with_set_up
 from engine.ingest.choices import NO_PATIENT, Choices
 from engine.ingest.description import Description, describe
 from engine.ingest.named_analysis import find_analysis
@@ -27,6 +27,7 @@ from engine.ingest.readers.raw_table import RawTable
 from engine.ingest.readers.typed import read_frame
 from engine.ingest.unseen_rows import with_unseen_rows
 from engine.ingest.visit_time import with_its_patients
+from engine.paths import expanded
 
 _log = logging.getLogger(__name__)
 
@@ -85,15 +86,31 @@ def read_source(data: str | File, choices: Choices, seed: int) -> RawTable:
         return read_frame(
             dataset.numbered.rename(columns={PATIENT: dataset.schema.patient}), dataset.schema.name
         )
-    path = Path(data).expanduser()
-    if os.path.exists(path) and not (data in CATALOGUE and path.is_dir()):  # noqa: PTH110
+    if path := named_file(data):
         return read_table(path, choices)
-    if entry := CATALOGUE.get(data.lower().replace("_", "-")):
+    if entry := _entry_named(data):
         return read_entry(entry)
     raise Refusal(
         f"There is no file {data}. The data must be a file, {', '.join(CATALOGUE)}, or one of "
         f"{', '.join([*Structure, *DESIGNS])} with a row count, such as strong:500."
     )
+
+
+def named_file(data: str) -> Path | None:
+    """Give the file that has this name. It goes before a built-in table's, as no folder does."""
+    path = expanded(data)
+    is_there = os.path.exists(path)  # noqa: PTH110 (Path's raises for a name that is too long)
+    return path if is_there and not (data in CATALOGUE and path.is_dir()) else None
+
+
+def file_of(data: str) -> Path | None:
+    """Give the file that is read for this name: its own, or the user's copy of a built-in table."""
+    entry = _entry_named(data)
+    return named_file(data) or (own_copy(entry) if entry else None)
+
+
+def _entry_named(data: str) -> Entry | None:
+    return CATALOGUE.get(data.lower().replace("_", "-"))
 
 
 def _simulated(data: str | File, seed: int) -> Dataset | None:

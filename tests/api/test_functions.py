@@ -11,6 +11,7 @@ import pytest
 
 import synthscope
 from benchmarks.drivers.running import command, everything_in
+from engine.api.memo import forget_tables
 from engine.api.workspace import Workspace
 from tests.copiers import WIDE
 
@@ -145,9 +146,12 @@ def test_a_run_takes_the_frames_labels_draws_every_figure_and_is_listed(frame, s
         assert getattr(run.figures, name)(*arguments.get(name, ())).data
 
 
-def test_nothing_is_written_over_the_real_table(frame, tmp_path):
+def test_nothing_is_written_over_the_real_table(frame, tmp_path, monkeypatch):
     frame.to_csv(real := tmp_path / "real.csv")
-    before, export = real.read_bytes(), synthscope.generate(real, target="died")
+    before, export = real.read_bytes(), synthscope.generate(real.name, target="died", out="a.csv")
+    with pytest.raises(synthscope.Refusal, match="a file of their own"):
+        export.report("a.csv")
+    monkeypatch.chdir(tmp_path.parent)
     for write in (export.save, export.report, export.comparison.report):
         with pytest.raises(synthscope.Refusal, match="one of the inputs"):
             write(real)
@@ -165,3 +169,13 @@ def test_the_command_writes_and_prints_what_the_function_gives(store, tmp_path):
     raw = json.loads(command(store, *asked, "--raw", cwd=tmp_path).stdout)
     assert raw.keys() == {"file", "protected", "rows", "note", "scores"}
     assert not raw["protected"]
+    assert "unprotected" in (tmp_path / "one.csv.note.txt").read_text()
+
+
+def test_a_damaged_stored_table_is_made_again_the_same(store, capsys):
+    first = synthscope.generate("strong:200")
+    for table in first.file.parts.tables:
+        (store.tables / f"{table.replicates[0].key}.parquet").write_bytes(b"PAR1")
+    forget_tables()
+    assert synthscope.generate("strong:200").table.equals(first.table)
+    assert "was damaged" in capsys.readouterr().err

@@ -1,5 +1,6 @@
 import hashlib
 import json
+import os
 import subprocess
 import sys
 
@@ -8,7 +9,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
-from benchmarks.drivers.running import command, everything_in, untimed
+from benchmarks.drivers.running import SYNTHSCOPE, command, environment, everything_in, untimed
 from engine.generators.registry import GENERATORS
 from engine.store import runs
 from tests.tables import ROOT, clinic
@@ -240,3 +241,14 @@ def test_help_loads_nothing_heavy_and_names_every_generator():
         [sys.executable, "-c", probe], capture_output=True, text=True, check=True
     ).stdout
     assert all(name in printed for name in GENERATORS)
+
+
+def test_a_closed_pipe_costs_no_report(store, tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    report = tmp_path / "r.html"
+    arguments = [*SYNTHSCOPE, "compare", "strong:300", *QUICK, "--report", report]
+    done = subprocess.run(arguments, env=environment(store), stdout=writer, stderr=writer)
+    os.close(writer)
+    assert done.returncode == 141
+    assert "cart" in report.read_text(encoding="utf-8")

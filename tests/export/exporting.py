@@ -34,7 +34,7 @@ def opened(store, run):
     (made,) = view.results.exports
     if error := Parts(view.results, made).error:
         raise Refusal(error)
-    return Export(view, view.file(made, "out.csv", Format.CSV), (None,))
+    return Export(view, view.file(made, "out.csv", Format.CSV))
 
 
 def exported(store, dataset, generator="cart", **request):
