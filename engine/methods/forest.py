@@ -1,27 +1,26 @@
-"""scikit-learn's default random forest, and what it says about each predictor.
+"""A random forest with scikit-learn's defaults, and what it says about each predictor.
 
-The trees come from scikit-learn's own builder, with the seeds and bootstrap samples that
-`RandomForestClassifier` would give it; a test holds the two equal. Calling the builder directly
-halves the time on a small table, and lets each tree go once it has voted. For a number they
-split by least squares, with Breiman's defaults: a third of the columns, and five rows a leaf.
+For classes, a node tries the square root of the columns, and trees grow until they are pure. For
+a number they split by least squares, with Breiman's defaults: a third of the columns, and five
+rows a leaf. Each tree goes once it has voted.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from sklearn.tree._criterion import MSE, Gini
-from sklearn.tree._splitter import BestSplitter
-from sklearn.tree._tree import DepthFirstTreeBuilder, Tree
 
 from engine.data.numeric import Floats, Integers
 from engine.methods.learning import LearningTask
+from engine.trees.ranks import Ranking, Ranks
+from engine.trees.tree import Builder, Growth, Tree
 
 TREES = 100
 ROWS_A_LEAF = 5
+MOST_DRAWS = 20_000
+"""For each tree. A larger table's trees are grown on different parts of it."""
 MOST_OUT_OF_BAG_ROWS = 4_000
 """For each tree. A table of up to about 10,000 rows has no more."""
-LARGEST = np.iinfo(np.int32).max
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,67 +42,49 @@ def grow(task: LearningTask, groups: Sequence[slice], seed: int) -> Forest:
     row's patient is nearly always in the bag. Permutation importance then comes from a second
     forest that draws whole patients, while the votes stay those of the forest that any table gets.
     """
-    forest = _grow(task, groups, np.arange(len(task.train)), seed)
-    if task.patients is None or not groups:
-        return forest
-    return replace(forest, permutation=_grow(task, groups, task.patients, seed).permutation)
-
-
-def _grow(task: LearningTask, groups: Sequence[slice], owners: Integers, seed: int) -> Forest:
-    rng = np.random.default_rng(seed)
-    train, test = (np.ascontiguousarray(rows, np.float32) for rows in (task.train, task.test))
-    votes = np.zeros((len(test), max(task.classes, 1)))
+    ranking = Ranking.fit(task.train)
+    rng, shuffler = np.random.default_rng(seed).spawn(2)
+    train, test = ranking.ranks(task.train), ranking.ranks(task.test)
+    labels, worst = task.labels.astype(float), 1.0 if task.classes else np.inf
+    group_of = np.zeros(len(train), np.uint32)
+    for number, group in enumerate(groups):
+        group_of[group] = number
+    votes = np.zeros((len(task.test), max(task.classes, 1)))
     gini, permutation = np.zeros((2, TREES, len(groups)))
-    for index, (tree, unseen) in enumerate(_trees(task, owners, seed)):
-        votes += tree.predict(test)
-        if groups and len(unseen):
-            starts = [group.start for group in groups]
-            gini[index] = np.add.reduceat(tree.compute_feature_importances(), starts)
-            unseen = rng.permutation(unseen)[:MOST_OUT_OF_BAG_ROWS]
-            used = np.flatnonzero(gini[index]).tolist()
-            permutation[index, used] = _losses(
-                tree, train[unseen], task.labels[unseen], [groups[i] for i in used], rng
+
+    def losses(tree: Tree, weights: Integers, answers: Floats) -> Floats | float:
+        unseen = np.flatnonzero(weights == 0)
+        unseen = shuffler.choice(unseen, min(len(unseen), MOST_OUT_OF_BAG_ROWS), replace=False)
+        return tree.losses(train, unseen, answers, labels, worst, group_of) if len(unseen) else 0.0
+
+    for index, (tree, weights) in enumerate(_trees(task, train, None, rng)):
+        means, answers = tree.averages(weights, labels, task.classes)
+        votes += means.take(tree.leaves(test), axis=0)
+        if groups:
+            gains = np.bincount(group_of, tree.gains(len(train)), len(groups))
+            gini[index] = gains / (gains.sum() or 1)
+        if groups and task.patients is None:
+            permutation[index] = losses(tree, weights, answers)
+    if groups and task.patients is not None:
+        for index, (tree, weights) in enumerate(_trees(task, train, task.patients, rng)):
+            permutation[index] = losses(
+                tree, weights, tree.averages(weights, labels, task.classes)[1]
             )
     return Forest(votes / TREES, gini, permutation)
 
 
-def _trees(task: LearningTask, owners: Integers, seed: int) -> Iterator[tuple[Tree, Integers]]:
-    """Each tree, with the rows that it never saw."""
-    design = np.asfortranarray(task.train, np.float32)
-    labels, classes = task.labels.astype(float)[:, None], np.array([max(task.classes, 1)], np.intp)
-    has_gaps = np.isnan(design).any(axis=0)
-    units, columns = owners.max() + 1, design.shape[1]
+def _trees(
+    task: LearningTask, ranks: Ranks, owners: Integers | None, rng: np.random.Generator
+) -> Iterator[tuple[Tree, Integers]]:
+    """Each tree, with how often it drew each row. Rows of one owner are drawn together."""
+    columns, rows = ranks.shape
     tried, leaf = (
         (int(np.sqrt(columns)), 1) if task.classes else (max(columns // 3, 1), ROWS_A_LEAF)
     )
-    state = np.random.RandomState(seed)
-    for tree_seed in [state.randint(LARGEST) for _ in range(TREES)]:
-        state.seed(tree_seed)
-        weights = np.bincount(state.randint(0, units, units), minlength=units)[owners].astype(float)
-        state.seed(tree_seed)
-        criterion = Gini(1, classes) if task.classes else MSE(1, len(design))
-        splitter = BestSplitter(criterion, tried, leaf, 0.0, state, None)
-        builder = DepthFirstTreeBuilder(splitter, 2 * leaf, leaf, 0.0, LARGEST, 0.0)
-        tree = Tree(columns, classes, 1)
-        builder.build(tree, design, labels, weights, has_gaps if has_gaps.any() else None)
-        yield tree, np.flatnonzero(weights == 0)
-
-
-def _losses(
-    tree: Tree, rows: np.ndarray, labels: np.ndarray, groups: list[slice], rng: np.random.Generator
-) -> Floats:
-    is_number = labels.dtype.kind == "f"
-    answers = tree.value[:, 0, 0] if is_number else tree.value[:, 0].argmax(axis=1)
-
-    def merit() -> float:
-        given = answers[tree.apply(rows)]
-        return float(-np.square(given - labels).sum() if is_number else (given == labels).sum())
-
-    right = merit()
-    original, shuffled = rows.copy(), rows[rng.permutation(len(rows))]
-    still_right = np.empty(len(groups))
-    for index, group in enumerate(groups):
-        rows[:, group] = shuffled[:, group]
-        still_right[index] = merit()
-        rows[:, group] = original[:, group]
-    return (right - still_right) / len(rows)
+    builder = Builder(ranks, task.labels, task.classes, Growth(tried, leaf, 2 * leaf, False))
+    units = rows if owners is None else owners.max() + 1
+    draws = max(units * min(rows, MOST_DRAWS) // rows, 1)
+    for seed in rng.integers(2**31, size=TREES).tolist():
+        weights = np.bincount(rng.integers(units, size=draws), minlength=units)
+        weights = weights if owners is None else weights[owners]
+        yield builder.grow(weights, seed), weights

@@ -48,6 +48,8 @@ class Predictions(Scores):
     """The test patients who hold each class."""
     gini: Importance | None = None
     permutation: Importance | None = None
+    own_trees: bool = False
+    """Whether Synthscope's own builder grew the forest. Stored ones may be scikit-learn's."""
 
     def values(self, scores: Sequence[Score]) -> dict[Score, float | None]:
         pairs = zip(scores, Measure, strict=True)
@@ -95,15 +97,22 @@ def _measured(dataset: Dataset, measure: Measure, predicted: Floats) -> Measured
 
 
 def _grow(scoring: Scoring, task: LearningTask) -> tuple[Floats, Predictions]:
-    from engine.methods.forest import MOST_OUT_OF_BAG_ROWS, grow
+    from engine.methods.forest import MOST_DRAWS, MOST_OUT_OF_BAG_ROWS, grow
 
     forest = grow(task, utility.predictor_groups(scoring.dataset.schema), scoring.seed)
-    note = f"Permutation importance uses {MOST_OUT_OF_BAG_ROWS:,} of each tree's out-of-bag rows."
+    notes = []
+    if len(task.train) > MOST_DRAWS:
+        notes.append(f"Each of the forest's trees draws {MOST_DRAWS:,} of the rows.")
+    if len(task.train) * np.exp(-1) > MOST_OUT_OF_BAG_ROWS:
+        notes.append(
+            f"Permutation importance uses {MOST_OUT_OF_BAG_ROWS:,} of each tree's out-of-bag rows."
+        )
     return forest.predicted, Predictions(
         measures={},
         gini=Importance.over(forest.gini),
         permutation=Importance.over(forest.permutation),
-        notes=(note,) if len(task.train) * np.exp(-1) > MOST_OUT_OF_BAG_ROWS else (),
+        own_trees=True,
+        notes=tuple(notes),
     )
 
 
@@ -140,6 +149,7 @@ def _classifier(
         scores=scores,
         seconds=seconds,
         tier=2 if leads else 4,
+        version=2 if leads else 1,
         imports=(module,),
         trains=trains,
         needs_outcome=True,
@@ -150,7 +160,7 @@ FOREST = _classifier(
     "forest",
     "Random forest",
     "engine.methods.forest",
-    lambda rows, columns: 0.1 + rows * columns**0.5 * 5e-5,
+    lambda rows, columns: 0.02 + min(rows, 20_000) * columns**0.5 * 8e-6 + rows * 3e-6,
 )
 XGBOOST = _classifier(
     "xgboost",

@@ -9,6 +9,7 @@ from pathlib import Path
 PACKAGES = (
     "synthscope",
     "numpy",
+    "numba",
     "pandas",
     "scikit-learn",
     "statsmodels",

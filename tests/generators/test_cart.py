@@ -35,8 +35,9 @@ def test_no_leaf_is_smaller_than_the_setting():
     values = np.random.default_rng(0).normal(size=(300, 3))
     fitted = cart.fit(Encoded(values, (Field("x", decimals=None),) * 3), Training(1, {"leaf": 12}))
     for step in fitted.steps:
-        sizes = np.diff(step.starts)
-        assert 12 <= sizes[sizes > 0].min() <= sizes.max() < 36
+        leaves = step.tree.spans[step.tree.nodes["left"] == 0]
+        sizes = leaves["end"] - leaves["start"]
+        assert 12 <= sizes.min() <= sizes.max() < 36
 
 
 def test_levels_of_a_nominal_predictor_are_split_as_subsets():

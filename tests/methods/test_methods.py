@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import f1_score, roc_auc_score
 
 from engine.data.numeric import to_design
@@ -106,16 +105,6 @@ def test_weighted_f1_and_auc_are_scikit_learns(seed):
         assert auc == pytest.approx(
             roc_auc_score(truth, ranked, multi_class="ovr", sample_weight=weight)
         )
-
-
-@pytest.mark.parametrize(("target", "gaps"), [("disease_state", False), ("ward", True)])
-def test_the_forest_is_scikit_learns_default_one(target, gaps):
-    dataset = replace(clinic(gaps=gaps), schema=CLINIC.model_copy(update={"target": target}))
-    task = utility.pose(dataset, dataset.train).task
-    theirs = RandomForestClassifier(random_state=7).fit(task.train, task.labels)
-    ours = forest.grow(task, [slice(i, i + 1) for i in range(task.train.shape[1])], 7)
-    assert np.array_equal(ours.predicted, theirs.predict_proba(task.test))
-    assert ours.gini.mean(axis=0) == pytest.approx(theirs.feature_importances_)
 
 
 def test_a_nominal_columns_indicators_count_together():

@@ -5,7 +5,6 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import RandomForestRegressor
 from sklearn.metrics import r2_score
 
 from engine.api.frames import from_frame
@@ -14,7 +13,7 @@ from engine.data.trial import simulate_trial
 from engine.errors import Refusal
 from engine.ingest.choices import Choices
 from engine.ingest.sources import load_dataset
-from engine.methods import forest, utility
+from engine.methods import utility
 from engine.scores.family import Scoring
 from engine.scores.prediction import CLASSIFIERS, FOREST
 
@@ -60,14 +59,6 @@ def test_r2_is_scikit_learns_under_any_weights():
     predicted = truth + rng.normal(size=50)
     expected = [r2_score(truth, predicted, sample_weight=row) for row in weights]
     assert utility.r2(truth, predicted[:, None], None, weights) == pytest.approx(expected)
-
-
-def test_the_forest_for_a_number_is_scikit_learns():
-    dataset = loaded(target="marker")
-    task = utility.pose(dataset, dataset.train).task
-    theirs = RandomForestRegressor(max_features=1 / 3, min_samples_leaf=5, random_state=7)
-    expected = theirs.fit(task.train, task.labels).predict(task.test)
-    assert forest.grow(task, (), 7).predicted[:, 0] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("learner", CLASSIFIERS.values(), ids=CLASSIFIERS)

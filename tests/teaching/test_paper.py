@@ -42,8 +42,12 @@ def test_cheap_cells_still_come_out_as_shipped(store, data):
         assert ours.keys() <= theirs.keys(), REMEDY
         # Fitted curves and calibrations end on other last digits on other processors.
         is_exact = result.label in ("real", "independent", "cart")
+        is_same_forest = by_label[result.label].of(FOREST)[0].own_trees
         for score in ours if is_exact else (DISTANCE, AGREEMENT):
             tolerance = {"rel": 1e-4, "abs": 1e-6} if is_exact else {"rel": 0.05, "abs": 1e-4}
+            if score in FOREST.scores and not is_same_forest:
+                # Two seeds of scikit-learn's differ by as much, and more if nothing is learnt.
+                tolerance = {"abs": 0.12 if result.label == "independent" else 0.03}
             assert ours[score] == (theirs[score] and pytest.approx(theirs[score], **tolerance)), (
                 f"{result.label} {score.name}. {REMEDY}"
             )

@@ -22,7 +22,12 @@ from engine.teaching.paper.grid import paper_cells, paper_datasets, paper_study
 FOLDER = Path(__file__).with_name("results")
 LEFT_OUT = (MEMBERSHIP, INFERENCE, *EFFECTS.scores)
 """No figure or claim reads these, and a new attack or analysis would outdate every cell."""
-SUMMARIES = {"gini": True, "permutation": True, "measures": {"__all__": {"value"}}}
+SUMMARIES = {
+    "gini": True,
+    "permutation": True,
+    "own_trees": True,
+    "measures": {"__all__": {"value"}},
+}
 REAL_SUMMARIES = {"class_shares": True, "resampled": {DISTANCE.name, AGREEMENT.name}}
 DIGITS = 6
 
@@ -103,6 +108,8 @@ def _document(result: CellResult, summaries: dict[str, Any]) -> dict[str, Any]:
 def _rounded(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _rounded(one) for name, one in value.items()}
+    if isinstance(value, bool):
+        return value
     if np.ndim(value):
         return [_rounded(one) for one in value]
     return None if value is None else float(f"{value:.{DIGITS}g}")

@@ -1,0 +1,1 @@
+"""One compiled tree builder, for classes and for numbers. Importing it loads Numba."""
