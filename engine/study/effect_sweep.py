@@ -19,6 +19,7 @@ class Sized:
     """What one kind of table gives at one size."""
 
     rows: int
+    """As the sweep counts them: in a simulated study of visits, patients."""
     interval: Interval
     """Of a generator: its replicates' mean, with their mean error widened as a note advises."""
     found: float
@@ -50,6 +51,7 @@ def effect_sweep(series: Sequence[Results]) -> EffectSweep | None:
         if (real := _estimate(found, found.real, term)) is None:
             continue
         power = float(ndtr(abs(truth.value) / real.error - real.reach))
+        size = int(results.point.value or results.train_rows)
         points = {results.real: (real, power)}
         for result in results.cells:
             if made := _advised(results, result, term):
@@ -58,7 +60,7 @@ def effect_sweep(series: Sequence[Results]) -> EffectSweep | None:
                 value, error = np.mean([(one.value, one.error) for one in made], axis=0).tolist()
                 points[result] = made[0].model_copy(update={"value": value, "error": error}), share
         for result, (estimate, share) in points.items():
-            sized = Sized(results.train_rows, estimate.interval(outcome.is_ratio), share)
+            sized = Sized(size, estimate.interval(outcome.is_ratio), share)
             curves.setdefault(result.label, (result.cell, []))[1].append(sized)
     return EffectSweep(f"{outcome.effect.capitalize()} of {term.words}", curves)
 

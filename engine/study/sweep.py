@@ -1,5 +1,6 @@
 """What if: one dataset turned into a series that differs in one thing."""
 
+import re
 from dataclasses import replace
 from enum import StrEnum
 
@@ -16,6 +17,8 @@ from engine.study.cells import Point
 
 Recipe = Simulation | Design | None
 """How a dataset can be simulated anew. None for real data."""
+TEST_PATIENTS = 2000
+"""The fewest that judge a simulation's sweep of sample size: an F1 is then known to about 0.01."""
 
 
 class Vary(StrEnum):
@@ -38,8 +41,8 @@ TITLES = {
     Vary.EPOCHS: "Epochs",
 }
 MEANINGS = {
-    Vary.ROWS: "The values are numbers of training rows. Real data is subsampled, and "
-    "simulated data drawn anew.",
+    Vary.ROWS: "The values are numbers of training rows; in a simulated study, of patients. Each "
+    "sample holds the smaller ones, and the same test rows judge them all.",
     Vary.STRENGTH: "The values are the correlation of neighbouring features, between 0 and 1.",
     Vary.NOISE: "The values are the share of rows, from 0 to 1, given a random row's outcome.",
     Vary.FEATURES: "The values count the columns beside the outcome, taken from the left.",
@@ -79,8 +82,8 @@ class Sweep(BaseModel, frozen=True, extra="forbid"):
         if self.vary is Vary.EPOCHS:
             return {Point(source=source): base}
         varied: dict[Point, Dataset] = {}
-        for value in self.values:
-            dataset = self._varied(base, recipe, value, seed)
+        series = self._series(base, recipe, seed)
+        for value, dataset in zip(self.values, series, strict=True):
             is_source = dataset.key == base.key and not any(point.is_source for point in varied)
             # A simulation's own name tells its size.
             if not (is_source or (counts and _is_drawn_anew(self.vary, recipe))):
@@ -89,26 +92,27 @@ class Sweep(BaseModel, frozen=True, extra="forbid"):
             varied[Point(source=source, value=value, is_source=is_source)] = dataset
         return varied
 
+    def _series(self, base: Dataset, recipe: Recipe, seed: int) -> list[Dataset]:
+        if not (recipe and self.vary is Vary.ROWS):
+            return [self._varied(base, recipe, value, seed) for value in self.values]
+        pool = _enlarged(base, recipe, int(self.values[-1]), seed)
+        return [_first(pool, int(value)) for value in self.values]
+
     def _varied(self, base: Dataset, recipe: Recipe, value: float, seed: int) -> Dataset:
         rng = np.random.default_rng(derive_seed(seed, "sweep"))
         if self.vary is Vary.NOISE:
             names = base.schema.needed_outcome().names
             train, test = (_noisy(rows, names, value, rng) for rows in (base.train, base.test))
             return replace(base, train=train, test=test)
-        if recipe is None and self.vary is Vary.ROWS:
+        if self.vary is Vary.ROWS:
             return _subsample(base, int(value), rng)
-        if recipe is None or not _is_drawn_anew(self.vary, recipe):
+        if not isinstance(recipe, Simulation):
             return _narrow(base, int(value))
-        drawn = self._drawn(recipe, value, seed)
-        analysis = base.schema.analysis
-        return drawn.with_analysis(analysis) if analysis and _has(drawn, analysis.names) else drawn
-
-    def _drawn(self, recipe: Simulation | Design, value: float, seed: int) -> Dataset:
-        if isinstance(recipe, Design):
-            return replace(recipe, patients=int(value)).draw(seed)
         is_strength = self.vary is Vary.STRENGTH
         change = {"decay": -np.log(value)} if is_strength else {self.vary.value: value}
-        return simulate(Simulation(**{**recipe.model_dump(), **change}), seed)
+        drawn = simulate(Simulation(**{**recipe.model_dump(), **change}), seed)
+        analysis = base.schema.analysis
+        return drawn.with_analysis(analysis) if analysis and _has(drawn, analysis.names) else drawn
 
 
 def limits(vary: Vary, base: Dataset, recipe: Recipe) -> tuple[float, float]:
@@ -159,6 +163,40 @@ def _noisy(
     rows = np.arange(len(table))
     donors = np.where(rng.random(len(table)) < share, rng.permutation(rows), rows)
     return table.assign(**{name: table[name].iloc[donors].array for name in names})
+
+
+def _enlarged(base: Dataset, recipe: Simulation | Design, patients: int, seed: int) -> Dataset:
+    """Add to a simulation until it has that many training patients, and a large test set.
+
+    It grows by draws whose sizes do not depend on `patients`, so neither do the first rows.
+    """
+    pool = base.without_test_rows()
+    while (size := int(pool.train_owners.max()) + 1) < patients:
+        more = _draw(recipe, max(size, TEST_PATIENTS), derive_seed(seed, "sweep", size))
+        pool = replace(pool, test=more.train, test_patients=more.patients).joined()
+    # A quarter, as in a real table's split, lets the privacy checks keep up with the training rows.
+    tested = max(TEST_PATIENTS, patients // 4)
+    if len(np.unique(base.test_owners)) < tested:
+        base = _draw(recipe, tested, seed)
+    return replace(pool, test=base.test, test_patients=base.test_patients)
+
+
+def _draw(recipe: Simulation | Design, patients: int, seed: int) -> Dataset:
+    if isinstance(recipe, Design):
+        return replace(recipe, patients=patients).draw(seed)
+    return simulate(recipe.model_copy(update={"rows": patients}), seed)
+
+
+def _first(pool: Dataset, patients: int) -> Dataset:
+    """Keep the first training patients, under the name of a simulation of that size."""
+    rows = int((pool.train_owners < patients).sum())
+    name = re.sub(r":\d+", f":{patients}", pool.schema.name, count=1)
+    return replace(
+        pool,
+        schema=pool.schema.model_copy(update={"name": name}),
+        train=pool.train.iloc[:rows],
+        patients=None if pool.patients is None else pool.patients[:rows],
+    )
 
 
 def _subsample(base: Dataset, rows: int, rng: np.random.Generator) -> Dataset:

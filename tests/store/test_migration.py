@@ -106,8 +106,9 @@ def test_supplied_tables_of_one_name_are_both_there(old):
     assert not view.table(view.cell("theirs.csv")).equals(view.table(view.cell("theirs.csv (2)")))
 
 
-# Not the visits: format 1 lacked the test rows' patients, so that is another dataset now.
-@pytest.mark.parametrize("name", ["comparison", "sweep", "equal", "paper"])
+# Not the visits: format 1 lacked the test rows' patients, so that is another dataset now. Nor the
+# sweep of sample size, whose test rows differed from size to size.
+@pytest.mark.parametrize("name", ["comparison", "equal", "paper"])
 def test_asking_again_shares_the_real_rows_and_leaves_the_old_run_as_it_is(old, name):
     before, scored = tables(old), scores(old, RUNS[name])
     study = runs.study_of(old, RUNS[name]).model_copy(update={"generators": ("cart",)})

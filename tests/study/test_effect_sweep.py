@@ -7,13 +7,12 @@ from engine.study.effect_sweep import effect_sweep
 from engine.study.spec import Study
 
 
-def test_a_trial_is_simulated_anew_at_each_size_with_the_users_analysis():
+def test_a_trial_is_swept_over_its_size_with_the_users_analysis():
     source = {"data": "trial:200", "columns": {"exposure": "diabetes"}}
     study = Study(datasets=[source], sweep={"vary": "rows", "values": [100, 200, 800]})
     series = study.variants(0, study.datasets[0].load(0))
     assert [one.schema.name for one in series.values()] == ["trial:100", "trial:200", "trial:800"]
     assert [len(one.train) for one in series.values()] == [100, 200, 800]
-    assert [point.is_source for point in series] == [False, True, False]
     assert {one.schema.analysis.exposure for one in series.values()} == {"diabetes"}
 
 

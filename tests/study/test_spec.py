@@ -9,7 +9,7 @@ from engine.ingest.choices import Choices, ColumnChoice
 from engine.study.demo import check_caps
 from engine.study.plan import plan_study
 from engine.study.spec import Source, Study, parse_study, read_study
-from engine.study.sweep import Sweep, Vary, suggested
+from engine.study.sweep import TEST_PATIENTS, Sweep, Vary, suggested
 from engine.teaching.mechanism import experiment
 from tests.tables import clinic
 
@@ -117,7 +117,7 @@ def test_each_sweep_changes_its_one_thing(vary, is_simulated):
 
 @pytest.mark.parametrize("vary", [Vary.ROWS, Vary.NOISE, Vary.FEATURES])
 def test_a_sweep_shares_its_unchanged_point_with_the_run_that_it_started_from(vary):
-    simulation = Simulation(structure="weak", rows=200)
+    simulation = Simulation(structure="weak", rows=TEST_PATIENTS)
     for base, made in ((simulate(simulation, 0), simulation), (clinic(200), None)):
         sweep = Sweep(vary=vary, values=suggested(vary, base, made))
         series = sweep.datasets(0, base, made, 0)
