@@ -8,8 +8,10 @@ import plotly.graph_objects as go
 
 from engine.data.numeric import Floats
 from engine.data.outcome import Outcome
+from engine.figures.axes import names_axis
 from engine.figures.heatmaps import labels_of
-from engine.figures.style import colour, figure, names_axis, text
+from engine.figures.labels import text
+from engine.figures.style import colour, figure
 from engine.methods.correlation import target_pairs
 from engine.study.results import CellResult, Results
 from engine.verdict.predictors import ImportanceKind, importances
@@ -102,7 +104,7 @@ def _bars(
         "y": [text(label) for label in labels],
         "x": values,
         "error_x": {"array": spread, "color": WHISKERS, "thickness": 1.2, "width": 2},
-        "name": text(result.label, 34),
+        "name": result.label,
         "legendgroup": text(result.label),
         "offsetgroup": text(result.label),
         "marker": {"color": colour(result.cell)},

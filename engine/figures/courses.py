@@ -13,7 +13,9 @@ from engine.data.courses import Courses, log_offset
 from engine.data.dataset import Dataset
 from engine.data.numeric import Floats
 from engine.data.profiles import in_courses
-from engine.figures.style import REAL_COLOUR, colour, faint, figure, panel_title, text
+from engine.figures.axes import log_axis, named_ticks
+from engine.figures.labels import text
+from engine.figures.style import REAL_COLOUR, colour, faint, figure, panel_title
 from engine.figures.tables import Heading, Row, table
 from engine.methods.course_study import CourseFigures, Timeline
 from engine.scores.courses import COURSES, SLOPE_SHIFT
@@ -54,12 +56,9 @@ def side_by_side(
         traces.append(shared | middle | {"line": {"color": hue, "width": 4}})
     up: dict[str, Any] = {"title": {"text": text(column.name, 30)}}
     if column.is_category:
-        up |= {
-            "tickvals": list(range(len(column.levels))),
-            "ticktext": [text(one, 16) for one in column.levels],
-        }
+        up |= named_ticks(column.levels, 16)
     elif log_offset(real[0][:, at]) == 0:
-        up |= {"type": "log", "dtick": "D2"}
+        up |= log_axis(real[0][:, at])
     across = {"title": {"text": text(timeline.title, 40)}, "zeroline": False}
     return figure(
         traces,
@@ -97,7 +96,7 @@ def visit_counts(result: CellResult) -> go.Figure:
     traces = [
         {
             "type": "bar",
-            "name": text(name, 34),
+            "name": name,
             "x": np.arange(len(shares := _shares(found))) + 1,
             "y": shares,
             "marker": {"color": hue},

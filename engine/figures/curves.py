@@ -7,19 +7,28 @@ import numpy as np
 import plotly.graph_objects as go
 
 from engine.data.numeric import Floats
+from engine.data.outcome import Measure
+from engine.figures.axes import swept_axis
+from engine.figures.labels import text
 from engine.figures.scatter import LOGARITHMIC, score_axis
-from engine.figures.style import REAL_COLOUR, colour, faint, figure, text
+from engine.figures.style import REAL_COLOUR, colour, faint, figure
 from engine.scores.correlation import CORRELATION
 from engine.scores.family import Score
+from engine.scores.prediction import Classifier
 from engine.scores.privacy import PRIVACY
+from engine.scores.registry import FAMILY_OF
 from engine.study.cells import REAL
 from engine.study.making import TrainingLog
-from engine.study.results import CellResult, Results
+from engine.study.results import CellResult, Results, stacked
 from engine.study.sweep import TITLES, Sweep, Vary
 
 Curve = list[tuple[float, CellResult]]
 
-READING_SWEEPS = "Lines are means, and bands one standard deviation over the replicates."
+READING_SWEEPS = (
+    "Lines are means, and bands one standard deviation: over a generator's replicates and, for "
+    "real data, over resamples of its patients. In prediction, that is the test rows' luck alone. "
+    "Real data's correlation distance is what sampling alone gives at that size."
+)
 READING_DISTANCES = (
     "The line of a table that copies piles up to the left of the grey bars. One that follows them "
     "can still fail another check."
@@ -42,34 +51,46 @@ def _lines(sweep: Sweep, series: Sequence[Results]) -> dict[str, Curve]:
 
 
 def sweep_figure(sweep: Sweep, series: Sequence[Results], score: Score) -> go.Figure:
-    """Draw means, in a band of one standard deviation over the replicates."""
+    """Draw means, each in a band of one standard deviation."""
     traces: list[dict[str, Any]] = []
     for name, curve in _lines(sweep, series).items():
         cell = curve[0][1].cell
-        known = [
-            (x, r.mean(score), r.spread(score) or 0) for x, r in curve if r.mean(score) is not None
-        ]
-        # The training rows lie at no distance from themselves.
-        if not known or (cell.generator == REAL and score in CORRELATION.scores):
+        known = [(x, *found) for x, result in curve if (found := _mean_and_spread(result, score))]
+        if not known:
             continue
         x, mean, spread = np.array(known, dtype=float).T
         low = np.maximum(mean - spread, mean / 4) if score in LOGARITHMIC else mean - spread
-        shared = {"type": "scatter", "name": text(name, 34), "legendgroup": text(name)}
+        shared = {"type": "scatter", "name": name, "legendgroup": text(name)}
         band = {"x": np.r_[x, x[::-1]], "y": np.r_[mean + spread, low[::-1]], "fill": "toself"}
         hidden = {"mode": "none", "showlegend": False, "hoverinfo": "skip"}
         line = {"color": colour(cell), "dash": "dash" if cell.generator == REAL else "solid"}
         traces.insert(0, shared | band | hidden | {"fillcolor": faint(colour(cell))})
         traces.append(shared | {"x": x, "y": mean, "mode": "lines+markers", "line": line})
-    first, *_, last = np.log10(sweep.values) if sweep.vary.is_count else sweep.values
-    across = {
-        "title": {"text": TITLES[sweep.vary]},
-        "tickvals": list(sweep.values),
-        "type": "log" if sweep.vary.is_count else "linear",
-        # The whole sweep from the start, so that the axis holds still while the curves fill in.
-        "range": [first - (last - first) / 20, last + (last - first) / 20],
-        "zeroline": False,
-    }
-    return figure(traces, 380, xaxis=across, yaxis=score_axis(score, is_log=score in LOGARITHMIC))
+    across = swept_axis(sweep.values, TITLES[sweep.vary], is_log=sweep.vary.is_count)
+    up = score_axis(score, np.concatenate([[], *(trace["y"] for trace in traces)]))
+    return figure(traces, 380, xaxis=across, yaxis=up)
+
+
+def _mean_and_spread(result: CellResult, score: Score) -> tuple[float, float] | None:
+    """Over a generator's replicates. Real rows have none, so theirs is over bootstrap resamples."""
+    mean, spread = result.mean(score), result.spread(score)
+    if result.cell.generator == REAL and (draws := _resampled(result, score)) is not None:
+        spread = float(np.nanstd(draws))
+        # The training rows lie at no distance from themselves, but at some from another sample.
+        mean = float(np.nanmean(draws)) if score in CORRELATION.scores else mean
+    elif result.cell.generator == REAL and score in CORRELATION.scores:
+        return None
+    return None if mean is None else (mean, spread or 0)
+
+
+def _resampled(real: CellResult, score: Score) -> Floats | None:
+    family = FAMILY_OF[score]
+    if isinstance(family, Classifier):
+        measure = list(Measure)[family.scores.index(score)]
+        draws = stacked(one.measures[measure].resampled for one in real.of(family))
+    else:
+        draws = stacked(one.resampled.get(score.name) for one in real.of(CORRELATION))
+    return None if draws is None or np.isnan(draws).all() else draws
 
 
 def losses(log: TrainingLog, hue: str) -> go.Figure:
@@ -108,7 +129,7 @@ def distances(cells: Sequence[CellResult], least: float = 0) -> go.Figure:
             traces.append(shared | bars | {"y": unseen, "name": "unseen real rows"})
         shares = np.mean([one.synthetic for one in found], axis=0)
         line = {"type": "scatter", "mode": "lines", "line": {"color": colour(result.cell)}}
-        traces.append(shared | line | {"y": shares, "name": text(result.label, 34)})
+        traces.append(shared | line | {"y": shares, "name": result.label})
     return figure(
         traces,
         320,

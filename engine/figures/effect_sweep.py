@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from engine.figures.style import REAL_COLOUR, colour, figure, text
+from engine.figures.axes import log_axis, swept_axis
+from engine.figures.labels import text
+from engine.figures.style import REAL_COLOUR, colour, figure
 from engine.study.cells import REAL
 from engine.study.effect_sweep import EffectSweep
 
@@ -15,20 +17,21 @@ READING = (
     "effect. They all come from one real sample, so they repeat its luck. The dashed line is the "
     "power to expect of a new real study, if the effect is as in the largest sample."
 )
-APART = 0.035
-"""Between neighbouring bars at one size, as a share of that size."""
+APART = 0.08
+"""What the bars at one size may take up together, as a share of the axis."""
 
 
 def intervals(swept: EffectSweep) -> go.Figure:
-    traces = []
+    traces, across = [], _sizes(swept)
+    apart = np.log(10) * np.ptp(across["range"]) * APART / max(len(swept.curves), 5)
     for place, (name, (cell, curve)) in enumerate(swept.curves.items()):
-        aside = np.exp(APART * (place - (len(swept.curves) - 1) / 2))
+        aside = np.exp(apart * (place - (len(swept.curves) - 1) / 2))
         found = [one.interval for one in curve]
         traces.append(
             {
                 "type": "scatter",
                 "mode": "markers",
-                "name": text(name, 34),
+                "name": name,
                 "x": [one.rows * aside for one in curve],
                 "y": [one.value for one in found],
                 "error_y": {
@@ -44,13 +47,12 @@ def intervals(swept: EffectSweep) -> go.Figure:
     any_one = next(iter(swept.curves.values()))[1][0].interval
     line = {"color": REAL_COLOUR, "dash": "dot", "width": 1}
     ends = {"xref": "paper", "x0": 0, "x1": 1, "y0": any_one.null, "y1": any_one.null}
-    up = {
-        "title": {"text": text(swept.title, 56)},
-        "type": "log" if any_one.is_ratio else "linear",
-        "tickformat": "~g",
-    }
+    drawn = [one.interval for _, curve in swept.curves.values() for one in curve]
+    limits = [any_one.null, *(end for one in drawn for end in (one.low, one.high))]
+    scale = log_axis(limits) if any_one.is_ratio else {"tickformat": ",~f"}
+    up = {"title": {"text": text(swept.title, 80)}, **scale}
     shapes = [{"type": "line", "line": line, **ends}]
-    return figure(traces, 380, shapes=shapes, xaxis=_sizes(swept), yaxis=up)
+    return figure(traces, 380, shapes=shapes, xaxis=across, yaxis=up)
 
 
 def how_often_found(swept: EffectSweep) -> go.Figure:
@@ -58,7 +60,7 @@ def how_often_found(swept: EffectSweep) -> go.Figure:
         {
             "type": "scatter",
             "mode": "lines+markers",
-            "name": "expected of real data" if cell.generator == REAL else text(name, 34),
+            "name": "expected of real data" if cell.generator == REAL else name,
             "x": [one.rows for one in curve],
             "y": [one.found for one in curve],
             "line": {"color": colour(cell), "dash": "dash" if cell.generator == REAL else "solid"},
@@ -71,4 +73,4 @@ def how_often_found(swept: EffectSweep) -> go.Figure:
 
 def _sizes(swept: EffectSweep) -> dict[str, Any]:
     sizes = sorted({one.rows for _, curve in swept.curves.values() for one in curve})
-    return {"title": {"text": "Sample size"}, "type": "log", "tickvals": sizes}
+    return swept_axis(sizes, "Sample size", is_log=True)

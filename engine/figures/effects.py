@@ -11,7 +11,10 @@ from markupsafe import Markup
 from engine.analyses.baseline import Baseline, Line, Summary
 from engine.analyses.conclusions import Conclusions, Effect
 from engine.analyses.group_scores import GroupRow
-from engine.figures.style import REAL_COLOUR, colour, figure, text
+from engine.data.numeric import Floats
+from engine.figures.axes import log_axis
+from engine.figures.labels import text, texts
+from engine.figures.style import REAL_COLOUR, colour, figure
 from engine.figures.tables import Heading, Row, table
 from engine.methods.estimates import Interval, decimals_for
 from engine.study.results import CellResult, Results
@@ -33,12 +36,15 @@ def forest_plot(found: Conclusions, result: CellResult) -> go.Figure:
     ]
     traces = [
         _intervals(effects, intervals, 0.25 * (place - (len(series) - 1) / 2))
-        | {"name": text(name, 34), "marker": {"color": hue, "size": 9, "symbol": symbol}}
+        | {"name": name, "marker": {"color": hue, "size": 9, "symbol": symbol}}
         for place, (name, hue, symbol, intervals) in enumerate(series)
     ]
     null, line = int(outcome.is_ratio), {"color": REAL_COLOUR, "dash": "dot", "width": 1}
     title = f"{outcome.effect.capitalize()} {'that' if outcome.is_ratio else 'in'} "
-    scale = _ratio_axis(traces) if outcome.is_ratio else {"tickformat": ",~f", "zeroline": False}
+    ends = [null, *(end for trace in traces for end in _ends(trace))]
+    scale = log_axis(ends) if outcome.is_ratio else {"tickformat": ",~f", "zeroline": False}
+    names = texts([effect.label for effect in effects], 36)
+    steps = texts([effect.term.drawn for effect in effects], 36)
     return figure(
         traces,
         110 + (14 + 10 * len(series)) * len(effects),
@@ -56,7 +62,7 @@ def forest_plot(found: Conclusions, result: CellResult) -> go.Figure:
         xaxis={"title": {"text": title + text(outcome.words, 60)}, "showgrid": True, **scale},
         yaxis={
             "tickvals": list(range(len(effects))),
-            "ticktext": [f"{text(e.label, 36)}<br>{text(e.term.drawn, 36)}" for e in effects],
+            "ticktext": [f"{name}<br>{step}" for name, step in zip(names, steps, strict=True)],
             "range": [len(effects) - 0.5, -0.5],
             "showgrid": False,
             "zeroline": False,
@@ -124,13 +130,9 @@ def _intervals(
     }
 
 
-def _ratio_axis(traces: list[dict[str, Any]]) -> dict[str, Any]:
-    """Ticks at 1, 2 and 5, or only at tens where those would collide."""
-    spread = np.ptp(np.log10([1, *(max(x, 1e-12) for trace in traces for x in trace["x"])]))
-    steps = (1, 1.5, 2, 3, 5, 7) if spread < 1 else (1, 2, 5) if spread < 3 else (1,)
-    ticks = [step * 10.0**power for power in range(-6, 7) for step in steps]
-    labels = [format(tick, ",f").rstrip("0").rstrip(".") for tick in ticks]
-    return {"type": "log", "tickvals": ticks, "ticktext": labels}
+def _ends(trace: dict[str, Any]) -> Floats:
+    values, errors = np.array(trace["x"]), trace["error_x"]
+    return np.r_[values - errors["arrayminus"], values + errors["array"]]
 
 
 def _effect_row(effect: Effect, is_whole: bool) -> Row:

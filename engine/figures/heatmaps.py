@@ -8,21 +8,16 @@ import numpy as np
 import plotly.graph_objects as go
 
 from engine.data.numeric import Floats, Integers, variables
-from engine.figures.style import (
-    DIVERGING,
-    REAL_COLOUR,
-    faint,
-    figure,
-    names_axis,
-    panel_title,
-    text,
-)
+from engine.figures.axes import names_axis
+from engine.figures.labels import shortened, text
+from engine.figures.style import DIVERGING, MARGIN, REAL_COLOUR, faint, figure, panel_title
 from engine.study.results import CellResult, Results
 
 MOST_SHOWN = 16
 """Unless all are asked for."""
 MOST_VARIABLES = 32
 """More cannot be labelled legibly, or hit with a mouse."""
+LETTER_WIDTH, TITLE_HEIGHT = 6, 26
 
 
 def labels_of(results: Results) -> list[str]:
@@ -125,6 +120,29 @@ def differences(
     return figure(traces, height, coloraxis=scale, **layout)
 
 
+def in_a_column(drawn: go.Figure) -> go.Figure:
+    """Put a figure's heatmaps one below another, each with its labels and its scale beside it."""
+    maps = [trace for trace in drawn.data if trace.type == "heatmap"]
+    names = drawn.layout.xaxis.ticktext
+    is_labelled = len(names) <= MOST_VARIABLES
+    side = int(np.clip(16 * len(names), 200, 360))
+    below = 12 + LETTER_WIDTH * max(map(len, names)) * is_labelled
+    step = side + below + TITLE_HEIGHT
+    height = step * (len(maps) - 1) + side
+    shared = {"showticklabels": is_labelled, "tickfont": {"size": 10 if len(names) <= 16 else 8}}
+    for index, (trace, title) in enumerate(zip(maps, drawn.layout.annotations, strict=True)):
+        top = 1 - index * step / height
+        drawn.layout[f"xaxis{trace.xaxis[1:]}"].update(domain=[0, 1], automargin=False, **shared)
+        down = [max(top - side / height, 0), top]
+        drawn.layout[f"yaxis{trace.yaxis[1:]}"].update(domain=down, **shared)
+        title.update(x=0.5, y=top)
+        bar = drawn.layout[trace.coloraxis].colorbar
+        # A scale stands by the last of its panels, clear of the toolbar.
+        bar.update(orientation="v", x=1, xpad=3, y=down[0], yanchor="bottom", thickness=6)
+        bar.update(len=0.6 * side / height, tickfont={"size": 10})
+    return drawn.update_layout(height=height + below + MARGIN["t"], margin={"b": below})
+
+
 def _reach(changes: list[Floats]) -> float:
     """At least 0.1, so that differences which do not matter do not look as if they did."""
     return max(float(np.abs(np.nan_to_num(changes)).max()), 0.1)
@@ -142,9 +160,10 @@ def _grid(
     names, size = [text(label) for label in labels], len(labels)
     ticks = {"tickfont": {"size": 11 if size <= 16 else 9}, "fixedrange": size <= MOST_VARIABLES}
     labelled = size <= (MOST_VARIABLES if per_row < 4 else 20)
+    titles = shortened(list(panels), 34 if per_row < 4 else 24)
     traces: list[dict[str, Any]] = []
     layout: dict[str, Any] = {"annotations": [], "plot_bgcolor": faint(REAL_COLOUR, 0.07)}
-    for index, (title, matrix) in enumerate(panels.items()):
+    for index, matrix in enumerate(panels.values()):
         row, column = divmod(index, per_row)
         number = str(index + 1) if index else ""
         left, right = column / per_row + 0.008, (column + 1) / per_row - 0.008
@@ -184,5 +203,5 @@ def _grid(
             showticklabels=labelled and column == 0,
             **ticks,
         )
-        layout["annotations"].append(panel_title(title, (left + right) / 2, top))
+        layout["annotations"].append(panel_title(titles[index], (left + right) / 2, top))
     return traces, layout

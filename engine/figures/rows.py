@@ -8,7 +8,9 @@ import plotly.graph_objects as go
 
 from engine.data.columns import Column, Kind
 from engine.data.numeric import from_numbers, to_numbers
-from engine.figures.style import REAL_COLOUR, colour, faint, figure, names_axis, panel_title, text
+from engine.figures.axes import named_ticks, names_axis
+from engine.figures.labels import text
+from engine.figures.style import REAL_COLOUR, colour, faint, figure, panel_title
 from engine.study.cells import Cell
 
 MOST_POINTS = 1000
@@ -69,7 +71,7 @@ def distribution(
                 "type": "bar",
                 "x": places,
                 "y": np.histogram(values[~gaps], edges)[0] / len(values),
-                "name": text(name) + (f" ({gaps.mean():.0%} missing)" if gaps.any() else ""),
+                "name": name + (f" ({gaps.mean():.0%} missing)" if gaps.any() else ""),
                 "marker": {"color": hue},
                 "hovertemplate": "%{y:.1%}<extra></extra>",
             }
@@ -97,6 +99,5 @@ def _positions(table: pd.DataFrame, column: Column, rng: np.random.Generator) ->
 def _axis(column: Column) -> dict[str, Any]:
     axis: dict[str, Any] = {"title": {"text": text(column.name, 40)}, "zeroline": False}
     if column.is_category:
-        ticks = [text(level, 20) for level in column.levels]
-        axis |= {"tickvals": list(range(len(ticks))), "ticktext": ticks}
+        axis |= named_ticks(column.levels, 20)
     return axis

@@ -6,7 +6,10 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from engine.figures.style import REAL_COLOUR, colour, faint, figure, marker, text
+from engine.data.numeric import Floats
+from engine.figures.axes import linear_axis, log_axis
+from engine.figures.labels import text
+from engine.figures.style import REAL_COLOUR, colour, faint, figure, marker
 from engine.scores.correlation import DISTANCE, TEST_DISTANCE
 from engine.scores.family import Score
 from engine.study.results import CellResult, Results
@@ -14,6 +17,8 @@ from engine.study.results import CellResult, Results
 LOGARITHMIC = {DISTANCE, TEST_DISTANCE}
 LEAST_DISTANCE = 1e-6
 """Where a logarithmic axis shows a distance of 0."""
+LEAST_SPAN = 0.02
+"""Of a score's linear axis."""
 
 
 def points(result: CellResult, x: Score, y: Score) -> np.ndarray:
@@ -46,7 +51,7 @@ def scatter(
         shared = {
             "type": "scatter",
             "mode": "markers",
-            "name": text(result.label, 34),
+            "name": result.label,
             "legendgroup": text(result.label),
             "hovertemplate": hover,
         }
@@ -68,25 +73,31 @@ def scatter(
             | {"fillcolor": faint(REAL_COLOUR), "line": {"width": 0}, "layer": "below"}
             | {"name": "real data's noise", "showlegend": True}
         )
-    across, up = score_axis(x, is_log=x in LOGARITHMIC), score_axis(y)
-    if beside and not own_axes:
-        bands = [edge for one in panels for edge in one.band(x) or ()]
-        across["range"] = _range(panels, x, bands)
-        up["range"] = _range(panels, y, [real for one in panels for real in one.real.values(y)])
+    shown = panels if beside and not own_axes else (results,)
+    xs = _values(shown, x, [edge for one in shown for edge in one.band(x) or ()])
+    ys = _values(shown, y, [real for one in shown for real in one.real.values(y)])
+    across, up = score_axis(x, xs), score_axis(y, ys)
+    if len(shown) > 1:
+        across, up = _holding(across, xs), _holding(up, ys)
     return figure(traces, height, shapes=shapes, showlegend=legend, xaxis=across, yaxis=up)
 
 
-def _range(panels: Sequence[Results], score: Score, marks: list[float]) -> list[float] | None:
-    """Of every replicate's score and the real data's marks, with a margin."""
+def _values(panels: Sequence[Results], score: Score, marks: list[float]) -> Floats:
+    """Every replicate's score, and the real data's marks."""
     values = np.concatenate([marks, *(r.values(score) for one in panels for r in one.cells)])
-    if not len(values):
-        return None
-    if score in LOGARITHMIC:
-        values = np.log10(np.maximum(values, LEAST_DISTANCE))
-    margin = np.ptp(values) / 14 or 0.05
-    return [float(values.min() - margin), float(values.max() + margin)]
+    return np.maximum(values, LEAST_DISTANCE) if score in LOGARITHMIC else values
 
 
-def score_axis(score: Score, *, is_log: bool = False) -> dict[str, Any]:
-    scale = {"type": "log", "dtick": 1, "tickformat": "~g"} if is_log else {}
+def _holding(axis: dict[str, Any], values: Floats) -> dict[str, Any]:
+    """Fix its range around the values, so that every panel has the same."""
+    ends = np.r_[values, axis.get("autorangeoptions", {}).get("include", [])]
+    if not len(ends):
+        return axis
+    ends = np.log10(ends) if axis.get("type") == "log" else ends
+    margin = np.ptp(ends) / 14
+    return axis | {"range": [float(ends.min() - margin), float(ends.max() + margin)]}
+
+
+def score_axis(score: Score, values: Floats) -> dict[str, Any]:
+    scale = log_axis(values) if score in LOGARITHMIC else linear_axis(values, LEAST_SPAN)
     return {"title": {"text": f"{score.title} ({score.better})"}, "zeroline": False, **scale}

@@ -1,11 +1,11 @@
-"""What all figures share: colours, markers, layout, and the boundary for users' text."""
+"""What all figures share: colours, markers and layout."""
 
-import html
 from collections.abc import Sequence
 from typing import Any
 
 import plotly.graph_objects as go
 
+from engine.figures.labels import text, texts, wrapped
 from engine.generators.registry import GENERATORS
 from engine.study.cells import REAL, Cell
 from engine.study.results import Results
@@ -20,6 +20,8 @@ MARKERS = {
     "star": "★",
     "cross": "✚",
 }
+MARGIN = {"l": 8, "r": 30, "t": 30, "b": 8, "pad": 1}
+"""The toolbar stands in the right one, where it covers nothing."""
 # Zero is transparent, so that it is the page's own colour in light and in dark.
 DIVERGING = [
     [0.0, "rgba(33,102,190,1)"],
@@ -27,13 +29,6 @@ DIVERGING = [
     [0.5, "rgba(232,120,90,0)"],
     [1.0, "rgba(205,55,45,1)"],
 ]
-
-
-def text(label: str, longest: int | None = None) -> str:
-    """Escape a label, which Plotly would read as HTML, and cut it in the middle if long."""
-    if longest and len(label) > longest:
-        label = f"{label[: longest - 8]}…{label[-7:]}"
-    return html.escape(label, quote=False)
 
 
 def colour(cell: Cell) -> str:
@@ -55,15 +50,22 @@ def marker(cell: Cell, panels: Sequence[Results]) -> str:
 
 
 def figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> go.Figure:
+    """Make a figure. The traces' names come as they are, to be shortened here together."""
+    named = [trace for trace in traces if "name" in trace]
+    for trace, name in zip(named, texts([one["name"] for one in named], 34), strict=True):
+        trace["name"] = name
     defaults = {
         "height": height,
-        "margin": {"l": 8, "r": 8, "t": 30, "b": 8, "pad": 1},
+        "margin": MARGIN,
+        "modebar": {"orientation": "v"},
         "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
         "hovermode": "closest",
     }
     for name, axis in layout.items():
         if name.startswith(("xaxis", "yaxis")):
             axis.setdefault("automargin", True)
+        if name == "yaxis" and "title" in axis:
+            axis["title"]["text"] = wrapped(axis["title"]["text"], (height - 70) // 7)
     return go.Figure(traces, defaults | layout)
 
 
@@ -72,17 +74,3 @@ def panel_title(label: str, x: float, y: float = 1) -> dict[str, Any]:
     place = {"xref": "paper", "yref": "paper", "xanchor": "center", "yanchor": "bottom"}
     title = {"text": f"<b>{text(label, 34)}</b>", "font": {"size": 13}, "showarrow": False}
     return title | place | {"x": x, "y": y}
-
-
-def names_axis(labels: list[str], longest: int = 22, **more: Any) -> dict[str, Any]:
-    """Make an axis of names, which stay names even where they look like numbers or dates."""
-    return {
-        "type": "category",
-        "categoryorder": "array",
-        "categoryarray": [text(label) for label in labels],
-        "tickvals": list(range(len(labels))),
-        "ticktext": [text(label, longest) for label in labels],
-        "showgrid": False,
-        "ticks": "",
-        **more,
-    }

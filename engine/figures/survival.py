@@ -5,7 +5,9 @@ from typing import Any
 import plotly.graph_objects as go
 
 from engine.analyses.survival import Curve, Curves
-from engine.figures.style import figure, panel_title, text
+from engine.figures.axes import named_ticks
+from engine.figures.labels import text
+from engine.figures.style import MARGIN, figure, panel_title
 
 ARM_COLOURS = ("#2F7FD1", "#E0762B", "#1A9E77", "#A66BD4", "#D1497E", "#9A8F2B")
 CURVES_HEIGHT, LINE_HEIGHT, AXIS_HEIGHT = 270, 20, 78
@@ -37,7 +39,7 @@ def kaplan_meier(found: Curves, label: str) -> go.Figure:
     return figure(
         traces,
         height + 90,
-        margin={"l": 8, "r": 8, "t": 64, "b": 8},
+        margin=MARGIN | {"t": 64},
         legend={
             "orientation": "h",
             "x": 0,
@@ -59,8 +61,7 @@ def kaplan_meier(found: Curves, label: str) -> go.Figure:
         yaxis2={
             "domain": [0, counts_end],
             "range": [arms - 0.5, -0.5],
-            "tickvals": list(range(arms)),
-            "ticktext": [text(curve.arm, 20) for curve in found.real],
+            **named_ticks([curve.arm for curve in found.real], 20),
             "showgrid": False,
             "zeroline": False,
             "fixedrange": True,
@@ -73,7 +74,7 @@ def _line(curve: Curve, hue: str, is_coarse: bool) -> dict[str, Any]:
     return {
         "type": "scatter",
         "mode": "lines",
-        "name": text(curve.arm, 30),
+        "name": curve.arm,
         "x": curve.times,
         "y": curve.shares,
         "line": {"shape": "linear" if is_coarse else "hv", "color": hue, "width": 2},

@@ -1,6 +1,5 @@
 """A measure over time, with an intercept and a slope of each patient's own. Fitted by REML."""
 
-import math
 import warnings
 
 import numpy as np
@@ -8,6 +7,7 @@ from pydantic import BaseModel
 
 from engine.data.columns import FEWEST_PATIENTS
 from engine.data.numeric import Floats, Integers
+from engine.methods.estimates import Estimate
 
 
 class Coefficient(BaseModel, frozen=True):
@@ -15,10 +15,8 @@ class Coefficient(BaseModel, frozen=True):
     error: float
 
     def __str__(self) -> str:
-        """Spell it with its 95% interval, to the second figure of its error."""
-        digits = max(1 - math.floor(math.log10(self.error)), 0)
-        value, low, high = (f"{self.value + z * self.error:z.{digits}f}" for z in (0, -1.96, 1.96))
-        return f"{value} ({low} to {high})".replace("-", "−")
+        """Spell it with its 95% interval."""
+        return str(Estimate(value=self.value, error=self.error, noise=self.error).interval(False))
 
 
 class MixedFit(BaseModel, frozen=True):
