@@ -15,7 +15,7 @@ GENERATORS = {
             colour="#057E92",
             seconds=costs.matched,
             makes_patients=True,
-            version=3,
+            version=4,
             reads_analysis=True,
         ),
         Generator(

@@ -11,7 +11,7 @@ from scipy.stats import kurtosis
 
 from engine.data.neighbours import Booleans
 from engine.data.numeric import Floats, Integers
-from engine.generators.matched.correlations import Pairs, Powers, Variables, cross_sums
+from engine.generators.matched.correlations import Pairs, Powers, Variables, cross_sums, effects_of
 from engine.generators.matched.known_fields import Redraw
 from engine.generators.matched.regression_aim import RegressionAim
 from engine.generators.matched.shares import Shares
@@ -23,12 +23,15 @@ TOLERANCE = 0.06
 PRICE = 5
 ROUNDS = 30
 PATIENCE = 4
+MANY_AIMS = 150
 PROGRESS = 0.9
 AMPLE_GAIN = 100
 CANDIDATES = 1000
 MOST_EFFECTS = 500_000
 BATCH = 24
 BATCHES = 40
+# As a product, several times faster than `cumsum` down the rows.
+RUNNING_SUMS = np.tri(BATCH, dtype=np.float32)
 
 
 class Earlier:
@@ -36,7 +39,7 @@ class Earlier:
 
     def __init__(self, rows: int, width: int) -> None:
         # Stored row by row, since calibration keeps gathering scattered rows.
-        self._room = np.empty((rows, width, 3), dtype=np.float32).transpose(1, 2, 0)
+        self._room = np.empty((3, rows, width), dtype=np.float32).transpose(2, 0, 1)
         self.powers = self._room[:0]
         self._extremes = np.zeros(rows)
 
@@ -45,6 +48,9 @@ class Earlier:
         self.powers = self._room[: start + len(powers)]
         self.powers[start:] = powers
         self._extremes = np.maximum(self._extremes, powers[:, 2].max(axis=0, initial=0))
+
+    def of(self, rows: Integers) -> Powers:
+        return self.powers.transpose(1, 2, 0)[:, rows].transpose(2, 0, 1)
 
     def pick(self, rows: Integers, most: int, rng: np.random.Generator) -> Integers:
         """Pick places in `rows` at random, favouring unusual rows: they move a correlation most."""
@@ -96,12 +102,15 @@ class Calibration:
             aim = self.regression.aim(aim, self.variables, earlier.powers)
         aim = aim + self.slack * (pairs.correlations - aim)
         errors = self._errors(pairs, aim, totals / len(rows))
-        enough = TOLERANCE**2 * len(errors) / len(rows)
-        most = int(np.clip(MOST_EFFECTS // len(errors), BATCH, CANDIDATES))
+        aims = int(self.aimed.sum()) + len(totals)
+        enough = TOLERANCE**2 * aims / len(rows)
+        most = int(np.clip(MOST_EFFECTS // aims, BATCH, CANDIDATES))
         discrete = self.variables.margin.is_discrete
         price = self.price / len(rows) ** 2
         losses = [float(errors @ errors)]
-        while losses[-1] > enough and not _stalled(losses):
+        # More aims than rows can never be met: rounds are then dear, and late ones gain little.
+        patience = PATIENCE if aims <= max(len(values), MANY_AIMS) else 1
+        while losses[-1] > enough and not _stalled(losses, patience):
             # Most redraws of a discrete field change nothing, so all its rows try.
             tried = rows if discrete else rows[earlier.pick(rows, most, rng)]
             drawn = redraw(tried)
@@ -109,14 +118,15 @@ class Calibration:
             differ = differ[earlier.pick(tried[differ], most, rng)]
             tried, drawn = tried[differ], drawn[differ]
             old, new = (self.variables.powers(v, present[tried]) for v in (values[tried], drawn))
-            others = np.ascontiguousarray(earlier.powers[:, :, tried])
+            change = new - old
             shifts = self.shares.excess(drawn) - self.shares.excess(values[tried])
-            effects = np.vstack(
-                [pairs.effects(old, new, others)[self.aimed], shifts / len(rows)], dtype=np.float32
+            moves = effects_of(change, earlier.powers, tried, pairs.slopes(self.aimed))
+            effects = np.hstack(
+                [moves.reshape(len(tried), aim.size), shifts.T / len(rows)], dtype=np.float32
             )
             kept = _choose(effects, errors.astype(np.float32), enough / 2, price)
             if len(kept):
-                new_sums = sums + cross_sums((new - old)[:, :, kept], others[:, :, kept])
+                new_sums = sums + cross_sums(change[:, :, kept], earlier.of(tried[kept]))
                 new_pairs, new_totals = Pairs(new_sums), totals + shifts[:, kept].sum(axis=1)
                 new_errors = self._errors(new_pairs, aim, new_totals / len(rows))
                 # The effects were linear, and can mislead where a few rows carry a correlation.
@@ -127,27 +137,27 @@ class Calibration:
         return max(losses[-1] - enough, 0)
 
     def _errors(self, pairs: Pairs, aim: Floats, excess: Floats) -> Floats:
-        return np.concatenate([(pairs.correlations - aim)[self.aimed], excess])
+        return np.concatenate([np.where(self.aimed, pairs.correlations - aim, 0).ravel(), excess])
 
 
-def _stalled(losses: list[float]) -> bool:
-    if len(losses) <= PATIENCE:
+def _stalled(losses: list[float], patience: int) -> bool:
+    if len(losses) <= patience:
         return False
-    slow = losses[-1] > PROGRESS * losses[-1 - PATIENCE]
+    slow = losses[-1] > PROGRESS * losses[-1 - patience]
     return slow or len(losses) > ROUNDS or losses[-1] < losses[0] / AMPLE_GAIN
 
 
 def _choose(effects: np.ndarray, errors: np.ndarray, enough: float, price: float) -> Integers:
-    """Columns of `effects` whose sum cancels most of `errors`, greedily, a batch at a time."""
-    costs = np.einsum("ij,ij->j", effects, effects) + price
+    """Rows of `effects` whose sum cancels most of `errors`, greedily, a batch at a time."""
+    costs = np.einsum("ij,ij->i", effects, effects) + price
     for _ in range(BATCHES):
-        changes = 2 * (errors @ effects) + costs
+        changes = 2 * (effects @ errors) + costs
         best = np.argsort(changes)[:BATCH]
         best = best[changes[best] < 0]
         if not len(best) or errors @ errors < enough:
             break
-        paths = errors[:, None] + effects[:, best].cumsum(axis=1)
-        last = np.einsum("ij,ij->j", paths, paths).argmin()
-        errors = paths[:, last]
+        paths = errors + RUNNING_SUMS[: len(best), : len(best)] @ effects[best]
+        last = np.einsum("ij,ij->i", paths, paths).argmin()
+        errors = paths[last]
         costs[best[: last + 1]] = np.inf
     return np.flatnonzero(np.isinf(costs))

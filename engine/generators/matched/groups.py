@@ -14,9 +14,11 @@ from scipy.special import chdtri, xlogy
 
 from engine.data.columns import FEWEST_PATIENTS
 from engine.data.numeric import Floats, Integers
+from engine.generators.matched.terms import dependence
 
 INDEPENDENT_CUTS = 20
 MOST_PREDICTORS = 14
+MOST_SORTED = 48
 MOST_CLASSES = 6
 CLASS_EDGES = np.array([0.1, 0.35, 0.65, 0.9])
 
@@ -71,8 +73,8 @@ def find_splits(
     counts = np.arange(len(response) + 1)
     entropies = xlogy(counts, counts)
     splits: list[Split] = []
-    tried = np.arange(len(predictors))
-    pending = [(0, np.argsort(predictors, axis=1))] if len(predictors) else []
+    tried, tests = _worth_sorting(predictors, classer(response)), len(predictors)
+    pending = [(0, np.argsort(predictors[tried], axis=1))] if len(predictors) else []
     classes, low = np.empty(len(response), dtype=np.int8), np.empty(len(response), dtype=bool)
     while pending:
         node, order = pending.pop()
@@ -85,7 +87,7 @@ def find_splits(
         gains = _gains(classes[order], present, entropies)
         gains[ascending[:, 1:] == ascending[:, :-1]] = 0
         best, cut = np.unravel_index(gains.argmax(), gains.shape)
-        if 2 * gains[best, cut] < chdtri(len(present) - 1, chance / INDEPENDENT_CUTS / len(tried)):
+        if 2 * gains[best, cut] < chdtri(len(present) - 1, chance / INDEPENDENT_CUTS / tests):
             continue
         below, above = ascending[best, cut : cut + 2]
         middle = (below + above) / 2
@@ -93,12 +95,21 @@ def find_splits(
         low[rows] = False
         low[order[best, : cut + 1]] = True
         if len(tried) > MOST_PREDICTORS:
-            tried = np.argsort(-gains.max(axis=1))[:MOST_PREDICTORS]
-            order = order[tried]
+            kept = np.argsort(-gains.max(axis=1))[:MOST_PREDICTORS]
+            tried, order, tests = tried[kept], order[kept], MOST_PREDICTORS
         sides = low[order]
         pending.append((2 * len(splits) - 1, order[sides].reshape(len(tried), -1)))
         pending.append((2 * len(splits), order[~sides].reshape(len(tried), -1)))
     return splits
+
+
+def _worth_sorting(predictors: Floats, classes: Integers) -> Integers:
+    """Of very many predictors, those that go most with the classes by a quicker measure."""
+    if len(predictors) <= MOST_SORTED:
+        return np.arange(len(predictors))
+    labels, sizes = np.unique(classes, return_counts=True)
+    ties = dependence(predictors, (classes == labels[:, None]) / np.sqrt(sizes[:, None]))
+    return np.sort(np.argsort(-ties)[:MOST_SORTED])
 
 
 def by_size(response: Floats) -> Integers:

@@ -17,6 +17,8 @@ Redraw = Callable[[Integers], Floats]
 """New values for some rows, from the model that gave their first ones."""
 
 MOST_STUDIED_ROWS = 30_000
+SHORT = 1000
+"""Up to so many rows, copying whole columns is quicker than picking from each."""
 TIE_BREAK = 1e-3
 FEWEST_FACTOR_INPUTS = 3
 
@@ -31,10 +33,17 @@ class KnownFields:
         self.values: dict[int, Floats] = {}
         self.margins: dict[int, Margin] = {}
         self.inputs: list[Floats] = []
+        self.codes: dict[int, Integers] = {}
+        """Of each discrete field: every row's place among its levels."""
+        self._numbers: list[int] = []
 
     def add(self, index: int, margin: Margin, values: Floats) -> None:
         self.values[index] = values
         self.margins[index] = margin
+        if margin.is_discrete:
+            self.codes[index] = np.searchsorted(margin.levels, values)
+        if not margin.field.is_category and len(margin.levels) > 1:
+            self._numbers.append(index)
         start = len(self.inputs)
         self.inputs += margin.inputs(values)
         if len(self.loadings) and len(self.inputs) > start:
@@ -59,11 +68,7 @@ class KnownFields:
 
     def numbers(self) -> list[int]:
         """List the fields that are numbers and vary."""
-        return [
-            index
-            for index, margin in self.margins.items()
-            if not margin.field.is_category and len(margin.levels) > 1
-        ]
+        return list(self._numbers)
 
 
 @dataclass(frozen=True)
@@ -135,4 +140,6 @@ class Predictors:
 
 def stack(columns: list[Floats], rows: Integers) -> Floats:
     """Stack some rows of each column, as a matrix of columns × rows."""
-    return np.array([column[rows] for column in columns]).reshape(len(columns), len(rows))
+    if columns and len(columns[0]) <= SHORT:
+        return np.concatenate(columns).reshape(len(columns), -1).take(rows, axis=1)
+    return np.array([column.take(rows) for column in columns]).reshape(len(columns), len(rows))

@@ -40,7 +40,7 @@ ATTEMPTS = 4
 ENOUGH = 0.25
 FEWEST_ROWS_TO_LEARN_A_CLASS = 40
 FEWEST_PAIRED_ROWS = 10
-TRIAL_ROWS = 5000
+FEWEST_TRIAL_ROWS, TRIAL_ROWS = 1000, 5000
 # Of the class's own share.
 TOLERABLE_CLASS_MISS = 0.08
 # The model's own correlations come from a draw of up to this many times the real rows.
@@ -141,11 +141,17 @@ def fit(table: Encoded, training: Training) -> Matched:
 
 def _misses_a_class(model: Matched, table: Encoded, seed: int) -> bool:
     real = table.values[:, table.target].astype(int)
-    made = model.sample(min(len(real), TRIAL_ROWS), seed)[:, table.target].astype(int)
-    shares = np.bincount(real) / len(real)
-    misses = np.abs(np.bincount(made, minlength=len(shares)) / len(made) - shares)
-    noise = np.sqrt(shares * (1 - shares) / len(made))
-    return bool((misses > np.maximum(noise, TOLERABLE_CLASS_MISS * shares)).any())
+    shares, rows = np.bincount(real) / len(real), min(len(real), TRIAL_ROWS)
+    tolerated = np.maximum(np.sqrt(shares * (1 - shares) / rows), TOLERABLE_CLASS_MISS * shares)
+
+    def misses(drawn: Floats) -> bool:
+        made = np.bincount(drawn[:, table.target].astype(int), minlength=len(shares))
+        return bool((np.abs(made / len(drawn) - shares) > tolerated).any())
+
+    # Calibration is most of a draw's time, and is only needed where the plain draw misses.
+    rng = np.random.default_rng(seed)
+    plain = _uncalibrated(model.parts, max(rows, FEWEST_TRIAL_ROWS), model.loadings, rng)
+    return misses(plain.matrix()) and misses(model.sample(rows, seed))
 
 
 def _fit_in_order(table: Encoded, order: list[int], seed: int) -> Matched:
@@ -175,7 +181,7 @@ def _fit_in_order(table: Encoded, order: list[int], seed: int) -> Matched:
             model = _fit_field(known, response, last=index == order[-1])
         parts.append(Part(index, response.margin, model, Limits.fit(known, response)))
         known.add(index, response.margin, response.values)
-    variables = [Variables.of(margin) for margin in known.margins.values()]
+    variables = Variables.of_all(known.margins.values())
     regression = _regression(known, variables)
     # Where calibration aims at the logistic regression already, no rows need be traded for it.
     keeping = Keeping.fit(table, with_main_effects=regression is None)

@@ -66,11 +66,12 @@ def find_spike(known: KnownFields, response: Response) -> Spike | None:
     margin, values = response.margin, response.values[response.rows]
     counts = np.sort(np.r_[0, margin.counts])
     found = [(counts[-1], counts[-2], Spike(None, margin.levels[margin.counts.argmax()]))]
-    for index in known.numbers():
-        other = known.values[index][response.rows]
-        chance = (values == np.roll(other, 1)).sum()
-        found.append(((values == other).sum(), chance, Spike(index)))
     least = max(LEAST_SHARE * len(values), FEWEST_PATIENTS)
+    for index in known.numbers():
+        if np.count_nonzero(known.values[index] == response.values) >= least:
+            other = known.values[index][response.rows]
+            chance = (values == np.roll(other, 1)).sum()
+            found.append(((values == other).sum(), chance, Spike(index)))
     for count, chance, spike in sorted(found, key=lambda each: -each[0]):
         if max(least, TIMES_CHANCE * chance) <= count < len(values):
             return spike

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtri
 
-from engine.data.numeric import Floats
+from engine.data.numeric import Floats, Integers
 
 Monomial = tuple[int, ...]
 """The predictors that are multiplied: one for a main effect, two for a square or a product."""
@@ -13,6 +13,8 @@ Monomial = tuple[int, ...]
 MOST_TERMS = 40
 ROWS_A_TERM = 8
 MOST_PRODUCTS = 24
+MOST_FACTORS = 128
+"""The predictors whose products are tried. The time grows with their square."""
 PRODUCT_CHANCE = 0.03
 NEGLIGIBLE = 1e-12
 
@@ -52,12 +54,12 @@ def main_effects(predictors: Floats, responses: Floats, chance: float) -> list[M
 def choose_terms(predictors: Floats, responses: Floats, chance: float) -> list[Monomial]:
     """Choose main effects, and the squares and products that explain what those leave."""
     chosen, residuals = _forward(predictors, responses, chance)
-    products = _promising_products(predictors, residuals)
+    products = _promising_products(predictors, residuals, chosen)
     if not products:
         return [(index,) for index in chosen]
     terms: list[Monomial] = [(index,) for index in range(len(predictors))]
     terms += products
-    design = expand(list(predictors), terms, responses.shape[1])
+    design = np.vstack([predictors, expand(list(predictors), products, responses.shape[1])])
     return [terms[index] for index in _forward(design, responses, chance)[0]]
 
 
@@ -91,18 +93,38 @@ def _forward(design: Floats, responses: Floats, chance: float) -> tuple[list[int
     return chosen, residuals - weights.T @ design[chosen]
 
 
-def _promising_products(predictors: Floats, residuals: Floats) -> list[Monomial]:
+def _promising_products(predictors: Floats, residuals: Floats, chosen: list[int]) -> list[Monomial]:
     """Pairs whose product passes a score test that one extreme row cannot pass alone."""
-    first, second = np.triu_indices(len(predictors))
-    if not len(first):
+    pairs = len(predictors) * (len(predictors) + 1) / 2
+    if not pairs:
         return []
-    singles = predictors.astype(np.float32)
+    singles, residuals = predictors.astype(np.float32), residuals.astype(np.float32)
+    factors = _likely_factors(singles, residuals, chosen)
+    singles = singles[factors]
     squares = singles**2
-    evidence = np.zeros(len(first))
-    for residual in residuals.astype(np.float32):
-        signal = ((singles * residual) @ singles.T)[first, second]
-        noise = ((squares * residual**2) @ squares.T)[first, second]
-        evidence += signal**2 / (noise + NEGLIGIBLE)
-    best = np.argsort(-evidence)[:MOST_PRODUCTS]
-    best = best[evidence[best] > chdtri(len(residuals), PRODUCT_CHANCE / len(first))]
-    return list(zip(first[best].tolist(), second[best].tolist(), strict=True))
+    evidence = np.zeros((len(factors), len(factors)))
+    for residual in residuals:
+        signal, spreads = (singles * residual) @ singles.T, squares * residual
+        evidence += signal**2 / (spreads @ spreads.T + NEGLIGIBLE)
+    first, second = np.nonzero(np.triu(evidence > chdtri(len(residuals), PRODUCT_CHANCE / pairs)))
+    best = np.argsort(-evidence[first, second])[:MOST_PRODUCTS]
+    return list(zip(factors[first[best]].tolist(), factors[second[best]].tolist(), strict=True))
+
+
+def _likely_factors(predictors: np.ndarray, residuals: np.ndarray, chosen: list[int]) -> Integers:
+    """Of very many predictors, the main effects and those that the residuals' size goes with."""
+    if len(predictors) <= MOST_FACTORS:
+        return np.arange(len(predictors))
+    ties = dependence(predictors, np.square(residuals).sum(axis=0, keepdims=True))
+    ties[chosen] = np.inf
+    return np.sort(np.argsort(-ties)[:MOST_FACTORS])
+
+
+def dependence(predictors: np.ndarray, responses: np.ndarray) -> Floats:
+    """Rank predictors roughly, by how much of the responses each or its square explains."""
+    centred = responses - responses.mean(axis=1, keepdims=True)
+    ties = np.zeros(len(predictors))
+    for power in (predictors, predictors**2):
+        sizes = np.einsum("ij,ij->i", power, power) - power.sum(axis=1) ** 2 / power.shape[1]
+        ties += np.square(power @ centred.T).sum(axis=1) / np.where(sizes > 1e-3, sizes, np.inf)
+    return ties
