@@ -16,7 +16,7 @@ from pathlib import Path
 from filelock import Timeout
 
 from engine.jobs.launch import is_held, place_lock, wanted_mark
-from engine.jobs.slots import Slot
+from engine.jobs.slots import PRELOAD_VARIABLE, Slot
 from engine.store import queue
 from engine.store.database import Store
 from engine.study.costs import workers
@@ -74,7 +74,8 @@ def _context(preload: list[str]) -> BaseContext:
     if sys.platform != "linux":
         return multiprocessing.get_context("spawn")
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["engine.jobs.slots", "engine.jobs.worker", *preload])
+    os.environ[PRELOAD_VARIABLE] = " ".join(preload)
+    context.set_forkserver_preload(["engine.jobs.preloading"])
     return context
 
 

@@ -19,6 +19,12 @@ from engine.store.database import Store
 NICENESS = 10
 """Of the trainings' workers: they yield to quick tasks, and to the user's other programs."""
 MOST_FALSE_STARTS = 3
+PRELOAD_VARIABLE = "SYNTHSCOPE_PRELOAD"
+"""By which the runner names more modules to `preloading`, in another process."""
+
+
+class _WorkerError(Exception):
+    """A worker's error as text, since the error itself may not survive pickling."""
 
 
 class Slot:
@@ -87,6 +93,8 @@ class Slot:
 
 
 def _reason(error: BaseException) -> str:
+    if isinstance(error, _WorkerError):
+        return f"Its worker could not run it ({error})."
     if not isinstance(error, ProcessExpired):
         return f"Its worker could not run it ({type(error).__name__}: {error})."
     if error.exitcode == -9:
@@ -118,4 +126,7 @@ def _leave_with_parent() -> None:
 
 def _work(home: Path, keys: list[str]) -> None:
     # By name, so that the runner itself never imports pandas and the rest.
-    pkgutil.resolve_name("engine.jobs.worker:work")(home, keys)
+    try:
+        pkgutil.resolve_name("engine.jobs.worker:work")(home, keys)
+    except BaseException as error:
+        raise _WorkerError(f"{type(error).__name__}: {error}") from None

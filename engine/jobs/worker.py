@@ -1,7 +1,6 @@
 """What a local worker does with a task: load it, perform it, record its events."""
 
 from functools import cache, partial
-from importlib import import_module
 from pathlib import Path
 
 from engine.scores.pmse import BOOSTED
@@ -10,11 +9,9 @@ from engine.store.database import Store
 from engine.store.recording import load_task, record
 from engine.tasks.perform import perform
 
-_store = cache(Store)
+EVERY_RUN_NEEDS = (*FOREST.imports, *BOOSTED.imports)
 
-# Every run needs these, and what the forking server imports is warm in each worker.
-for _module in (*FOREST.imports, *BOOSTED.imports):
-    import_module(_module)
+_store = cache(Store)
 
 
 def work(home: Path, keys: list[str]) -> None:

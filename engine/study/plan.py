@@ -13,6 +13,7 @@ from engine.generators.declaration import Size
 from engine.generators.registry import GENERATORS, why_no_patients
 from engine.keys import derive_key
 from engine.methods.tilting import support
+from engine.openmp import check_openmp
 from engine.protection.request import ExportRequest, check_rows
 from engine.scores.family import Family
 from engine.scores.pmse import BOOSTED
@@ -119,6 +120,7 @@ def plan_cells(
     dataset: Dataset, cells: Sequence[Cell], families: Sequence[Family], replicates: int, seed: int
 ) -> Plan:
     """Plan these cells, and the training rows: their scores are the reference for the rest."""
+    check_openmp()
     for name in dict.fromkeys(cell.generator for cell in cells if cell.is_generated):
         if remedy := GENERATORS[name].remedy():
             raise Refusal(f"{name} cannot run here. {remedy}")
