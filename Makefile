@@ -1,31 +1,26 @@
-PYTHON ?= python3
 BIN := .venv/bin
-INSTALLED := .venv/installed
+# A working .venv brings its own Python, so `make setup PYTHON=python3.13` is needed only once.
+PYTHON ?= $(shell test -f .venv/installed && $(BIN)/python -c "" 2>/dev/null \
+	&& echo $(BIN)/python || echo python3)
 
-.PHONY: run setup test test-slow lint requirements
+.PHONY: run setup installed test test-slow lint requirements
 
-run: setup
+run: installed
 	$(BIN)/synthscope
 
-setup: $(INSTALLED)
+setup:
+	@$(PYTHON) -m engine.install
 
-# rpy2 builds against R, so it is added only where R is installed, and its failure stops nothing.
-$(INSTALLED): pyproject.toml requirements.txt $(shell command -v R)
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -r requirements.txt -e .
-	if command -v R >/dev/null; then \
-		$(BIN)/python -m pip install --quiet -c requirements.txt -e '.[r]' \
-		|| echo "rpy2 did not build, so the synthpop generator is off. Everything else works."; \
-	fi
-	touch $@
+installed:
+	@$(PYTHON) -m engine.install --no-retry
 
-test: setup
+test: installed
 	$(BIN)/pytest -n 2 --dist loadfile
 
-test-slow: setup
+test-slow: installed
 	$(BIN)/pytest -m slow
 
-lint: setup
+lint: installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

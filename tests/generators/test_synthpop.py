@@ -7,10 +7,12 @@ import sys
 import numpy as np
 import pytest
 
+from engine import versions
 from engine.data.encoder import Encoded, Field
 from engine.errors import Refusal
-from engine.generators.r_setup import synthpop_remedy
+from engine.generators.r_setup import HAS_PACKAGE, R, find_r, synthpop_remedy
 from tests.generators.helpers import encode, fit, numbers
+from tests.install.stand_ins import fake_r
 from tests.tables import ROOT, clinic
 
 needs_r = pytest.mark.skipif(
@@ -64,6 +66,27 @@ def test_without_r_the_message_starts_with_getting_it(monkeypatch, tmp_path):
     assert remedy.startswith("To use synthpop, install R from")
     assert "install.packages" in remedy
     assert "cart" in remedy
+
+
+@needs_r
+def test_the_check_for_a_package_holds_no_quote_that_windows_would_strip():
+    assert not set(HAS_PACKAGE) & set("\"' ")
+    assert find_r().has_package("stats")
+    assert not find_r().has_package("nosuchpackage")
+
+
+def test_an_rpy2_that_r_has_outgrown_is_to_be_installed_again(monkeypatch, tmp_path):
+    monkeypatch.setenv("R_HOME", str(fake_r(tmp_path / "R", "4.6.1")))
+    (tmp_path / "rpy2-3.5.17.dist-info").mkdir()
+    (tmp_path / "rpy2-3.5.17.dist-info" / "METADATA").write_text("Name: rpy2\nVersion: 3.5.17\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert synthpop_remedy.__wrapped__().startswith("To use synthpop, run `make setup` again")
+
+
+@pytest.mark.parametrize("minor", range(8))
+def test_the_rpy2_that_is_chosen_for_an_r_runs_with_it(minor):
+    r = R(ROOT, (4, minor, 1))
+    assert r.runs_with(versions.numbers(r.rpy2))
 
 
 @needs_package

@@ -1,0 +1,1 @@
+"""`make setup`: installing a clone into its `.venv`, with the standard library alone."""
