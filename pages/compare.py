@@ -1,43 +1,48 @@
 """Compare: which generator suits this data?"""
 
+from functools import partial
+
 import streamlit as st
 
-from engine.api.workspace import Run
+from engine.api.workspace import Run, Status
 from engine.figures.tables import scoreboard, verdict_card
 from engine.verdict.scoreboard import headline_scores
 from pages.parts.results.about import about_run
 from pages.parts.results.supplied import supply_table
 from pages.parts.setup.new_run import new_run
-from pages.parts.shell import show
+from pages.parts.shell import fields, show
 from pages.parts.shell.hosting import is_demo
-from pages.parts.shell.live import fresh_status, poll_seconds, progress_bar
+from pages.parts.shell.live import keep_fresh, progress_bar
+from pages.parts.shell.state import (
+    PageEnded,
+    Slot,
+)
 from pages.parts.shell.text import literal
 from pages.parts.shell.view import current_run, pick_dataset, view_of
 
+IS_OPEN, IS_NEW = Slot("setting_up", is_fleeting=True), Slot("just_started")
+
 show.heading("Compare", "Which generator suits this data?")
 run = current_run()
-is_new = st.session_state.pop("fold", False)
-if run is None or is_new:
-    st.session_state["setting_up"] = run is None
+if run is None:
+    IS_OPEN.put(True)
 with st.sidebar.container():
-    if is_new:
+    if IS_NEW.get():
         show.scroll_to_top()
-form = st.expander(
-    "New comparison", icon=":material/add_circle:", key="setting_up", on_change="rerun"
-)
+        IS_NEW.put(False)
+form = fields.expander("New comparison", IS_OPEN, icon=":material/add_circle:")
 if form.open:
     with form, show.refusals():
-        new_run(then=lambda: st.session_state.update(fold=True))
+        new_run(then=lambda _: {IS_OPEN: False, IS_NEW: True})
 if run is None:
-    st.stop()
+    raise PageEnded
 
-status, dataset = run.status(), pick_dataset(run, st.sidebar)
+with st.sidebar:
+    status, dataset = run.status(), pick_dataset(run)
 show.figure_format()
 
 
-@st.fragment(run_every=poll_seconds(status))
-def outcome(run: Run) -> None:
-    now = fresh_status(run, status.stage)
+def outcome(run: Run, now: Status) -> None:
     view = view_of(run, dataset, now.revision)
     results, verdict = view.results, view.verdict
     with st.container():
@@ -57,7 +62,7 @@ def outcome(run: Run) -> None:
         st.info("This run is an export. Privacy and export shows its file and scores.")
 
 
-outcome(run)
+keep_fresh(run, status, partial(outcome, run))
 view = view_of(run, dataset, status.revision)
 # In containers, so that what comes and goes does not move, and thereby fold, what lies below.
 remark = st.container()

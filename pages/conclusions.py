@@ -6,9 +6,9 @@ from engine.data.outcome import Survival
 from engine.figures.effects import baseline_table, effects_table, forest_plot, subgroup_table
 from pages.parts.results.analysis import pick_analysis, pick_event, usual_analysis
 from pages.parts.results.rules import rules_editor
-from pages.parts.shell import captions, show
+from pages.parts.shell import captions, fields, show
 from pages.parts.shell.text import literal
-from pages.parts.shell.view import open_view, pick_cell
+from pages.parts.shell.view import about_table, open_view, pick_cell
 
 MOST_AT_BASELINE = 30
 
@@ -19,11 +19,8 @@ with st.container(horizontal=True):
     result = pick_cell([result for result in results.cells if result.replicates])
     event = pick_event(view)
     analysis = pick_analysis(view, event) if outcome else None
-effects, arms, groups, impossible = st.tabs(
-    ["Effects", "Baseline", "Subgroups", "Impossible patients"],
-    key="view",
-    on_change="rerun",
-    bind="query-params",
+effects, arms, groups, impossible = fields.tabs(
+    "Effects", "Baseline", "Subgroups", "Impossible patients"
 )
 others = [c.name for c in schema.used if not outcome or c.name not in outcome.names]
 
@@ -63,9 +60,7 @@ if groups.open:
         if not others:
             show.empty("There is no other column to split by.")
         usual = next((c.name for c in schema.used if c.is_category and c.name in others), others[0])
-        column = st.selectbox(
-            "Split by", others, others.index(usual), key="by", bind="query-params", width=280
-        )
+        column = fields.select("Split by", others, about_table(view, "by"), usual, width=280)
         st.html(subgroup_table(view.once(view.subgroups, column, result, event), results))
         more = (
             f"{results.leading.heading} is the random forest's, on the group's test rows. A dash "

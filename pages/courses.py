@@ -5,9 +5,9 @@ import streamlit as st
 from engine.figures import courses
 from engine.figures.tables import score_table
 from engine.scores.courses import COURSES
-from pages.parts.shell import show
+from pages.parts.shell import fields, show
 from pages.parts.shell.text import literal
-from pages.parts.shell.view import open_view, pick_cell
+from pages.parts.shell.view import about_table, open_view, pick_cell
 
 show.heading("Courses", "Do the patients change as the real ones do?")
 view = open_view()
@@ -25,8 +25,8 @@ with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     result = pick_cell(linked)
     scored = result.of(COURSES)[0]
     names = list(scored.real.columns)
-    first = names.index(scored.question.measure) if scored.question else 0
-    name = st.selectbox("Column", names, first, key="course", bind="query-params", width=280)
+    first = scored.question.measure if scored.question else fields.FIRST
+    name = fields.select("Column", names, about_table(view, "course"), first, width=280)
 
 about = results.schema.name, result.label
 if name:

@@ -8,7 +8,7 @@ from engine.wording import listed
 from pages.parts.learning.lessons import lessons
 from pages.parts.learning.paper_figures import paper_figures
 from pages.parts.learning.paper_grid import open_paper, paper_grid
-from pages.parts.shell import show
+from pages.parts.shell import fields, show
 
 SET_UP = """\
 - matched and compact tabula are ours, and stay out of these checks.
@@ -21,12 +21,7 @@ SET_UP = """\
 
 show.heading("Paper study", "Do the findings of Miletic and Sariyar (JMIR AI 2025) hold?")
 paper = open_paper()
-claims, figures, grid, teaching = st.tabs(
-    ["Claims", "Figures", "What was run", "Lessons"],
-    key="view",
-    on_change="rerun",
-    bind="query-params",
-)
+claims, figures, grid, teaching = fields.tabs("Claims", "Figures", "What was run", "Lessons")
 if claims.open:
     with claims:
         checked = paper.once(lambda: check_claims(paper.study))

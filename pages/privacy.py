@@ -9,18 +9,17 @@ from engine.verdict.scoreboard import PRIVACY_SCORES
 from pages.parts.results.downloads import run_downloads
 from pages.parts.results.exporting import export_form, finished_exports
 from pages.parts.results.outsider import pick_outsider
-from pages.parts.shell import show
+from pages.parts.shell import fields, show
 from pages.parts.shell.view import open_view, pick_cell
 
 show.heading("Privacy and export", "May I share it?")
 view = open_view()
 results = view.results
-evidence, export, downloads = st.tabs(
-    ["Privacy", "Export a table", "Report and scores"],
-    default=None if results.cells else "Export a table",
-    key="view",
-    on_change="rerun",
-    bind="query-params",
+evidence, export, downloads = fields.tabs(
+    "Privacy",
+    "Export a table",
+    "Report and scores",
+    default="Privacy" if results.cells else "Export a table",
 )
 
 
@@ -44,7 +43,7 @@ if evidence.open:
                 "What could an outsider learn?",
                 "Name what they could know, such as age and sex, and what must stay secret.",
             )
-            result, outsider = pick_cell(list(scored)), pick_outsider(results.schema)
+            result, outsider = pick_cell(list(scored)), pick_outsider(view)
             with st.spinner("Checking…"):
                 st.html(checks_table(view.once(view.checks, result, outsider)))
 

@@ -1,15 +1,16 @@
 """Runs: what is running, and what did I run?"""
 
 from datetime import datetime
+from functools import partial
 from math import ceil
 
 import streamlit as st
 
-from engine.api.workspace import Run, Stage, Status
+from engine.api.workspace import Run, Stage
 from engine.study.contrast import settings_in_words
 from pages.parts.shell import show
 from pages.parts.shell.hosting import is_demo, workspace
-from pages.parts.shell.live import failure_reasons, fresh_status, poll_seconds, progress_bar
+from pages.parts.shell.live import failure_reasons, keep_fresh, progress_bar
 from pages.parts.shell.text import literal
 from pages.parts.shell.view import forget, run_names
 
@@ -62,17 +63,7 @@ def delete(run: Run) -> None:
 def delete_all(chosen: list[Run]) -> None:
     for run in chosen:
         run.delete()
-        if st.session_state.get("run") == run.id:
-            del st.session_state["run"]
     forget()
-
-
-def show_progress(run: Run, status: Status) -> None:
-    @st.fragment(run_every=poll_seconds(status))
-    def poll() -> None:
-        progress_bar(run, fresh_status(run, status.stage), curves=True)
-
-    poll()
 
 
 if is_demo():
@@ -95,12 +86,11 @@ for run in listed[(page - 1) * A_PAGE : page * A_PAGE]:
                 st.markdown(f"**{literal(run.name)}** {badge}")
                 st.caption(literal(details))
             if st.button("Open", key=f"open-{run.id}"):
-                st.session_state.update(fold=True, run=run.id)
                 st.switch_page("pages/compare.py", query_params={"run": run.id})
             if st.button("Rename", key=f"rename-{run.id}", type="tertiary"):
                 rename(run)
             if st.button("Delete", key=f"delete-{run.id}", type="tertiary"):
                 delete(run)
         if status.stage is not Stage.FINISHED or status.notice:
-            show_progress(run, status)
+            keep_fresh(run, status, partial(progress_bar, run, curves=True))
         failure_reasons(run, status)

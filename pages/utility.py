@@ -9,9 +9,13 @@ from engine.scores.correlation import AGREEMENT, DISTANCE
 from engine.scores.pmse import LOGISTIC_PMSE, PMSE, PMSE_RATIO
 from engine.scores.prediction import CLASSIFIERS, FOREST
 from engine.wording import in_words
-from pages.parts.shell import captions, show
+from pages.parts.shell import captions, fields, show
 from pages.parts.shell.hosting import workspace
 from pages.parts.shell.starting import start
+from pages.parts.shell.state import (
+    PageEnded,
+    linked,
+)
 from pages.parts.shell.text import literal
 from pages.parts.shell.view import open_view
 
@@ -25,26 +29,22 @@ panels = [(PMSE, DISTANCE, "Can it be told from real data?")]
 
 if outcome := results.schema.outcome:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        name = st.segmented_control(
+        name = fields.segments(
             "Classifier" if outcome.is_classified else "Model",
-            list(CLASSIFIERS),
-            default=FOREST.name,
-            required=True,
-            format_func=lambda name: CLASSIFIERS[name].title,
-            key="classifier",
-            bind="query-params",
+            CLASSIFIERS,
+            linked("classifier", view.run),
+            FOREST.name,
+            titles=lambda name: CLASSIFIERS[name].title,
         )
-        measure = st.segmented_control(
+        measure = fields.segments(
             "Score",
             outcome.measures,
-            default=results.leading,
-            required=True,
-            format_func=lambda measure: measure.heading,
-            key="score",
+            linked("score", view.run),
+            results.leading,
+            titles=lambda measure: measure.heading,
             help="AUC leads where a class is rare, since F1 then says little."
             if outcome.is_classified
             else None,
-            bind="query-params",
         )
     classifier = CLASSIFIERS[name]
     if not results.has(classifier):
@@ -55,7 +55,7 @@ if outcome := results.schema.outcome:
         )
         if st.button(f"Add {title}", type="primary"):
             start(proposal)
-        st.stop()
+        raise PageEnded
     scores = [*map(classifier.score, outcome.measures), *scores]
     panels.insert(
         0, (classifier.score(measure), DISTANCE, "Does a model trained on it still work?")

@@ -114,7 +114,7 @@ def _no_choice(results: Results, ranking: Sequence[Assessment]) -> Wording:
             first.findings.courses.finding,
             finding,
             UNCHECKED,
-            _damage(results, first.result, "it"),
+            worst_change(results, first.result, "it"),
         ]
         return f"Do not share {label} yet: its privacy was not checked", reasons, first.remarks
     if first.standing is Standing.UNPROVEN:
@@ -140,7 +140,7 @@ def _choice(results: Results, best: Sequence[Assessment]) -> Wording:
         first.findings.courses.finding,
         effects.finding if effects.is_checked else None,
         _cost(results, first.result, subject),
-        _damage(results, first.result, subject),
+        worst_change(results, first.result, subject),
         *(one.sentence for one in (checks.copying, checks.membership) if one.mark is Mark.PASS),
     ]
     remarks = [f"{one.result.label}: {text}" for one in best for text in one.remarks]
@@ -236,7 +236,8 @@ def _cost(results: Results, result: CellResult, subject: str) -> str | None:
     )
 
 
-def _damage(results: Results, result: CellResult, subject: str) -> str | None:
+def worst_change(results: Results, result: CellResult, subject: str) -> str | None:
+    """Say which correlation moved most in the tables of `subject`."""
     if (pair := worst_pair(results, result)) is None:
         return None
     first, second, real, synthetic = pair

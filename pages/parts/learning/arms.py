@@ -6,6 +6,10 @@ from engine.api.teaching import swapped_arms
 from engine.data.trial import HAZARD_RATIO
 from engine.scores.correlation import PAIR_ERROR
 from engine.scores.effects import EFFECTS
+from pages.parts.shell import fields
+from pages.parts.shell.state import (
+    linked,
+)
 
 TITLE = "Swap a trial's arms"
 
@@ -15,9 +19,7 @@ def swap_arms() -> None:
         f"In this simulated trial the treatment works: its true hazard ratio is {HAZARD_RATIO}. "
         "Give some patients the other arm's label, and see which score notices."
     )
-    share = st.slider(
-        "Patients with the wrong arm (%)", 0, 100, 0, 10, key="swapped", bind="query-params"
-    )
+    share = fields.slider("Patients with the wrong arm (%)", range(0, 101, 10), linked("swapped"))
     results = swapped_arms(share / 100)
     (swapped,) = results.cells
     (found,), utility = swapped.of(EFFECTS), results.utility

@@ -9,7 +9,10 @@ from engine.data.simulation import Structure
 from engine.figures import bars, heatmaps
 from engine.scores.correlation import AGREEMENT, DISTANCE, SLOPE
 from engine.scores.prediction import FOREST
-from pages.parts.shell import captions, show
+from pages.parts.shell import captions, fields, show
+from pages.parts.shell.state import (
+    linked,
+)
 
 SHOWN = (DISTANCE, AGREEMENT, SLOPE, FOREST.score(Measure.F1))
 HEIGHT = 330
@@ -21,27 +24,22 @@ def mechanism() -> None:
         "Move each slider in turn to the same correlation distance, and compare the damage."
     )
     first, second, third = st.columns([2, 3, 3], gap="large")
-    structure = first.selectbox("Structure", list(Structure), 2, key="table", bind="query-params")
-    shrink = second.slider(
-        "Shrink all correlations with y alike (%)",
-        0,
-        90,
-        0,
-        5,
-        key="shrink",
-        bind="query-params",
-        help="Gives this share of the rows another row's outcome.",
-    )
-    turn = third.slider(
-        "Change their ratios (%)",
-        0,
-        100,
-        0,
-        5,
-        key="ratios",
-        bind="query-params",
-        help="Turns the rule behind the outcome toward other features.",
-    )
+    with first:
+        structure = fields.select("Structure", Structure, linked("table"), Structure.ALTERNATING)
+    with second:
+        shrink = fields.slider(
+            "Shrink all correlations with y alike (%)",
+            range(0, 91, 5),
+            linked("shrink"),
+            help="Gives this share of the rows another row's outcome.",
+        )
+    with third:
+        turn = fields.slider(
+            "Change their ratios (%)",
+            range(0, 101, 5),
+            linked("ratios"),
+            help="Turns the rule behind the outcome toward other features.",
+        )
     results = experiment(structure, shrink / 100, turn / 100)
     (distorted,) = results.cells
     for place, score in zip(st.columns(len(SHOWN)), SHOWN, strict=True):

@@ -20,9 +20,12 @@ from engine.scores.pmse import PMSE
 from engine.scores.prediction import CLASSIFIERS, FOREST, Classifier
 from engine.scores.registry import FAMILY_OF
 from engine.study.results import CellResult, Results
-from pages.parts.learning.paper_grid import run_button
-from pages.parts.shell import captions, show
+from pages.parts.learning.paper_grid import choose_cell, run_button
+from pages.parts.shell import captions, fields, show
 from pages.parts.shell.hosting import is_offered
+from pages.parts.shell.state import (
+    linked,
+)
 
 REAL = [entry.title for entry in CATALOGUE.values()]
 NOTABLE = "alternating:10000"
@@ -33,7 +36,8 @@ STAND_IN = "tabula, compact"
 
 def paper_figures(paper: Paper) -> None:
     choices = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
-    name = choices.selectbox("Figure", FIGURES, 2, key="figure", bind="query-params", width=360)
+    with choices:
+        name = fields.select("Figure", FIGURES, linked("figure"), list(FIGURES)[2], width=360)
     FIGURES[name](paper, choices)
 
 
@@ -56,12 +60,8 @@ def _each(paper: Paper, names: list[str], draw: Callable[[Results], None], width
 def _not_run(what: str, dataset: str, classifier: str = FOREST.name) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(what, width="content")
-        st.button(
-            "Choose a cell to run",
-            key=f"choose-{dataset}-{classifier}",
-            on_click=st.session_state.update,
-            kwargs={"view": "What was run", "table_name": dataset, "classifier": classifier},
-        )
+        if st.button("Choose a cell to run", key=f"choose-{dataset}-{classifier}"):
+            choose_cell(dataset, classifier)
 
 
 def _matrices(names: list[str], width: int, paper: Paper, _: DeltaGenerator) -> None:
@@ -109,9 +109,8 @@ def _appendix(paper: Paper, choices: DeltaGenerator) -> None:
 
 
 def _segments(place: DeltaGenerator, label: str, options: list[str], key: str) -> str:
-    return place.segmented_control(
-        label, options, default=options[0], required=True, key=key, bind="query-params"
-    )
+    with place:
+        return fields.segments(label, options, linked(key))
 
 
 def _notable(

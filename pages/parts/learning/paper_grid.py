@@ -15,39 +15,52 @@ from engine.figures.paper import grid_table
 from engine.scores.prediction import CLASSIFIERS, FOREST, Classifier
 from engine.study.cells import Cell
 from engine.wording import listed
-from pages.parts.shell import show
+from pages.parts.shell import fields, show
 from pages.parts.shell.hosting import is_offered, workspace
 from pages.parts.shell.live import follow
 from pages.parts.shell.starting import start
+from pages.parts.shell.state import (
+    RUN,
+    Slot,
+    linked,
+    screen,
+)
 from pages.parts.shell.text import literal
+
+CLASSIFIER, TABLE = linked("classifier"), linked("table_name")
 
 
 def open_paper() -> Paper:
     statuses = {run: run.status() for run in paper_runs(workspace())}
     with st.container():
         for run, status in statuses.items():
-            is_news = status.stage is Stage.FAILED and run.id == st.session_state.get("run")
+            is_news = status.stage is Stage.FAILED and run.id == RUN.get()
             if status.stage is Stage.RUNNING or is_news:
                 follow(run, status)
     show.figure_format()
     return _paper(list(statuses), tuple((run.id, now.revision) for run, now in statuses.items()))
 
 
+def choose_cell(dataset: str, classifier: str) -> None:
+    screen().choose({fields.TAB: "What was run", TABLE: dataset, CLASSIFIER: classifier})
+    st.rerun()
+
+
 def paper_grid(paper: Paper) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.selectbox(
+        name = fields.select(
             "Classifier",
             CLASSIFIERS,
-            format_func=lambda name: CLASSIFIERS[name].title,
-            key="classifier",
-            bind="query-params",
+            CLASSIFIER,
+            titles=lambda name: CLASSIFIERS[name].title,
             width=170,
         )
         classifier = CLASSIFIERS[name]
         offered = [name for name in paper_datasets() if is_offered(name)]
-        dataset = st.selectbox("Table", offered, key="table_name", bind="query-params")
+        dataset = fields.select("Table", offered, TABLE)
         cells = {cell.label: cell for cell in cells_not_run(paper.study.get(dataset), classifier)}
-        label = st.selectbox("Not run on it", cells, placeholder="Every cell has been run")
+        slot = Slot("cell", (dataset, name))
+        label = fields.select("Not run on it", cells, slot, placeholder="Every cell has been run")
         if label:
             run_button(dataset, cells[label], classifier)
     st.caption(

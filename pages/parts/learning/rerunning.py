@@ -1,20 +1,19 @@
 """Repeating the run in view with single correlations changed."""
 
-from collections.abc import Callable
-
 import streamlit as st
 
 from engine.api.additions import with_simulation
 from engine.api.comparison import Comparison
 from engine.data.simulation import nearest_valid
 from engine.figures.heatmaps import matrices
+from pages.parts.learning.side_by_side import beside
 from pages.parts.setup.correlation_editor import MOST_EDITABLE, draft, edit_correlations
 from pages.parts.shell import captions, show
 from pages.parts.shell.starting import start
 from pages.parts.shell.text import literal
 
 
-def rerun_with_edits(view: Comparison, then: Callable[[], object]) -> None:
+def rerun_with_edits(view: Comparison) -> None:
     study, simulation = view.results.study, view.results.source.simulation
     if simulation is None or simulation.features > MOST_EDITABLE or not study.generators:
         show.empty(
@@ -41,5 +40,10 @@ def rerun_with_edits(view: Comparison, then: Callable[[], object]) -> None:
         panels = {"Edited: impossible": matrix, "The nearest valid matrix": nearest_valid(matrix)}
     with right:
         show.chart(matrices(panels, simulation.feature_names), "edited", simulation.name)
-    if pressed and edited:
-        start(with_simulation(view, edited), then)
+    if not (pressed and edited):
+        return
+    if study.sweep:
+        # The unedited table need not be among a sweep's. Its run is found again, or else made.
+        start(with_simulation(view, simulation), with_simulation(view, edited), then=beside)
+    else:
+        start(with_simulation(view, edited), then=lambda run: beside(view.run, run, view.number))

@@ -5,44 +5,59 @@ import streamlit as st
 from engine.api.additions import sweep_base, sweep_points, with_sweep
 from engine.api.comparison import Comparison
 from engine.api.offers import GENERATORS, demo, offered_generators
-from engine.errors import Refusal
 from engine.figures.curves import READING_SWEEPS, sweep_figure
 from engine.figures.effect_sweep import READING, how_often_found, intervals
 from engine.scores.correlation import DISTANCE, PAIR_ERROR
 from engine.scores.pmse import PMSE
 from engine.scores.privacy import COPYING
 from engine.study.effect_sweep import effect_sweep
-from engine.study.sweep import MEANINGS, TITLES, Vary, suggested
-from pages.parts.shell import show
+from engine.study.sweep import MEANINGS, TITLES, Vary, limits, suggested
+from pages.parts.shell import fields, show
 from pages.parts.shell.hosting import is_demo, workspace
 from pages.parts.shell.starting import start
+from pages.parts.shell.state import (
+    Slot,
+)
 from pages.parts.shell.text import literal
+from pages.parts.shell.typed import Numbers
 from pages.parts.shell.view import view_of
+
+VALUE_COUNT = range(2, 13)
 
 
 def sweep_form(view: Comparison) -> None:
     results = view.results
     study, simulation = results.study, results.source.recipe
     base = view.once(sweep_base, view)
+    sweep, table = study.sweep, (view.run, results.point.source)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        first = list(Vary).index(study.sweep.vary) if study.sweep else 0
-        vary: Vary = st.selectbox("Vary", TITLES, first, format_func=TITLES.__getitem__, width=190)
-        offered = suggested(vary, base, simulation)
-        written = st.text_input("Values", " ".join(f"{value:g}" for value in offered), width=170)
+        first = sweep.vary if sweep else Vary.ROWS
+        vary = fields.select(
+            "Vary", TITLES, Slot("vary", table), first, titles=TITLES.__getitem__, width=190
+        )
+        values = fields.numbers(
+            "Values",
+            Slot("values", (table, vary)),
+            sweep.values if sweep and sweep.vary is vary else suggested(vary, base, simulation),
+            Numbers(*limits(vary, base, simulation), is_whole=vary.is_count),
+            VALUE_COUNT,
+            width=220,
+        )
         usable = [
             name for name in offered_generators(is_demo=is_demo()) if not GENERATORS[name].remedy()
         ]
         generators = [name for name in study.generators if name in usable]
         if vary is Vary.EPOCHS and not any(GENERATORS[name].takes_rungs for name in generators):
             generators.append("tvae")
-        generators = st.multiselect("Generators", usable, generators)
+        generators = fields.several(
+            "Generators", usable, Slot("swept", (table, vary is Vary.EPOCHS)), generators
+        )
         pressed = st.button(
             "Run sweep", type="primary", icon=":material/play_arrow:", disabled=not generators
         )
     st.caption(f"Repeats the run on **{literal(base.schema.name)}**. {MEANINGS[vary]}")
     if not pressed:
         return
-    values = _numbers(written)
     if is_demo():
         demo.check_size(*(int(max(values)) * (vary is one) for one in (Vary.ROWS, Vary.FEATURES)))
     start(with_sweep(view, vary, values, generators))
@@ -72,13 +87,3 @@ def sweep_curves(view: Comparison) -> None:
             show.chart(figure, f"sweep-{score.name}", table)
     st.caption(READING_SWEEPS)
     show.explain(*scores)
-
-
-def _numbers(written: str) -> list[float]:
-    try:
-        values = [float(word.rstrip(",;")) for word in written.split()]
-    except ValueError:
-        values = []
-    if not 2 <= len(set(values)) <= 12 or not all(abs(value) < 1e9 for value in values):
-        raise Refusal("Give 2 to 12 different numbers with spaces between, such as 250 500 1000.")
-    return values

@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 
-import streamlit as st
-
 from engine.api.comparison import Comparison
 from engine.data.analysis import Analysis
 from engine.errors import Refusal
+from pages.parts.shell import fields
+from pages.parts.shell.view import about_table
 
 
 def pick_event(view: Comparison) -> str | None:
@@ -14,11 +14,9 @@ def pick_event(view: Comparison) -> str | None:
     outcome = view.results.schema.outcome
     if not (outcome and outcome.is_classified and len(outcome.classes) > 2):
         return None
-    usual = outcome.against_rest(view.dataset.whole().train).positive_code
-    label = "Outcome, against the rest"
-    return st.selectbox(
-        label, outcome.classes, usual, key="outcome", bind="query-params", width=220
-    )
+    usual = outcome.classes[outcome.against_rest(view.dataset.whole().train).positive_code]
+    slot = about_table(view, "outcome")
+    return fields.select("Outcome, against the rest", outcome.classes, slot, usual, width=220)
 
 
 def usual_analysis(view: Comparison, event: str | None) -> Analysis:
@@ -31,11 +29,10 @@ def usual_analysis(view: Comparison, event: str | None) -> Analysis:
 def pick_analysis(view: Comparison, event: str | None) -> Analysis | None:
     schema, usual = view.results.schema, usual_analysis(view, event)
     names = [c.name for c in schema.used if c.name not in schema.needed_outcome().names]
-    first = names.index(usual.exposure) if usual.exposure else None
-    exposure = st.selectbox(
-        "Exposure", names, first, key="exposure", bind="query-params", width=220
+    exposure = fields.select(
+        "Exposure", names, about_table(view, "exposure"), usual.exposure or None, width=220
     )
-    adjust = st.multiselect("Adjusted for", names, usual.adjust, key="adjust", bind="query-params")
+    adjust = fields.several("Adjusted for", names, about_table(view, "adjust"), usual.adjust)
     if exposure is None:
         return None
     return Analysis(exposure=exposure, adjust=tuple(name for name in adjust if name != exposure))

@@ -17,15 +17,20 @@ from engine.export.file import ExportedFile
 from engine.export.labels import LOOK_THROUGH, birth_date_warning, verbatim_labels
 from engine.figures.export_tables import clearance_card, export_table, following_table, labels_table
 from engine.keys import derive_key
-from engine.protection.request import ExportRequest
+from engine.protection.request import MOST_CELLS, ExportRequest
 from engine.study.cells import Cell
 from engine.study.results import ExportResult
 from pages.parts.results.cohort import pick_cohort
 from pages.parts.results.outsider import pick_outsider
 from pages.parts.results.rules import rules_editor, waived_rules
+from pages.parts.shell import fields
 from pages.parts.shell.show import refusals
 from pages.parts.shell.starting import start
+from pages.parts.shell.state import (
+    Slot,
+)
 from pages.parts.shell.text import literal
+from pages.parts.shell.typed import Numbers
 from pages.parts.shell.view import drop
 
 FORMATS = {
@@ -60,7 +65,7 @@ def export_form(view: Comparison) -> None:
         with st.popover("Rules", width="content"), st.container(width=640):
             rules_editor(view, ())
         with st.popover("Outsider"), st.container(width=420):
-            outsider = pick_outsider(results.schema)
+            outsider = pick_outsider(view)
         pressed = st.button("Make and check", type="primary", icon=":material/fact_check:")
     if pressed:
         request = ExportRequest(
@@ -84,8 +89,12 @@ def pick_table(view: Comparison, cells: dict[str, Cell]) -> tuple[Cell, int]:
     """Ask for a generator and a number of rows, by default as many as the user's table has."""
     results = view.results
     rows = results.train_rows + results.schema.is_split * results.test_rows
-    cell = cells[st.selectbox("Generator", cells, width=240)]
-    return cell, st.number_input("Rows", 1, value=rows, width=160)
+    table = view.run, view.number
+    label = fields.select("Generator", cells, Slot("exported", table), width=240)
+    allowed = Numbers(1, MOST_CELLS // len(results.schema.used))
+    return cells[label], fields.number(
+        "Rows", Slot("exported_rows", table), rows, allowed, width=160
+    )
 
 
 def finished_exports(view: Comparison, exports: Sequence[ExportResult]) -> None:
@@ -119,7 +128,7 @@ def _export(view: Comparison, made: ExportResult) -> None:
     if parts.is_awaited:
         st.caption("Being made and checked…")
         return
-    file_format = st.session_state.get(f"format-{key}", Format.CSV)
+    file_format = Slot(f"format-{key}").get(Format.CSV)
     stem = re.sub(r"\W+", "-", view.results.schema.name.rsplit(".", 1)[0]).strip("-")
     export = view.once(view.file, made, f"{stem}-synthetic.{file_format}", file_format)
     if export.support:
@@ -128,7 +137,7 @@ def _export(view: Comparison, made: ExportResult) -> None:
             f"It rests on the equivalent of {export.support.patients:,.0f} real patients. The "
             f"middle column weights them to be this cohort. {NO_CAUSAL_CLAIM}"
         )
-    if _is_own(view, file_format) and not st.session_state.get(f"own-{key}", True):
+    if _is_own(view, file_format) and not Slot(f"own-{key}").get(True):
         export = view.once(_plain, export)
     st.html(clearance_card(export.clearance))
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -152,20 +161,15 @@ def _downloads(view: Comparison, export: ExportedFile, key: str) -> None:
     """Of a file that fails, only the report is offered."""
     files: dict[str, tuple[bytes | str | Callable[[], str], str]] = {}
     if export.clearance.passes:
-        st.segmented_control(
-            "Format",
-            FORMATS,
-            default=Format.CSV,
-            required=True,
-            format_func=FORMATS.__getitem__,
-            key=f"format-{key}",
-            label_visibility="collapsed",
+        slot = Slot(f"format-{key}")
+        fields.segments(
+            "Format", FORMATS, slot, titles=FORMATS.__getitem__, label_visibility="collapsed"
         )
         if _is_own(view, export.format):
-            st.toggle(
+            fields.switch(
                 "Spell it as my file",
+                Slot(f"own-{key}"),
                 True,
-                key=f"own-{key}",
                 help="With your file's separator, decimal mark, dates, units and missing codes.",
             )
         files["table"] = export.content, export.name

@@ -1,16 +1,17 @@
 """Naming what an outsider knows of a patient, and what they must not learn."""
 
-import streamlit as st
-
-from engine.data.dataset import Schema
+from engine.api.comparison import Comparison
 from engine.data.outsider import Outsider
+from pages.parts.shell import fields
+from pages.parts.shell.view import about_table
 
 
-def pick_outsider(schema: Schema) -> Outsider:
+def pick_outsider(view: Comparison) -> Outsider:
     """Ask what an outsider knows. The address holds it, so the checks and the export share it."""
+    schema = view.results.schema
     names = [column.name for column in schema.used]
     known, sensitive = (
-        st.multiselect(label, names, usual, key=key, bind="query-params", placeholder="Any")
+        fields.several(label, names, about_table(view, key), usual, placeholder="Any")
         for label, usual, key in (
             ("Columns an outsider could know", schema.outsider.known, "known"),
             ("Sensitive columns", schema.outsider.sensitive, "sensitive"),

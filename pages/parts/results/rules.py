@@ -9,10 +9,18 @@ import streamlit as st
 from engine.api.comparison import Comparison
 from engine.scores.rules import RULES
 from engine.study.results import CellResult
+from pages.parts.shell.state import (
+    Slot,
+    screen,
+)
 
 
 def waived_rules(view: Comparison) -> tuple[str, ...]:
-    return st.session_state.get(f"waived-{view.results.dataset}", ())
+    return _waived(view).get(())
+
+
+def _waived(view: Comparison) -> Slot:
+    return Slot("waived", view.results.dataset)
 
 
 def rules_editor(view: Comparison, cells: Sequence[CellResult]) -> None:
@@ -36,17 +44,15 @@ def rules_editor(view: Comparison, cells: Sequence[CellResult]) -> None:
         for result in cells
         if (found := result.of(RULES))
     }
-    # The editor's starting point must stay put while it is on screen, or it loses its state.
-    key = f"rules-{view.results.dataset}"
-    if key not in st.session_state:
-        st.session_state[f"{key}-start"] = waived_rules(view)
-    kept = [rule.key not in st.session_state[f"{key}-start"] for rule in rules]
+    # The editor reports changes to its starting point, which must stay put while it is on screen.
+    editor = screen().unbound("rules", view.results.dataset, waived_rules(view))
+    kept = [rule.key not in editor.first for rule in rules]
     edited = st.data_editor(
         pd.DataFrame({"Keep": kept, "Rule": [rule.sentence for rule in rules], **rates}),
         column_config={name: st.column_config.NumberColumn(format="percent") for name in rates},
         disabled=["Rule", *rates],
         hide_index=True,
-        key=key,
+        key=editor.key,
     )
     waived = tuple(rule.key for rule, keep in zip(rules, edited["Keep"], strict=True) if not keep)
-    st.session_state[f"waived-{view.results.dataset}"] = waived
+    _waived(view).put(waived)

@@ -1,5 +1,8 @@
 """The review step's table of columns, and the editor for one of them."""
 
+from collections.abc import Callable
+from typing import Any
+
 import streamlit as st
 
 from engine.api.review import (
@@ -12,7 +15,12 @@ from engine.api.review import (
     patients_of,
 )
 from engine.data.columns import CATEGORIES, PRIVATE, Kind
-from pages.parts.review.binding import bound
+from pages.parts.shell import fields
+from pages.parts.shell.state import (
+    Held,
+    Slot,
+    on_selection,
+)
 
 KINDS = {
     Kind.CONTINUOUS: "Number",
@@ -26,15 +34,15 @@ KINDS = {
     Kind.CONSTANT: "Constant",
     Kind.EMPTY: "Empty",
 }
-EDITED = "table_column"
+EDITED = Slot("table_column")
 ROW_HEIGHT = 30
 MOST_VISIBLE_ROWS = 11
 
 
 def column_table(description: Description, columns: list[Overview]) -> None:
-    def edit_selected() -> None:
-        for row, _ in st.session_state["table_columns"].selection.cells:
-            st.session_state[EDITED] = columns[row].name
+    def edit(selection: Any) -> None:
+        for row, _ in selection.cells:
+            EDITED.put(columns[row].name)
 
     # A data frame shows its cells as plain text, so users' text needs no escaping here.
     st.dataframe(
@@ -56,7 +64,7 @@ def column_table(description: Description, columns: list[Overview]) -> None:
         height=ROW_HEIGHT * min(len(columns), MOST_VISIBLE_ROWS) + 38,
         row_height=ROW_HEIGHT,
         key="table_columns",
-        on_select=edit_selected,
+        on_select=on_selection("table_columns", edit),
         selection_mode="single-cell",
     )
     used = sum(column.used for column in columns)
@@ -70,64 +78,53 @@ def column_table(description: Description, columns: list[Overview]) -> None:
 def column_editor(review: Review, found: Reviewed) -> None:
     """Draw it even without a description, so that a refused choice can be taken back."""
     with st.container(border=True):
-        name = st.selectbox("Column to correct", found.names, key=EDITED)
+        name = fields.select("Column to correct", found.names, EDITED)
         described = found.description.find(name, "The column") if found.description else None
         choice = review.column(name)
         kind = described.column.kind if described else choice.kind
-        st.selectbox(
-            "Kind",
-            list(KINDS),
-            format_func=KINDS.__getitem__,
-            **bound("table_kind", kind, lambda kind: review.choose_for(name, kind=kind, levels=())),
+        held = Held(
+            "table_kind", kind, lambda new: review.choose_for(name, kind=new, levels=()), name
         )
+        fields.select("Kind", KINDS, held, None, titles=KINDS.__getitem__)
         if described and kind not in PRIVATE:
             _values(review, described)
-        st.checkbox(
+        fields.tick(
             "Leave out",
+            _held(review, name, "left_out", choice.left_out),
             help="It is not modelled, scored or exported.",
-            **bound(
-                "table_left_out", choice.left_out, lambda on: review.choose_for(name, left_out=on)
-            ),
         )
         schema = found.schema
         if schema and schema.target not in (None, name) and schema.column(name).used:
-            st.checkbox(
-                "Use to predict the target",
-                **bound(
-                    "table_predictor",
-                    schema.column(name).predictor,
-                    lambda on: review.choose_for(name, predictor=on),
-                ),
-            )
+            held = _held(review, name, "predictor", schema.column(name).predictor)
+            fields.tick("Use to predict the target", held)
 
 
 def _values(review: Review, described: Described) -> None:
     name, kind = described.column.name, described.column.kind
     levels = levels_of(described)
     if kind is Kind.ORDINAL and levels:
-        chosen = [level for level in review.column(name).levels if level in levels]
-        st.multiselect(
+        fields.several(
             "Order of levels, lowest first",
             levels,
+            _held(review, name, "levels", review.column(name).levels, tuple),
             placeholder=" < ".join(levels),
             help="Pick the levels in order. Those that you do not pick follow.",
-            **bound(
-                "table_levels", chosen, lambda order: review.choose_for(name, levels=tuple(order))
-            ),
         )
     codes = list(described.column.missing_codes)
-    st.multiselect(
+    fields.several(
         "Values that mean missing",
-        list(dict.fromkeys(codes + levels)),
+        dict.fromkeys(codes + levels),
+        _held(review, name, "missing", codes, tuple),
         accept_new_options=True,
         placeholder="Such as 0, 99 or -7",
-        **bound(
-            "table_missing", codes, lambda codes: review.choose_for(name, missing=tuple(codes))
-        ),
     )
     is_level = described.choice.na_is_level
     if is_level or (kind in CATEGORIES and described.gaps):
-        st.checkbox(
-            "NA is a level, not a gap",
-            **bound("table_na", is_level, lambda on: review.choose_for(name, na_is_level=on)),
-        )
+        fields.tick("NA is a level, not a gap", _held(review, name, "na_is_level", is_level))
+
+
+def _held(review: Review, column: str, choice: str, value: object, kind: Callable = bool) -> Held:
+    def put(entered: object) -> None:
+        review.choose_for(column, **{choice: kind(entered)})
+
+    return Held(f"table_{choice}", value, put, column)

@@ -7,53 +7,48 @@ import streamlit as st
 from engine.api.review import Described, Description, Review, Reviewed, levels_of
 from engine.data.columns import MODELLED, NUMBERS, Kind
 from engine.errors import Refusal
-from pages.parts.review.binding import bound
+from pages.parts.shell import fields
+from pages.parts.shell.state import (
+    Held,
+)
 from pages.parts.shell.text import literal
 
 
 def outcome_pickers(review: Review, found: Reviewed, description: Description) -> None:
     names, target = _names(description, MODELLED - {Kind.DATE}), _target(found, description)
     name = target.column.name if target else None
-    st.selectbox(
+    fields.select(
         "Target",
         names,
-        index=None,
+        Held("table_target", name, lambda name: review.choose_outcome(target=name)),
+        is_optional=True,
         placeholder="Choose the outcome to predict",
         help="A diagnosis, a measurement, or whether an event happened. Without one, nothing is "
         "predicted and no effect is compared.",
         width=250,
-        **bound(
-            "table_target",
-            name if name in names else None,
-            lambda name: review.choose_outcome(target=name),
-        ),
     )
     if target and target.can_be_cut:
-        st.number_input(
+        threshold = found.choices.threshold
+        fields.any_number(
             "Threshold",
-            value=None,
-            step=1.0,
-            format="%g",
+            Held(
+                "table_threshold", threshold, lambda at: review.choose(threshold=at, positive=None)
+            ),
             placeholder="None",
             help="Cuts the target in two: the values below this, and the rest. Without one, a "
             "measurement is predicted as it is.",
             width=170,
-            **bound(
-                "table_threshold",
-                found.choices.threshold,
-                lambda at: review.choose(threshold=at, positive=None),
-            ),
         )
     outcome = found.schema and found.schema.outcome
     positive = outcome.positive if outcome else None
     if target and (positive or found.choices.time):
-        st.selectbox(
+        fields.select(
             "Event" if found.choices.time else "Positive class",
             outcome.classes if outcome else levels_of(target),
-            index=None,
+            Held("table_positive", positive, lambda level: review.choose(positive=level)),
+            is_optional=True,
             help="The class that counts as the event.",
             width=160,
-            **bound("table_positive", positive, lambda level: review.choose(positive=level)),
         )
 
 
@@ -67,42 +62,33 @@ def analysis_pickers(review: Review, found: Reviewed, description: Description) 
     others = [name for name in others if name != choices.time]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if target.column.is_category or choices.time:
-            st.selectbox(
+            fields.select(
                 "Follow-up time",
                 times,
-                index=None,
+                Held("table_time", choices.time, lambda name: review.choose_outcome(time=name)),
+                is_optional=True,
                 placeholder="None",
                 help="How long each patient was followed, until the event or the last contact.",
                 width=250,
-                **bound(
-                    "table_time",
-                    choices.time if choices.time in times else None,
-                    lambda name: review.choose_outcome(time=name),
-                ),
             )
-        st.selectbox(
+        fields.select(
             "Exposure",
             others,
-            index=None,
+            Held(
+                "table_exposure",
+                choices.exposure,
+                lambda name: review.choose(exposure=name, adjust=choices.adjust if name else ()),
+            ),
+            is_optional=True,
             placeholder="Optional: treatment or risk factor",
             help="The effect that you will report. The verdict then checks that it is kept.",
             width=280,
-            **bound(
-                "table_exposure",
-                choices.exposure if choices.exposure in others else None,
-                lambda name: review.choose(exposure=name, adjust=choices.adjust if name else ()),
-            ),
         )
         if choices.exposure:
-            covariates = [name for name in others if name != choices.exposure]
-            st.multiselect(
+            fields.several(
                 "Adjusted for",
-                covariates,
-                **bound(
-                    "table_adjust",
-                    [name for name in choices.adjust if name in covariates],
-                    lambda names: review.choose(adjust=tuple(names)),
-                ),
+                [name for name in others if name != choices.exposure],
+                Held("table_adjust", choices.adjust, lambda new: review.choose(adjust=tuple(new))),
             )
     proposed = [c.name for c in found.schema.used if c.is_follow_up] if found.schema else []
     if proposed and not choices.time:

@@ -5,7 +5,10 @@ from functools import partial
 import streamlit as st
 
 from engine.api.review import Review, Reviewed
-from pages.parts.review.binding import bound
+from pages.parts.shell import fields
+from pages.parts.shell.state import (
+    Held,
+)
 from pages.parts.shell.text import literal
 
 EXAMPLES = """\
@@ -41,13 +44,14 @@ def rules_editor(review: Review, found: Reviewed) -> None:
                 labels[formula.column] = "; ".join(filter(None, (before, formula.sentence)))
             for name in sorted(labels):
                 is_on, change = name not in choices.not_computed, partial(_compute, review, name)
-                st.checkbox(literal(labels[name]), **bound(f"table_computed_{name}", is_on, change))
+                fields.tick(literal(labels[name]), Held(f"table_computed_{name}", is_on, change))
         with right:
-            st.text_area(
+            fields.text(
                 "Your own, one a line",
+                Held("table_rules", "\n".join(choices.rules), partial(_state, review)),
+                kind=st.text_area,
                 placeholder=EXAMPLES,
                 help=HELP,
-                **bound("table_rules", "\n".join(choices.rules), partial(_state, review)),
             )
 
 

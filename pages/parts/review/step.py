@@ -1,6 +1,7 @@
 """The review step: upload a table, see how it was read, and correct that before a run."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -9,14 +10,18 @@ from engine.data.dataset import Dataset
 from engine.errors import Refusal
 from engine.ingest.choices import Choices, Question, choices_from_toml, choices_to_toml
 from engine.study.spec import Source
-from pages.parts.review.binding import bound
 from pages.parts.review.columns import column_editor, column_table
 from pages.parts.review.outcome import analysis_pickers, outcome_pickers
 from pages.parts.review.patients import patient_picker, patient_question, visit_picker
 from pages.parts.review.rules import rules_editor
+from pages.parts.shell import fields
+from pages.parts.shell.state import (
+    Held,
+    Slot,
+)
 from pages.parts.shell.text import literal
 
-STATE = "table_review"
+REVIEW, FAULT = Slot("table_review"), Slot("table_choices_fault")
 SETTINGS: dict[str, tuple[str, dict]] = {
     "header": ("First row", {True: "Names of the columns", False: "Data"}),
     "decimal": ("Before decimals", ANSWERS["decimal"]),
@@ -27,13 +32,13 @@ SETTINGS: dict[str, tuple[str, dict]] = {
 
 def own_table(seed: int) -> tuple[Source, Dataset] | None:
     """Draw the step. Gives the prepared dataset, or None while there is none."""
-    file = st.file_uploader(
+    file = fields.upload(
         "Your table: CSV or other text, Excel, Parquet, SPSS, Stata or SAS",
-        key="table_file",
-        on_change=_take_file,
+        "table_file",
+        _take_file,
         help="The file is read in memory. Identifiers and free text found in it are not stored.",
     )
-    review: Review | None = st.session_state.get(STATE)
+    review: Review | None = REVIEW.get()
     if review is None:
         return None
     if file is None:
@@ -74,16 +79,15 @@ def own_table(seed: int) -> tuple[Source, Dataset] | None:
     return (review.source, found.prepared.dataset) if found.prepared else None
 
 
-def _take_file() -> None:
-    file = st.session_state["table_file"]
-    st.session_state[STATE] = file and Review(Upload(file.name, file.getvalue()))
+def _take_file(file: Any) -> None:
+    REVIEW.put(file and Review(Upload(file.name, file.getvalue())))
 
 
 def _sheet(review: Review, sheets: tuple[str, ...]) -> None:
     def change(sheet: str) -> None:
         review.choices = Choices(sheet=sheet)
 
-    st.selectbox("Sheet", sorted(sheets), width=200, **bound("table_sheet", sheets[0], change))
+    fields.select("Sheet", sorted(sheets), Held("table_sheet", sheets[0], change), width=200)
 
 
 def _file_settings(review: Review, encoding: str) -> None:
@@ -91,17 +95,13 @@ def _file_settings(review: Review, encoding: str) -> None:
         for setting, (label, options) in SETTINGS.items():
             value = getattr(review.choices, setting)
             found = options.get(encoding.removesuffix("-sig"))
-            st.selectbox(
+            fields.select(
                 label,
-                list(options),
-                index=None,
-                format_func=options.__getitem__,
+                options,
+                Held(f"table_{setting}", value, partial(_choose, review, setting)),
+                titles=options.__getitem__,
+                is_optional=True,
                 placeholder=f"Found: {found}" if found else "Work it out",
-                **bound(
-                    f"table_{setting}",
-                    value if value in options else None,
-                    partial(_choose, review, setting),
-                ),
             )
 
 
@@ -114,12 +114,13 @@ def _choose(review: Review, setting: str, value: object) -> None:
 
 
 def _saved_choices(review: Review) -> None:
-    def load() -> None:
-        if file := st.session_state["table_choices_file"]:
+    def load(file: Any) -> None:
+        FAULT.put(None)
+        if file:
             try:
                 review.choices = choices_from_toml(file.getvalue())
             except Refusal as refusal:
-                st.session_state["table_choices_fault"] = str(refusal)
+                FAULT.put(str(refusal))
 
     def forget() -> None:
         review.choices = Choices()
@@ -134,20 +135,12 @@ def _saved_choices(review: Review) -> None:
             help="Load the file here another time, or give it to a command as --columns.",
             width="stretch",
         )
-        st.file_uploader(
-            "Load saved choices", type="toml", key="table_choices_file", on_change=load
-        )
-        if fault := st.session_state.pop("table_choices_fault", None):
+        given = fields.upload("Load saved choices", "table_choices_file", load, type="toml")
+        if given and (fault := FAULT.get()):
             st.error(literal(fault))
         st.button("Forget my choices", key="table_choices_forget", on_click=forget, width="stretch")
 
 
 def _ask(review: Review, question: Question) -> None:
-    st.radio(
-        f"**{literal(question.question)}**",
-        list(question.answers),
-        index=None,
-        format_func=question.answers.__getitem__,
-        horizontal=True,
-        **bound("table_answer", None, partial(_choose, review, question.setting)),
-    )
+    held = Held("table_answer", None, partial(_choose, review, question.setting), question.setting)
+    fields.question(f"**{literal(question.question)}**", question.answers, held)

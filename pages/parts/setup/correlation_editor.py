@@ -5,8 +5,15 @@ import streamlit as st
 
 from engine.data.numeric import Floats
 from engine.data.simulation import Simulation, is_valid, nearest_valid
+from pages.parts.shell import fields
+from pages.parts.shell.state import (
+    Slot,
+    screen,
+)
+from pages.parts.shell.typed import Numbers
 
 MOST_EDITABLE = 20
+CORRELATION = Numbers(-1, 1, is_whole=False)
 
 
 def edit_correlations(simulation: Simulation) -> Simulation | None:
@@ -14,17 +21,17 @@ def edit_correlations(simulation: Simulation) -> Simulation | None:
     start, matrix = simulation.correlations(), draft(simulation)
     names = simulation.feature_names
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        first = st.selectbox("Correlation of", names, width=105)
-        second = st.selectbox("with", [name for name in names if name != first], width=90)
+        first = fields.select("Correlation of", names, Slot("first"), width=105)
+        others = [name for name in names if name != first]
+        second = fields.select("with", others, Slot("second"), width=90)
         row, column = names.index(first), names.index(second)
-
-        # A new key gives the field a new value. Assigning one would overwrite what is being typed.
-        resets = st.session_state.get("resets", 0)
-        key = f"correlation-{hash(start.tobytes())}-{resets}-{first}-{second}"
+        slot = Slot("correlation", (start.tobytes(), frozenset((first, second))))
         value = round(float(matrix[row, column]), 2)
-        entered = st.number_input("Value", -1.0, 1.0, value, 0.05, key=key, width=135)
-    if round(entered, 2) != value:
-        matrix[row, column] = matrix[column, row] = round(entered, 2)
+        fields.number("Value", slot, value, CORRELATION, width=135)
+    # An untouched field shows two decimals of a longer number, which stays as it is.
+    if slot.get() is not None:
+        entered = CORRELATION.one_or(slot.get(), matrix[row, column])
+        matrix[row, column] = matrix[column, row] = entered
     if np.array_equal(matrix, start):
         return simulation
     is_possible = is_valid(matrix)
@@ -37,13 +44,10 @@ def edit_correlations(simulation: Simulation) -> Simulation | None:
             f"{np.abs(nearest - matrix).max():.2f}.",
             icon=":material/info:",
         )
-        buttons.button(
-            "Use the nearest valid matrix",
-            type="primary",
-            on_click=_reset,
-            args=(matrix, nearest),
-        )
-    buttons.button("Undo all edits", on_click=_reset, args=(matrix, start))
+        if buttons.button("Use the nearest valid matrix", type="primary"):
+            _reset(matrix, nearest)
+    if buttons.button("Undo all edits"):
+        _reset(matrix, start)
     edited = simulation.model_copy(update={"matrix": tuple(map(tuple, matrix.tolist()))})
     return edited if is_possible else None
 
@@ -51,10 +55,10 @@ def edit_correlations(simulation: Simulation) -> Simulation | None:
 def draft(simulation: Simulation) -> Floats:
     """Give the matrix as edited so far. Edits belong to the correlations that they started from."""
     start = simulation.correlations()
-    drafts: dict[bytes, Floats] = st.session_state.setdefault("drafts", {})
-    return drafts.setdefault(start.tobytes(), start)
+    return screen().chosen.setdefault(Slot("draft", start.tobytes()), start)
 
 
 def _reset(matrix: Floats, to: Floats) -> None:
+    screen().forget(lambda slot: slot.name == "correlation")
     matrix[:] = to
-    st.session_state["resets"] = st.session_state.get("resets", 0) + 1
+    st.rerun()

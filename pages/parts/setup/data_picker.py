@@ -17,52 +17,57 @@ from engine.errors import Refusal
 from engine.figures.heatmaps import matrices
 from engine.study.spec import Source
 from pages.parts.setup.correlation_editor import MOST_EDITABLE, edit_correlations
+from pages.parts.shell import fields
 from pages.parts.shell.hosting import is_demo, is_offered
-from pages.parts.shell.show import KEPT, chart
+from pages.parts.shell.show import chart
+from pages.parts.shell.state import (
+    Slot,
+)
+from pages.parts.shell.typed import Numbers
 
 SIMULATED, PUBLIC, OWN = "Simulated", "Public table", "Your own table"
 MOST_SIMULATED_CELLS = 25_000_000
+KIND, IS_EDITING = Slot("kind"), Slot("editing")
 
 
 def pick_kind() -> str:
     kinds = [SIMULATED, PUBLIC] if is_demo() else [SIMULATED, PUBLIC, OWN]
-    return st.segmented_control("Data", kinds, default=SIMULATED, required=True, key="kind", **KEPT)
+    return fields.segments("Data", kinds, KIND)
 
 
 def pick_public() -> Source | None:
     entries = {e.title: e for e in CATALOGUE.values() if is_offered(e.title)}
-    entry = entries[st.selectbox("Table", entries, key="public", **KEPT)]
+    entry = entries[fields.select("Table", entries, Slot("public"))]
     st.caption(entry.description)
-    wanted = st.session_state.setdefault("downloads", set())
-    if needs_download(entry) and entry.name not in wanted:
+    wanted = Slot("download", entry.name)
+    if needs_download(entry) and not wanted.get():
         if not st.button("Download it from Kaggle", icon=":material/download:"):
             return None
-        wanted.add(entry.name)
+        wanted.put(True)
     return Source(data=entry.name)
 
 
 def pick_simulation() -> Source | None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        structure = st.selectbox(
+        structure = fields.select(
             "Structure",
             [*Structure, *DESIGNS],
-            index=2,
-            key="structure",
+            Slot("structure"),
+            Structure.ALTERNATING,
             help="The paper's features, correlated strongly, weakly or with alternating signs. "
             f"Or a clinical study whose true effect is known: {', '.join(DESIGNS)}. "
             "There, Rows counts the patients.",
             width=135,
-            **KEPT,
         )
         most = demo.MOST_ROWS if is_demo() else MOST_ROWS
-        rows = st.number_input("Rows", FEWEST_ROWS, most, 500, 500, key="rows", width=125, **KEPT)
+        rows = fields.number("Rows", Slot("rows"), 500, Numbers(FEWEST_ROWS, most), width=125)
         if structure in DESIGNS:
             return Source(data=f"{structure}:{rows}")
         with st.popover("More"):
             simulation = _more(Simulation(structure=structure, rows=rows))
     if simulation.rows * simulation.features > MOST_SIMULATED_CELLS:
         raise Refusal(f"Rows times features can be at most {MOST_SIMULATED_CELLS:,}.")
-    if simulation.features <= MOST_EDITABLE and st.session_state.get("editing"):
+    if simulation.features <= MOST_EDITABLE and IS_EDITING.get():
         edited = edit_correlations(simulation)
         return None if edited is None else Source(data=edited)
     return Source(data=simulation)
@@ -76,58 +81,49 @@ def load(source: Source, seed: int) -> Dataset:
 
 
 def preview(dataset: Dataset) -> None:
-    kept = st.session_state.get("preview")
+    slot = Slot("preview")
+    kept = slot.get()
     if kept is None or kept[0] is not dataset:
         matrix, labels = first_look(dataset)
         title = f"{len(dataset.train):,} training rows, {len(dataset.schema.used)} columns"
-        kept = st.session_state["preview"] = dataset, matrices({title: matrix}, labels, 350)
+        kept = dataset, matrices({title: matrix}, labels, 350)
+        slot.put(kept)
     chart(kept[1], "preview", dataset.schema.name)
 
 
 def _more(paper: Simulation) -> Simulation:
     most = demo.MOST_COLUMNS - 1 if is_demo() else MOST_FEATURES
     alternates = paper.structure is Structure.ALTERNATING
-    features = st.number_input("Features", 2, most, paper.features, key="features", **KEPT)
-    decay = st.slider(
+    features = fields.number("Features", Slot("features"), paper.features, Numbers(2, most))
+    decay = fields.slider(
         "Decay α",
-        0.01,
-        2.0,
+        [step / 100 for step in range(1, 201)],
+        Slot("decay", paper.structure),
         DECAY[paper.structure],
-        key=f"decay-{paper.structure}",
         help="Correlations fall as exp(−α × distance).",
-        **KEPT,
     )
-    alternate = st.toggle("Alternating signs", alternates, key=f"signs-{paper.structure}", **KEPT)
-    written = st.text_input(
+    alternate = fields.switch("Alternating signs", Slot("signs", paper.structure), alternates)
+    coefficients = fields.numbers(
         "Coefficients of X1, X2, …",
-        " ".join(map(str, paper.coefficients)),
+        Slot("coefficients"),
+        paper.coefficients,
+        Numbers(is_whole=False),
         help="Separated by spaces. Features past the last one do not affect the target.",
-        key="coefficients",
-        **KEPT,
     )
-    band = st.slider(
+    band = fields.slider(
         "Coin-toss band",
-        0.0,
-        1.0,
+        [step / 100 for step in range(101)],
+        Slot("band"),
         paper.band,
         help="Rows whose score lies within this share of its median get a random outcome.",
-        key="band",
-        **KEPT,
     )
-    st.toggle("Edit single correlations", key="editing", disabled=features > MOST_EDITABLE, **KEPT)
-    try:
-        return Simulation(
-            structure=paper.structure,
-            rows=paper.rows,
-            features=features,
-            decay=None if decay == DECAY[paper.structure] else decay,
-            alternate=None if alternate == alternates else alternate,
-            coefficients=tuple(
-                float(word.rstrip(",;")) for word in written.replace("−", "-").split()
-            ),
-            band=band,
-        )
-    except ValueError as error:
-        raise Refusal(
-            "Write the coefficients as numbers with spaces between: 0.5 1.5 -0.25"
-        ) from error
+    fields.switch("Edit single correlations", IS_EDITING, disabled=features > MOST_EDITABLE)
+    return Simulation(
+        structure=paper.structure,
+        rows=paper.rows,
+        features=features,
+        decay=None if decay == DECAY[paper.structure] else decay,
+        alternate=None if alternate == alternates else alternate,
+        coefficients=tuple(coefficients),
+        band=band,
+    )

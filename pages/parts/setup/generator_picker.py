@@ -9,16 +9,21 @@ from engine.data.dataset import Dataset
 from engine.scores.prediction import CLASSIFIERS, FOREST
 from engine.study.spec import DEFAULT_GENERATORS, MOST_REPLICATES, Source, Study, parse_study
 from engine.wording import in_words
+from pages.parts.shell import fields
 from pages.parts.shell.hosting import is_demo, workspace
-from pages.parts.shell.show import KEPT
+from pages.parts.shell.state import (
+    Slot,
+)
 from pages.parts.shell.text import literal
+from pages.parts.shell.typed import Numbers
 
-EPOCHS = (300, 1000, 10_000)
+MOST_EPOCHS = 100_000
+SEED, SEEDS = Slot("seed"), Numbers(0, 10**9)
 
 
 def chosen_seed() -> int:
     """Give the seed before its widget is drawn: the data, drawn first, depends on it."""
-    return st.session_state.get("seed", 0)
+    return SEEDS.one_or(SEED.get("0"), 0)
 
 
 def pick_study(source: Source, dataset: Dataset, settings_place: Any) -> Study:
@@ -35,13 +40,12 @@ def pick_study(source: Source, dataset: Dataset, settings_place: Any) -> Study:
             generator, remedy = GENERATORS[name], GENERATORS[name].remedy()
             cost = "not installed" if remedy else in_words(seconds[name])
             with st.container(gap=None):
-                if st.checkbox(
+                if fields.tick(
                     f"**{name}** :gray-badge[{cost}]",
+                    _use(name),
                     name in DEFAULT_GENERATORS,
-                    key=f"use-{name}",
                     help=remedy and literal(remedy),
                     disabled=bool(remedy),
-                    **KEPT,
                 ):
                     ticked.append(name)
                 st.caption(generator.summary)
@@ -49,41 +53,45 @@ def pick_study(source: Source, dataset: Dataset, settings_place: Any) -> Study:
     return everything.model_copy(update={"generators": tuple(ticked), "settings": settings})
 
 
+def _use(generator: str) -> Slot:
+    return Slot(f"use-{generator}")
+
+
 def _settings(offered: list[str]) -> dict[str, Any]:
     most = demo.MOST_REPLICATES if is_demo() else MOST_REPLICATES
     with st.container(horizontal=True):
-        replicates = st.number_input(
-            "Replicates", 1, most, 10, key="replicates", help="Tables drawn from each fit.", **KEPT
+        replicates = fields.number(
+            "Replicates",
+            Slot("replicates"),
+            10,
+            Numbers(1, most),
+            help="Tables drawn from each fit.",
         )
-        seed = st.number_input(
-            "Seed", 0, key="seed", help="Equal seeds give equal results.", **KEPT
-        )
-    epochs = st.multiselect(
+        seed = fields.number("Seed", SEED, 0, SEEDS, help="Equal seeds give equal results.")
+    epochs = fields.numbers(
         "Epochs of copulagan, ctgan and tvae",
-        [str(count) for count in EPOCHS if not is_demo() or count <= demo.MOST_EPOCHS],
-        ["300"],
-        key="epochs",
-        accept_new_options=True,
-        help="Pick several, or type your own: one training serves them all.",
-        **KEPT,
+        Slot("epochs"),
+        [300],
+        Numbers(1, demo.MOST_EPOCHS if is_demo() else MOST_EPOCHS),
+        help="Give one or several, such as 300 1000 10000: one training serves them all.",
     )
-    classifiers = st.pills(
+    classifiers = fields.several(
         "Classifiers beside the random forest",
         [name for name in CLASSIFIERS if name != FOREST.name],
+        Slot("classifiers"),
+        titles=lambda name: CLASSIFIERS[name].title,
+        kind=st.pills,
         selection_mode="multi",
-        format_func=lambda name: CLASSIFIERS[name].title,
-        key="classifiers",
-        **KEPT,
     )
     settings = {
         name: {setting.name: _setting(name, setting) for setting in GENERATORS[name].settings}
         for name in offered
-        if not is_demo() and st.session_state.get(f"use-{name}", name in DEFAULT_GENERATORS)
+        if not is_demo() and _use(name).get(name in DEFAULT_GENERATORS)
     }
     return {
         "replicates": replicates,
         "seed": seed,
-        "epochs": [count.replace(",", "") for count in epochs] or [EPOCHS[0]],
+        "epochs": epochs,
         "classifiers": [FOREST.name, *classifiers],
         "settings": settings,
     }
@@ -91,14 +99,11 @@ def _settings(offered: list[str]) -> dict[str, Any]:
 
 def _setting(generator: str, setting: Setting) -> Value:
     label = f"{generator}: {setting.name}"
-    shared = {"key": label, "help": setting.help, **KEPT}
+    slot, usual = Slot(label), setting.default
     if setting.choices:
-        return st.selectbox(
-            label, setting.choices, setting.choices.index(str(setting.default)), **shared
-        )
+        return fields.select(label, setting.choices, slot, str(usual), help=setting.help)
     if setting.minimum is not None:
-        default = None if setting.default is None else int(setting.default)
-        return st.number_input(
-            label, setting.minimum, value=default, placeholder="automatic", **shared
-        )
-    return st.text_input(label, str(setting.default), **shared)
+        blank = "automatic" if usual is None else None
+        allowed = Numbers(setting.minimum)
+        return fields.number(label, slot, usual, allowed, help=setting.help, placeholder=blank)
+    return fields.text(label, slot, str(usual), help=setting.help)

@@ -12,12 +12,15 @@ from pages.parts.setup import data_picker
 from pages.parts.setup.generator_picker import chosen_seed, pick_study
 from pages.parts.shell import show
 from pages.parts.shell.starting import start
+from pages.parts.shell.state import (
+    Choices,
+)
 
 
-def new_run(then: Callable[[], object]) -> None:
+def new_run(then: Callable[[str], Choices]) -> None:
     above = st.container()
     left, right = st.columns([5, 7], gap="large")
-    is_own = st.session_state.get("kind") == data_picker.OWN
+    is_own = data_picker.KIND.get() == data_picker.OWN
     with above if is_own else left:
         chosen = _data(data_picker.pick_kind())
     if chosen is None:
@@ -44,7 +47,7 @@ def new_run(then: Callable[[], object]) -> None:
         )
         if pressed:
             with show.refusals():
-                start(propose(study, [dataset]), then)
+                start(propose(study, [dataset]), then=then)
 
 
 def _data(kind: str) -> tuple[Source, Dataset] | None:

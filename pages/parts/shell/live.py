@@ -1,6 +1,7 @@
 """A run's progress, and the buttons that stop and resume it."""
 
 import time
+from collections.abc import Callable
 
 import streamlit as st
 
@@ -16,7 +17,7 @@ from pages.parts.shell.text import literal
 SECONDS_BETWEEN_REDRAWS = 2
 
 
-def poll_seconds(status: Status) -> float | None:
+def _poll_seconds(status: Status) -> float | None:
     """Poll often for a run of seconds, and seldom where a class's browsers share one server."""
     if status.stage is not Stage.RUNNING:
         return None
@@ -31,16 +32,26 @@ def follow(run: Run, status: Status) -> None:
         return
     drawn = time.monotonic()
 
-    @st.fragment(run_every=poll_seconds(status))
-    def poll() -> None:
-        now = fresh_status(run, status.stage)
+    def draw(now: Status) -> None:
         if now.revision != status.revision and time.monotonic() - drawn > SECONDS_BETWEEN_REDRAWS:
             st.rerun()
         progress_bar(run, now)
 
     with place:
-        poll()
+        keep_fresh(run, status, draw)
         failure_reasons(run, status)
+
+
+def keep_fresh(run: Run, status: Status, draw: Callable[[Status], None]) -> None:
+    """Draw one part of the page now, and again at each poll while the run goes on."""
+    # The first drawing does not poll: starting the page again would drop a press further down.
+    unseen = [status]
+
+    @st.fragment(run_every=_poll_seconds(status))
+    def poll() -> None:
+        draw(unseen.pop() if unseen else _fresh_status(run, status.stage))
+
+    poll()
 
 
 def failure_reasons(run: Run, status: Status) -> None:
@@ -48,7 +59,7 @@ def failure_reasons(run: Run, status: Status) -> None:
         st.caption(f":red[:material/error:] **{method}**: {literal(reason)}")
 
 
-def fresh_status(run: Run, drawn: Stage) -> Status:
+def _fresh_status(run: Run, drawn: Stage) -> Status:
     """Poll from a fragment, and redraw the whole page if the run has ended, stopped or gone."""
     try:
         now = run.status()

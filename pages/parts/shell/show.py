@@ -10,7 +10,13 @@ import streamlit as st
 from engine.errors import Refusal
 from engine.figures.tables import stylesheet
 from engine.scores.family import Score
+from pages.parts.shell import fields
 from pages.parts.shell.hosting import is_demo, wake_runner
+from pages.parts.shell.state import (
+    PageEnded,
+    Slot,
+    drawing,
+)
 from pages.parts.shell.text import literal
 
 if TYPE_CHECKING:
@@ -21,21 +27,21 @@ PROJECTOR = """
 [data-testid="stMainBlockContainer"] { padding-inline: min(3rem, 4vw); max-width: 1500px; }
 [data-testid="stCaptionContainer"] { opacity: 0.78; }
 """
-KEPT: dict[str, Any] = {"persist_state": "session"}
-"""Makes a widget keep its value while it is hidden, or another page is open."""
+FIGURE_FORMAT = Slot("figures")
 UNUSED_TOOLS = ["lasso2d", "select2d", "zoomIn2d", "zoomOut2d", "autoScale2d", "sendChartToCloud"]
 
 
 @contextmanager
 def frame() -> Iterator[None]:
     """Draw what surrounds every page."""
-    st.html(f"<style>{stylesheet()}{PROJECTOR}</style>")
-    if is_demo():
-        st.sidebar.badge("Demo: public data only", icon=":material/co_present:", color="orange")
-    with refusals():
-        wake_runner()
-    with refusals():
-        yield
+    with drawing():
+        st.html(f"<style>{stylesheet()}{PROJECTOR}</style>")
+        if is_demo():
+            st.sidebar.badge("Demo: public data only", icon=":material/co_present:", color="orange")
+        with refusals():
+            wake_runner()
+        with refusals():
+            yield
 
 
 @contextmanager
@@ -78,7 +84,7 @@ def chart(figure: "go.Figure", name: str, table: str, generator: str = "", **opt
     """
     figure.update_layout(meta={"heading": f"{generator} on {table}" if generator else table})
     saving = {
-        "format": st.session_state.get("figures", "PNG").lower(),
+        "format": FIGURE_FORMAT.get("PNG").lower(),
         "filename": name,
         "scale": 2,
     }
@@ -91,15 +97,9 @@ def chart(figure: "go.Figure", name: str, table: str, generator: str = "", **opt
 
 
 def figure_format() -> None:
-    st.sidebar.segmented_control(
-        "Save figures as",
-        ["PNG", "SVG"],
-        default="PNG",
-        required=True,
-        key="figures",
-        help="Point at a figure, and press its camera button.",
-        **KEPT,
-    )
+    how = "Point at a figure, and press its camera button."
+    with st.sidebar:
+        fields.segments("Save figures as", ["PNG", "SVG"], FIGURE_FORMAT, help=how)
 
 
 def empty(message: str, *, link: bool = False) -> NoReturn:
@@ -107,4 +107,4 @@ def empty(message: str, *, link: bool = False) -> NoReturn:
     st.info(message, icon=":material/lightbulb:")
     if link:
         st.page_link("pages/compare.py", label="Go to Compare", icon=":material/arrow_forward:")
-    st.stop()
+    raise PageEnded

@@ -5,21 +5,34 @@ from collections.abc import Callable
 import streamlit as st
 
 from engine.api.proposals import LONG_SECONDS, Proposal
+from engine.errors import Refusal
 from engine.wording import in_words
-from pages.parts.shell import address
 from pages.parts.shell.hosting import wake_runner, workspace
 from pages.parts.shell.show import refusals
+from pages.parts.shell.state import (
+    RUN,
+    Choices,
+    screen,
+)
 
 
-def start(proposal: Proposal, then: Callable[[], object] = lambda: None) -> None:
-    """Start the work, and make its run the current one."""
+def start(*proposals: Proposal, then: Callable[..., Choices] = lambda *_: {}) -> None:
+    """Start the work, and make the last run the current one.
+
+    `then` is given the runs' ids, and says what else the screen shows next.
+    """
+    if faults := screen().faults:
+        raise Refusal(f"Nothing was started. {faults[0]}")
 
     def action() -> None:
-        address.choose("run", workspace().start(proposal).id)
-        then()
+        # No call to Streamlit comes between these, or the work could start and stay unseen.
+        now, ours = screen(), workspace()
+        runs = [ours.start(proposal).id for proposal in proposals]
+        now.choose({RUN: runs[-1], **then(*runs)})
 
-    workspace().check(proposal)
-    if (seconds := workspace().estimate(proposal)) > LONG_SECONDS:
+    for proposal in proposals:
+        workspace().check(proposal)
+    if (seconds := sum(map(workspace().estimate, proposals))) > LONG_SECONDS:
         _ask(seconds, action)
     else:
         _do(action)

@@ -4,17 +4,23 @@ import gc
 from collections import Counter
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from engine.api.comparison import Comparison
-from engine.api.workspace import Run
+from engine.api.workspace import NOT_YOURS, Run
 from engine.study.results import CellResult
-from pages.parts.shell import address
-from pages.parts.shell.hosting import workspace
+from pages.parts.shell import fields
+from pages.parts.shell.hosting import is_demo, workspace
 from pages.parts.shell.live import follow
 from pages.parts.shell.show import empty, figure_format
+from pages.parts.shell.state import (
+    RUN,
+    Slot,
+    Words,
+    linked,
+)
 
 NO_RUN = "Nothing to show yet. Start a comparison, and this page fills in."
+GONE = "That run is no longer there: it has been deleted."
 
 
 def open_view(*, needs_target: bool = False, otherwise: str = NO_RUN) -> Comparison:
@@ -23,7 +29,8 @@ def open_view(*, needs_target: bool = False, otherwise: str = NO_RUN) -> Compari
     if run is None:
         empty(otherwise, link=True)
     status = run.status()
-    view = view_of(run, pick_dataset(run, st.sidebar), status.revision)
+    with st.sidebar:
+        view = view_of(run, pick_dataset(run), status.revision)
     figure_format()
     follow(run, status)
     if needs_target and view.results.schema.outcome is None:
@@ -38,26 +45,46 @@ def view_of(run: Run, number: int, revision: str) -> Comparison:
 
 def current_run() -> Run | None:
     """Take the URL's run, else the one last looked at, else the newest. The sidebar changes it."""
-    runs = {run.id: run for run in workspace().runs()}
-    asked = address.chosen("run")
-    if asked and asked not in runs:
-        st.warning("That run is no longer there: it has been deleted.", icon=":material/delete:")
-        st.session_state.pop("run", None)
-        st.query_params.pop("run", None)
-    shown = runs.get(asked or "") or next(iter(runs.values()), None)
-    if shown:
-        with st.sidebar:
-            address.pick("run", "Showing", run_names(list(runs.values())), shown.id)
-    return shown
+    runs = workspace().runs()
+    if _asked(RUN) not in (None, *(run.id for run in runs)):
+        say_gone()
+        RUN.put(None)
+    if not runs:
+        return None
+    with st.sidebar:
+        return pick_run("Showing", RUN, runs, runs[0])
 
 
-def pick_dataset(run: Run, place: DeltaGenerator, key: str = "dataset") -> int:
+def say_gone() -> None:
+    st.warning(NOT_YOURS if is_demo() else GONE, icon=":material/delete:")
+
+
+def pick_run(label: str, slot: Slot, runs: list[Run], default: Run) -> Run | None:
+    """Offer the runs. None if the one that was asked for is not among them."""
+    # A default is kept like a choice, or each new run would take the place of the one in view.
+    slot.put(_asked(slot) or default.id)
+    names = run_names(runs)
+    chosen = fields.select(label, names, slot, None, titles=names.__getitem__, spell=str)
+    return next((run for run in runs if run.id == chosen), None)
+
+
+def _asked(slot: Slot) -> str | None:
+    chosen = slot.get()
+    return (chosen[-1] if isinstance(chosen, Words) else chosen) or None
+
+
+def pick_dataset(run: Run, name: str = "dataset") -> int:
     names = run.dataset_names()
     if len(names) < 2:
         return 0
-    return place.selectbox(
-        "Dataset", range(len(names)), format_func=names.__getitem__, key=key, bind="query-params"
+    return fields.select(
+        "Dataset", range(len(names)), linked(name, run.id), titles=names.__getitem__
     )
+
+
+def about_table(view: Comparison, name: str) -> Slot:
+    """Give the slot of a choice among this run's columns. A sweep's datasets share it."""
+    return linked(name, (view.run, view.results.point.source))
 
 
 def drop(view: Comparison, *results: CellResult) -> None:
@@ -67,6 +94,8 @@ def drop(view: Comparison, *results: CellResult) -> None:
 
 def forget() -> None:
     """Redraw after a deletion, so that the data leaves memory as it left the disk."""
+    if RUN.get() not in [run.id for run in workspace().runs()]:
+        RUN.put(None)
     view_of.clear()
     gc.collect()
     st.rerun()
@@ -83,4 +112,4 @@ def pick_cell(cells: list[CellResult], label: str = "Generator") -> CellResult:
     if not cells:
         empty("No results yet. They appear here as they are computed.")
     by_label = {result.label: result for result in cells}
-    return by_label[st.selectbox(label, by_label, key="generator", bind="query-params", width=280)]
+    return by_label[fields.select(label, by_label, linked("generator"), width=280)]
