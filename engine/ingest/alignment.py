@@ -52,6 +52,7 @@ def conform(
                     values.numbers, column.model_copy(update={"has_time": True})
                 )
             else:
+                values.check_range()
                 # Not rounded: a table made elsewhere is scored as it is.
                 result[column.name] = pd.Series(values.numbers)
     except Question as question:

@@ -157,6 +157,8 @@ def _ready(described: Described, patients: Integers, train: Flags) -> _Ready:
         return _Ready(column, numbers, remarks)
     if column.used and len(pd.unique(patients[train & ~np.isnan(numbers)])) < FEWEST_PATIENTS:
         column, why = column.model_copy(update={"kind": Kind.EMPTY}), "too few patients have it"
+    if column.used:
+        described.values.check_range()
     if column.kind is Kind.DATE and not column.has_time:
         numbers = numbers / SECONDS_A_DAY
     return _Ready(column, numbers, set_aside=why)

@@ -102,7 +102,7 @@ def joined_notes(remarks: Iterable[Remark]) -> list[str]:
 def check_size(*, rows: int = 0, columns: int = 0, size: int = 0) -> None:
     if size > MOST_BYTES:
         raise Refusal(
-            f"The table takes {size / 2**20:,.0f} MB unpacked, and the limit is "
+            f"The table takes {size / 2**20:,.0f} MB or more unpacked, and the limit is "
             f"{MOST_BYTES // 2**20} MB. Save fewer rows or columns."
         )
     if rows > MOST_ROWS:

@@ -27,6 +27,7 @@ from engine.ingest.readers.raw_table import (
 )
 from engine.ingest.readers.spelling import spell
 from engine.ingest.readers.typed import typed_column
+from engine.ingest.readers.unpacking import unpacked_size
 
 STATES_NO_ENCODING = re.compile(rb"HEADER RECORD|[\x68-\x73][\x01\x02]\x01|<stata_dta>.{17}117")
 EVERY_BYTE = "iso-8859-1"
@@ -132,5 +133,9 @@ def _labelled(column: RawColumn, labels: Mapping[str, str], *, ordinal: bool) ->
     if not all(code == "" or spell(code) in labels for code in codes):
         return column
     names = {code: labels[spell(code)] or spell(code) for code in sorted(codes) if code != ""}
-    texts = pa.array([names.get(code) for code in codes], pa.string()).take(cells.indices)
-    return replace(column, cells=texts, order=tuple(names.values()), ordinal=ordinal)
+    texts = pa.array([names.get(code) for code in codes], pa.string())
+    labelled = pa.DictionaryArray.from_arrays(cells.indices, texts)
+    check_size(size=unpacked_size(labelled))
+    return replace(
+        column, cells=labelled.dictionary_decode(), order=tuple(names.values()), ordinal=ordinal
+    )

@@ -13,6 +13,7 @@ from engine.ingest.readers.raw_table import (
     check_size,
     damaged,
 )
+from engine.ingest.readers.unpacking import check_parquet
 
 
 def read_parquet(upload: Upload) -> RawTable:
@@ -21,8 +22,7 @@ def read_parquet(upload: Upload) -> RawTable:
     try:
         file = pq.ParquetFile(pa.BufferReader(upload.content))
         check_size(rows=file.metadata.num_rows, columns=len(file.schema_arrow))
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        check_size(size=sum(group.total_byte_size for group in groups))
+        check_parquet(upload.content, file.metadata)
         table = file.read()
         columns = tuple(
             typed_column(name, cells.combine_chunks())

@@ -9,8 +9,12 @@ import pyarrow as pa
 
 from engine.data.notations.protocol import Notation
 from engine.data.numeric import Floats
+from engine.errors import Refusal
 from engine.ingest.readers.raw_table import Remark
 from engine.ingest.readers.spelling import spell
+
+LARGEST, FINEST = 1e38, 1e-38
+"""What single precision holds, in which the models work."""
 
 
 class Form(Enum):
@@ -55,6 +59,21 @@ class Values:
     @cached_property
     def whole(self) -> bool:
         return bool((self.distinct == np.floor(self.distinct)).all())
+
+    def check_range(self) -> None:
+        """Refuse numbers that no model can take."""
+        if self.form is not Form.NUMBER or not len(self.given):
+            return
+        if np.abs(self.given).max() > LARGEST:
+            raise Refusal(
+                f"{self.name} has numbers beyond ±{LARGEST:g}, which are too large to model. "
+                "Correct them, choose them as missing values, or leave the column out."
+            )
+        if 0 < np.ptp(self.given) < FINEST:
+            raise Refusal(
+                f"The numbers in {self.name} differ by less than {FINEST:g}, which is too little "
+                "to model. Give them in a smaller unit, or leave the column out."
+            )
 
     def spelled(self, numbers: Floats) -> list[str]:
         if self.labels is not None:

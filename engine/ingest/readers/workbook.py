@@ -7,6 +7,7 @@ import zlib
 from dataclasses import replace
 from datetime import timedelta
 from typing import TYPE_CHECKING
+from xml.parsers.expat import ExpatError
 
 import pyarrow as pa
 
@@ -23,12 +24,14 @@ from engine.ingest.readers.raw_table import (
     damaged,
     not_a_table,
 )
+from engine.ingest.readers.unpacking import check_total, check_workbook
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
 
 # The reader holds the whole rectangle around a sheet's values, at 32 bytes a cell.
 MOST_SHEET_CELLS = 20_000_000
+UNREADABLE = (zipfile.BadZipFile, zlib.error, ExpatError, RuntimeError, EOFError, ValueError)
 FAR_CELL = re.compile(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>')
 
 
@@ -58,7 +61,7 @@ def read_workbook(upload: Upload, choices: FileChoices) -> RawTable:
         }
     except PasswordError:
         raise not_a_table(upload, "locked by a password") from None
-    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError):
+    except (CalamineError, *UNREADABLE):
         raise damaged(upload) from None
     if not sheets:
         raise Refusal(f"{upload.name} is empty. Save the table again.")
@@ -67,7 +70,7 @@ def read_workbook(upload: Upload, choices: FileChoices) -> RawTable:
     name = choices.sheet or max(tables, key=lambda name: sheets[name].height * sheets[name].width)
     if name not in sheets:
         raise Refusal(f"The sheet must be one of {', '.join(sheets)}; got {name}.")
-    table = find_table(upload.name, _grid(sheets[name]), choices.header)
+    table = find_table(upload.name, _grid(sheets[name], merges), choices.header)
     others = [other for other in tables if other != name]
     if others and not choices.sheet:
         remark = Remark(
@@ -93,6 +96,7 @@ def _check_unpacked(upload: Upload) -> None:
                         f"A sheet has values as far out as row {int(last[1]):,} and column "
                         f"{far:,}. Copy the table alone to a new workbook, or save it as CSV."
                     )
+        check_workbook(archive)
 
 
 def _column_number(letters: bytes) -> int:
@@ -103,14 +107,19 @@ def _is_codebook(sheet: "CalamineSheet") -> bool:
     return sheet.name == CODEBOOK and tuple(sheet.to_python(nrows=1)[0]) == CODEBOOK_HEADER
 
 
-def _grid(sheet: "CalamineSheet") -> Grid:
+def _grid(sheet: "CalamineSheet", has_merges: bool) -> Grid:
     """Cells merged downward all have the value. Across, it is a title or a group's name."""
     check_size(columns=sheet.width)
     rows = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-        if left < len(rows[0]):
-            for row in rows[top + 1 : bottom + 1]:
-                row[left] = rows[top][left]
+    merged = [
+        (rows[top][left], left, range(top + 1, min(bottom + 1, len(rows))))
+        for (top, left), (bottom, _) in (has_merges and sheet.merged_cell_ranges) or ()
+        if top < len(rows) and left < len(rows[0])
+    ]
+    check_total(len(_text(value)) * len(below) for value, _, below in merged)
+    for value, left, below in merged:
+        for row in below:
+            rows[row][left] = value
     return Grid([pa.array(map(_text, column), pa.string()) for column in zip(*rows, strict=True)])
 
 
