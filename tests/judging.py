@@ -11,10 +11,10 @@ from engine.study.spec import Study
 from engine.tasks.scoring import score
 
 
-def scored(dataset, cell, tables):
+def scored(dataset, cell, tables, families=()):
     families = [
         one
-        for one in families_for(dataset.schema, ())
+        for one in families or families_for(dataset.schema, ())
         if one is not LOGISTIC and (one.of_real or cell.generator != REAL)
     ]
     schema = dataset.schema
@@ -27,15 +27,16 @@ def scored(dataset, cell, tables):
     return CellResult(cell, replicates)
 
 
-def results_of(dataset, *, saw_test=False, **tables):
+def results_of(dataset, *, saw_test=False, families=(), **tables):
     cells = [
         scored(
             dataset,
             Cell(generator=SUPPLIED, supplied=Supplied(name=name, digest="", saw_test=saw_test)),
             made,
+            families,
         )
         for name, made in tables.items()
     ]
-    real = scored(dataset, Cell(generator=REAL), [dataset.train])
+    real = scored(dataset, Cell(generator=REAL), [dataset.train], families)
     sizes = len(dataset.train), len(dataset.test)
     return Results(Study(datasets=["made.csv"]), dataset.key, dataset.schema, *sizes, real, cells)

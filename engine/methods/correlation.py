@@ -18,7 +18,7 @@ CELLS_A_BLOCK = 4_000_000
 class Difference:
     """A synthetic correlation matrix against the real one."""
 
-    correlation_distance: float
+    correlation_distance: float | None
     """The sum of squared differences over both triangles; 0 is a perfect match."""
     correlation_rms: float | None
     """The root mean square difference per pair, which compares across tables."""
@@ -50,13 +50,15 @@ def compare(real: Floats, synthetic: Floats, schema: Schema) -> Difference:
     synthetic = np.nan_to_num(synthetic)
     squares = np.where(known, real - synthetic, 0) ** 2
     pairs = known & ~np.eye(len(real), dtype=bool)
-    rms = float(np.sqrt(squares[pairs].mean())) if pairs.any() else None
+    if not pairs.any():
+        return Difference(None, None, None, None)
+    rms = float(np.sqrt(squares[pairs].mean()))
     links = known & target_pairs(schema)
     truth, copy = real[links], synthetic[links]
     if not truth.any():
         return Difference(float(squares.sum()), rms, None, None)
     lengths = np.linalg.norm(truth) * np.linalg.norm(copy)
-    agreement = float(truth @ copy / lengths) if lengths else 0.0
+    agreement = float(truth @ copy / lengths) if lengths else None
     return Difference(float(squares.sum()), rms, agreement, float(truth @ copy / (truth @ truth)))
 
 

@@ -47,10 +47,14 @@ SLOPE = Score(
     "Whether those relationships keep their strength: 0.5 means half as strong.",
     NEAR_ONE,
 )
+NO_PAIRS = (
+    "There is no correlation distance to the {} rows: no two columns vary together on five of them."
+)
+NO_AGREEMENT = "A table in which nothing varies with the target has no target agreement."
 
 
 class Correlations(Scores):
-    correlation_distance: float
+    correlation_distance: float | None
     correlation_distance_test: float | None
     correlation_rms: float | None
     target_agreement: float | None
@@ -71,11 +75,16 @@ def _compute(scoring: Scoring) -> Correlations:
     matrix = correlation_matrix(table, schema.used)
     draws = resampled(dataset, real, scoring.seed) if scoring.is_real else []
     flat = [name for name in table if _is_flat(table[name])]
+    found, tested = compare(real, matrix, schema), compare(unseen, matrix, schema)
+    absent = {
+        NO_PAIRS.format("training"): found.correlation_distance is None,
+        NO_PAIRS.format("test"): tested.correlation_distance is None and len(dataset.test),
+        NO_AGREEMENT: found.target_agreement is None and found.target_slope is not None,
+    }
     return Correlations(
-        **vars(compare(real, matrix, schema)),
-        correlation_distance_test=(
-            compare(unseen, matrix, schema).correlation_distance if len(dataset.test) else None
-        ),
+        **vars(found),
+        correlation_distance_test=tested.correlation_distance,
+        notes=[note for note, holds in absent.items() if holds],
         matrix=matrix.astype(np.float32),
         class_shares=schema.outcome.shares(table) if schema.outcome else None,
         collapsed=[name for name in flat if not _is_flat(dataset.train[name])],
@@ -102,4 +111,5 @@ CORRELATION = Family(
     scores=(DISTANCE, TEST_DISTANCE, PAIR_ERROR, AGREEMENT, SLOPE),
     seconds=lambda rows, columns: 0.005 + rows * columns * 5e-8,
     tier=1,
+    version=2,
 )

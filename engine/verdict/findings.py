@@ -146,9 +146,11 @@ def _structure_lost(results: Results, result: CellResult) -> float:
     if real is None or band is None or distance is None:
         return 0
     structure = np.nansum(real[0][column_pairs(results.schema)].astype(float) ** 2)
-    if structure <= band[1] or distance <= band[1]:
+    noise = np.nanmean(results.real.of(CORRELATION)[0].resampled[DISTANCE.name])
+    # Unrelated columns show `noise` as their structure, so it must stand clear of that. Another
+    # sample of patients has noise of its own too, and so lies twice as far off as a resample.
+    if structure <= noise + 2 * (band[1] - noise) or distance <= 2 * band[1]:
         return 0
-    noise = results.real.of(CORRELATION)[0].resampled[DISTANCE.name].mean()
     return float((distance - noise) / structure)
 
 

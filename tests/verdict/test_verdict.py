@@ -13,7 +13,9 @@ from engine.data.numeric import from_matrix
 from engine.data.simulation import Simulation, simulate
 from engine.generators.protocol import Training
 from engine.generators.registry import GENERATORS
+from engine.scores.correlation import CORRELATION
 from engine.verdict.decision import Standing, decide
+from engine.verdict.findings import examine
 from engine.verdict.privacy_checks import Mark
 from tests.judging import results_of
 
@@ -133,6 +135,27 @@ def test_fresh_real_rows_raise_an_alarm_at_most_once_in_twenty_seeds(make):
         verdict = decide(results_of(make(seed), fresh=fresh(make, 100 + 10 * seed)[:2]))
         alarms += not verdict.best or bool(verdict.ranking[0].findings.warnings)
     assert alarms <= 1
+
+
+def related(rows, correlation, rng):
+    values = np.sqrt(1 - correlation) * rng.normal(size=(rows, 6))
+    return pd.DataFrame(
+        values + np.sqrt(correlation) * rng.normal(size=(rows, 1)), columns=[*"abcdef"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("real", "made", "is_lost"), [(0, 0, False), (0.06, 0.06, False), (0.2, 0, True)]
+)
+def test_only_structure_beyond_noise_can_be_lost(real, made, is_lost):
+    columns = tuple(Column(name=name, kind=Kind.CONTINUOUS) for name in "abcdef")
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        train, *tables = (related(300, r, rng) for r in (real, made, made, made))
+        dataset = Dataset(Schema(name="noise", columns=columns), train, train[:0])
+        results = results_of(dataset, families=[CORRELATION], made=tables)
+        faults = examine(results, results.cells[0]).faults
+        assert any("correlation structure" in fault for fault in faults) == is_lost
 
 
 def test_lost_and_inflated_classes_and_collapsed_columns_are_named():
