@@ -31,7 +31,7 @@ if not listed:
 
 @st.dialog("Rename this run")
 def rename(run: Run) -> None:
-    with st.form("rename", border=False):
+    with st.form("rename", border=False), show.refusals():
         name = st.text_input("Name", run.name, max_chars=120)
         if st.form_submit_button("Save", type="primary") and name.strip():
             run.rename(name.strip())
