@@ -84,11 +84,12 @@ class Outcome:
         return numbers
 
     def is_known(self, table: pd.DataFrame) -> Booleans:
-        return table[self.names].notna().all(axis=1).to_numpy()
+        return ~np.any([table[name].array.isna() for name in self.names], axis=0)
 
     def truth(self, table: pd.DataFrame) -> np.ndarray:
         """Give what a prediction is measured against, in the rows that have it."""
-        return table[self.name].dropna().cat.codes.to_numpy(np.intp)
+        codes = table[self.name].array.codes.astype(np.intp)
+        return codes[codes >= 0]
 
     def taught(self, table: pd.DataFrame) -> np.ndarray:
         """Give what a model is trained to predict, in the rows that have it."""

@@ -1,6 +1,7 @@
 """Whether rows lie nearer to the training rows than to the test rows, and how surely."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -51,9 +52,13 @@ class Sides:
         self.ceiling = float(self._leans[self.train].mean())
         """What the training rows themselves would score: below 1 where real rows repeat."""
 
+    @cached_property
+    def _index(self) -> Index:
+        return Index(self.points)
+
     def leans(self, queries: Floats) -> tuple[Lean, Lean]:
         """Measure the placed rows' lean, and the part that near-copies give. Needs test rows."""
-        found = Index(self.points).nearest(queries)
+        found = self._index.nearest(queries)
         near = (found.ratio <= NEAR_COPY).astype(float)
         return self._lean(found, np.ones(len(queries))), self._lean(found, near)
 

@@ -26,25 +26,31 @@ class Distances:
     """A bin with fewer than 5 test patients shows 0."""
 
 
-def distances_of(dataset: Dataset, sides: Sides, queries: Floats) -> Distances:
-    points, train, test = sides.points, sides.train, sides.test
-    index = Index(points[np.unique(train)])
-    rng = np.random.default_rng(0)
-    spacing = index.nearest(points[train[subsample(len(train), QUERIES_FOR_BINS, rng)]]).runner_up
-    reach = 1.25 * np.quantile(spacing, 0.9) if np.isfinite(spacing).all() else 1.0
-    bins = int(np.clip((len(test) or len(train)) // 10, 5, MOST_BINS))
-    edges = np.arange(bins + 1) * float(f"{reach / bins or 1:.2g}")
+class Ruler:
+    """A dataset's bins and its test rows' histogram, for any number of synthetic tables."""
 
-    def bins_of(rows: Floats) -> Integers:
-        return np.searchsorted(edges[:-1], index.nearest(rows).distance, side="right") - 1
+    def __init__(self, dataset: Dataset, sides: Sides) -> None:
+        points, train, test = sides.points, sides.train, sides.test
+        self._index, rng = Index(points[np.unique(train)]), np.random.default_rng(0)
+        some = subsample(len(train), QUERIES_FOR_BINS, rng)
+        spacing = self._index.nearest(points[train[some]]).runner_up
+        reach = 1.25 * np.quantile(spacing, 0.9) if np.isfinite(spacing).all() else 1.0
+        self._size = int(np.clip((len(test) or len(train)) // 10, 5, MOST_BINS))
+        self._edges = np.arange(self._size + 1) * float(f"{reach / self._size or 1:.2g}")
+        self._test = None
+        if len(test):
+            some = subsample(len(test), MOST_QUERIES, rng)
+            unseen = self._bins(points[test[some]])
+            shown = count_patients(unseen, dataset.test_owners[some], self._size) >= FEWEST_PATIENTS
+            self._test = tuple((self._shares(unseen) * shown).tolist())
 
-    def shares(found: Integers) -> Floats:
-        return np.bincount(found, minlength=bins) / len(found)
+    def distances(self, queries: Floats) -> Distances:
+        made = self._shares(self._bins(queries))
+        return Distances(tuple(self._edges.tolist()), tuple(made.tolist()), self._test)
 
-    made = tuple(shares(bins_of(queries)).tolist())
-    if not len(test):
-        return Distances(tuple(edges.tolist()), made, None)
-    some = subsample(len(test), MOST_QUERIES, rng)
-    unseen = bins_of(points[test[some]])
-    shown = count_patients(unseen, dataset.test_owners[some], bins) >= FEWEST_PATIENTS
-    return Distances(tuple(edges.tolist()), made, tuple((shares(unseen) * shown).tolist()))
+    def _bins(self, rows: Floats) -> Integers:
+        distances = self._index.nearest(rows).distance
+        return np.searchsorted(self._edges[:-1], distances, side="right") - 1
+
+    def _shares(self, bins: Integers) -> Floats:
+        return np.bincount(bins, minlength=self._size) / len(bins)

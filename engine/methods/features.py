@@ -18,6 +18,7 @@ class Features:
     def __init__(self, columns: Sequence[Column], real: Floats) -> None:
         self._ordered = [column.kind is not Kind.NOMINAL for column in columns]
         self._sorted = [np.sort(values[~np.isnan(values)]) for values in real.T]
+        self._normals = [_normal_table(values) for values in self._sorted]
         self._gappy = np.isnan(real).sum(axis=0) >= FEWEST_PATIENTS
         self._marks = [
             _cuts(values) if is_ordered else _levels(values)
@@ -45,16 +46,25 @@ class Features:
 
     def _steps(self, index: int, values: Floats) -> Floats:
         compare = np.greater if self._ordered[index] else np.equal
-        return compare(values[:, None], self._marks[index]).astype(float)
+        return compare(values, self._marks[index][:, None]).astype(float).T
 
     def _normal(self, index: int, values: Floats) -> Floats:
-        real = self._sorted[index]
-        places = sum(real.searchsorted(values, side) for side in ("left", "right"))
-        shares = np.where(np.isnan(values), 0.5, (places + 1) / (2 * len(real) + 2))
-        return ndtri(shares)[:, None]
+        (distinct, table), scores = self._normals[index], np.zeros(len(values))
+        # Sorted values are found several times faster. Gaps sort last.
+        order = values.argsort()[: np.count_nonzero(~np.isnan(values))]
+        places = distinct.searchsorted(values[order])
+        scores[order] = table[2 * places + (distinct[places] == values[order])]
+        return scores[:, None]
 
     def _marked(self, index: int, block: Floats, values: Floats) -> Floats:
         return np.column_stack([block, np.isnan(values)]) if self._gappy[index] else block
+
+
+def _normal_table(ascending: Floats) -> tuple[Floats, Floats]:
+    """Give the distinct values, then NaN; and the normal scores just below and at each in turn."""
+    distinct, starts = np.unique(np.r_[ascending, np.nan], return_index=True)
+    places = np.column_stack([2 * starts, starts + np.r_[starts[1:], len(ascending)]]).ravel()
+    return distinct, ndtri((places + 1) / (2 * len(ascending) + 2))
 
 
 def _cuts(ascending: Floats) -> Floats:

@@ -4,12 +4,12 @@ Tracing follows Homer et al. (2008) and Dwork et al. (2015): a table that was fi
 leans toward that patient, in each statistic by too little to see, but in many at once.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
-import pandas as pd
 from scipy.special import ndtri
 
 from engine.data.dataset import Dataset
@@ -78,6 +78,8 @@ class Candidates:
         # Everything is scaled on both sides together, so that the scale favours neither.
         real = np.vstack([side.rows for side in self._sides])
         self.features, self._space = Features(columns, real), Space(columns, real)
+        firsts = (side.first(MOST_NEAREST_ROWS) for side in self._sides)
+        self._placed = [(side, self._space.place(side.rows)) for side in firsts]
         self._tracers = {
             Attack.CORRELATIONS: _Tracer(self.features.scores, self._sides, squares=True),
             Attack.MARGINS: _Tracer(self.features.steps, self._sides, squares=False),
@@ -87,8 +89,7 @@ class Candidates:
         """Try each attack on the synthetic rows of `to_matrix`."""
         index = Index(self._space.place(made[distinct(made)[0]]))
         nearness = (
-            side.by_patient(-index.nearest(self._space.place(side.rows)).distance)
-            for side in (side.first(MOST_NEAREST_ROWS) for side in self._sides)
+            side.by_patient(-index.nearest(points).distance) for side, points in self._placed
         )
         some = made[subsample(len(made), MOST_ROWS, rng)]
         traced = {attack: tracer.guess(some) for attack, tracer in self._tracers.items()}
@@ -98,10 +99,10 @@ class Candidates:
 def guess_of(higher: Floats, lower: Floats) -> Guess:
     """Compute the Mann–Whitney AUC, and its standard error where the true value is 0.5."""
     # Rounded so that float noise does not order equal scores.
-    ranks = pd.Series(np.r_[higher, lower].round(12)).rank().to_numpy()[: len(higher)]
-    auc = (ranks.mean() - (len(higher) + 1) / 2) / len(lower)
-    variance = (len(higher) + len(lower) + 1) / (12 * len(higher) * len(lower))
-    return Guess(float(auc), float(np.sqrt(variance)))
+    higher, lower = np.sort(higher.round(12)), np.sort(lower.round(12))
+    wins = lower.searchsorted(higher, "left").sum() + lower.searchsorted(higher, "right").sum()
+    pairs = len(higher) * len(lower)
+    return Guess(int(wins) / (2 * pairs), math.sqrt((len(higher) + len(lower) + 1) / (12 * pairs)))
 
 
 class _Tracer:
@@ -153,10 +154,13 @@ class _Tracer:
         return Guess(noisy.auc, guess_of(*sides).error)
 
     def _directions(self, rows: Floats) -> Floats:
-        white = (np.hstack(self._encode(rows)) - self._centre) @ self._axes
         # With a column of ones, the second moments hold the means too.
-        points = np.column_stack([white, np.ones(len(rows))])
-        return points / np.linalg.norm(points, axis=1, keepdims=True)
+        points = np.ones((self._axes.shape[1] + 1, len(rows)))
+        encoded = np.vstack([block.T for block in self._encode(rows)])
+        encoded -= self._centre[:, None]
+        np.matmul(self._axes.T, encoded, out=points[:-1])
+        points /= np.sqrt(np.einsum("ij,ij->j", points, points))
+        return points.T
 
     def _sum(self, points: Floats) -> Floats:
         return points.T @ points if self._squares else points.sum(axis=0)

@@ -1,6 +1,5 @@
 """pMSE: how well a model tells synthetic rows from real ones. 0 is not at all; 0.25 is always."""
 
-import itertools
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xgboost
+from scipy.optimize import minimize
+from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
 from engine.data.columns import Column, Kind
@@ -19,7 +20,12 @@ from engine.methods.learning import MOST_PMSE_ROWS
 from engine.methods.visits import likely_owners
 
 MOST_PARAMETERS = 400
+MOST_STEPS = 40
+"""Of the quick fit. Newton's method takes over where they are not enough."""
+SLOPE = 1e-7
+"""The steepest that the mean log-likelihood may be at its top."""
 FOLDS = 3
+MOST_ROUNDS, PATIENCE = 100, 8
 BOOSTING = {
     "objective": "binary:logistic",
     "base_score": 0.5,
@@ -58,22 +64,18 @@ def boosted_pmse(dataset: Dataset, synthetic: pd.DataFrame, seed: int) -> float:
     propensity = np.full(len(label), 0.5)
 
     def part(rows: np.ndarray) -> xgboost.DMatrix:
-        typed: dict[str, Any] = {"feature_types": kinds, "enable_categorical": True}
+        # XGBoost reads the types again in every round, so they are given only where they matter.
+        typed: dict[str, Any] = (
+            {"feature_types": kinds, "enable_categorical": True} if "c" in kinds else {}
+        )
         return xgboost.DMatrix(matrix[rows], label[rows], weight=weight[rows], **typed)
 
     for held_out in range(FOLDS):
         fitting, stopping = part((fold != held_out) & ~stops), part((fold != held_out) & stops)
-        trees = xgboost.train(
-            BOOSTING,
-            fitting,
-            num_boost_round=100,
-            evals=[(stopping, "stopping")],
-            early_stopping_rounds=8,
-            verbose_eval=False,
-        )
-        if trees.best_score < np.log(2):
+        trees, rounds = _boost(fitting, stopping)
+        if rounds:
             propensity[fold == held_out] = trees.inplace_predict(
-                matrix[fold == held_out], iteration_range=(0, trees.best_iteration + 1)
+                matrix[fold == held_out], iteration_range=(0, rounds)
             )
     return float(np.average((propensity - 0.5) ** 2, weights=weight))
 
@@ -93,18 +95,50 @@ def logistic_pmse(
             f"The logistic pMSE is absent: its model would need {parameters:,} parameters, "
             f"and more than {MOST_PARAMETERS} cannot be fitted reliably."
         )
-    blocks = [_terms(pooled, column) for column in columns]
-    products = [
-        a * b[:, [i]] for a, b in itertools.combinations(blocks, 2) for i in range(b.shape[1])
-    ]
-    terms = _independent(np.hstack(blocks + products))
+    terms = _with_products([_terms(pooled, column).T for column in columns])
+    axes, share = _independent_axes(terms), label.mean()
+    pmse = float(np.mean((_propensities(terms, axes, label) - share) ** 2))
+    return LogisticPmse(pmse, pmse / (axes.shape[1] * (1 - share) ** 2 * share / len(label)))
+
+
+def _boost(fitting: xgboost.DMatrix, stopping: xgboost.DMatrix) -> tuple[xgboost.Booster, int]:
+    """Give the trees, and the rounds that did best on `stopping`: 0 if none beat a coin toss.
+
+    On a small table, `xgboost.train` spends longer around this loop than in it.
+    """
+    trees, losses = xgboost.Booster(BOOSTING, [fitting, stopping]), [np.inf]
+    while len(losses) <= min(MOST_ROUNDS, np.argmin(losses) + PATIENCE):
+        trees.update(fitting, len(losses) - 1)
+        losses.append(float(trees.eval(stopping).rpartition(":")[2]))
+    return trees, int(np.argmin(losses)) if min(losses) < np.log(2) else 0
+
+
+def _propensities(terms: Floats, axes: Floats, label: Integers) -> Floats:
+    """Fit by maximum likelihood. Along `axes`, a table like the real one needs few steps."""
     share = label.mean()
+    scale = 1 / np.sqrt(share * (1 - share))
+
+    def odds(point: Floats) -> Floats:
+        return logit(share) + scale * (point[0] + (axes @ point[1:]) @ terms)
+
+    def loss(point: Floats) -> tuple[float, Floats]:
+        logs = odds(point)
+        chances = expit(logs)
+        errors = (chances - label) * (scale / len(label))
+        surprise = np.maximum(logs, 0) - logs * label - np.log(np.maximum(chances, 1 - chances))
+        return surprise.mean(), np.r_[errors.sum(), (terms @ errors) @ axes]
+
+    options = {"gtol": SLOPE / 10, "ftol": 0, "maxiter": MOST_STEPS, "maxcor": MOST_STEPS}
+    found = minimize(
+        loss, np.zeros(axes.shape[1] + 1), jac=True, method="L-BFGS-B", options=options
+    )
+    if np.abs(found.jac).max() < SLOPE:
+        return expit(odds(found.x))
+    independent = terms.T @ axes
     with warnings.catch_warnings(action="ignore"):
         # Where the tables are separable the fit cannot converge, yet its propensities are right.
         model = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-8, max_iter=25)
-        propensity = model.fit(terms, label).predict_proba(terms)[:, 1]
-    pmse = float(np.mean((propensity - share) ** 2))
-    return LogisticPmse(pmse, pmse / (terms.shape[1] * (1 - share) ** 2 * share / len(label)))
+        return model.fit(independent, label).predict_proba(independent)[:, 1]
 
 
 def _pool(
@@ -139,9 +173,21 @@ def _terms(pooled: pd.DataFrame, column: Column) -> Floats:
     return design / np.where(np.ptp(design, axis=0) > 0, design.std(axis=0), np.inf)
 
 
-def _independent(terms: Floats) -> Floats:
-    """The same model on uncorrelated terms, so that aliased ones are not counted."""
-    terms -= terms.mean(axis=0)
-    variances, axes = np.linalg.eigh(terms.T @ terms / len(terms))
+def _with_products(blocks: list[Floats]) -> Floats:
+    """Give a centred row for each main effect, and for each product of two columns' effects."""
+    effects = np.ascontiguousarray(np.vstack(blocks))
+    owners = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
+    pairs = np.argwhere(owners[:, None] < owners)
+    terms = np.empty((len(effects) + len(pairs), effects.shape[1]))
+    terms[: len(effects)] = effects
+    for row, (one, other) in zip(terms[len(effects) :], pairs, strict=True):
+        np.multiply(effects[one], effects[other], out=row)
+    terms -= terms.mean(axis=1, keepdims=True)
+    return terms
+
+
+def _independent_axes(terms: Floats) -> Floats:
+    """Turn the terms into uncorrelated ones of variance 1, so that aliased ones are not counted."""
+    variances, axes = np.linalg.eigh(terms @ terms.T / terms.shape[1])
     kept = variances > 1e-10 * variances[-1]
-    return terms @ (axes[:, kept] / np.sqrt(variances[kept]))
+    return axes[:, kept] / np.sqrt(variances[kept])

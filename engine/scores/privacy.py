@@ -3,17 +3,18 @@
 Evidence, never a guarantee of anonymity. The verdict judges the scores.
 """
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from engine.data.dataset import Dataset
-from engine.data.neighbours import row_keys, subsample, unique_keys
+from engine.data.neighbours import Keys, row_keys, subsample, unique_keys
 from engine.data.numeric import Floats, to_matrix
 from engine.data.training_lean import Sides
 from engine.errors import Refusal
-from engine.methods.distances import MOST_QUERIES, Distances, distances_of
+from engine.methods.distances import MOST_QUERIES, Distances, Ruler
 from engine.methods.inference import Inference, infer
 from engine.methods.membership import Attack, Candidates
 from engine.scores.family import LOWER, NO_TEST_ROWS, Family, Score, Scores, Scoring
@@ -109,14 +110,14 @@ def _compute(scoring: Scoring) -> Privacy:
     if not len(synthetic):
         raise Refusal("The synthetic table has no rows, so its privacy cannot be scored.")
     columns, rng = dataset.schema.used, np.random.default_rng(scoring.seed)
-    sides, made = Sides(dataset), to_matrix(synthetic, columns)
-    train, test = np.split(sides.rows, [len(dataset.train)])
+    real, made = _real_rows(dataset), to_matrix(synthetic, columns)
+    sides, train, test = real.sides, dataset.train, dataset.test
     queries = sides.space.place(made[subsample(len(made), MOST_SYNTHETIC_QUERIES, rng)])
     # A table may be sorted, so even the histogram's share of the queries is drawn at random.
-    distances = distances_of(dataset, sides, queries[subsample(len(queries), MOST_QUERIES, rng)])
-    matches = _unique_matches(dataset, train, made, test)
-    known = [index for index, column in enumerate(columns) if column.name in outsider.known]
-    on_known = _unique_matches(dataset, *(rows[:, known] for rows in (train, made, test)))
+    distances = real.ruler.distances(queries[subsample(len(queries), MOST_QUERIES, rng)])
+    matches = real.unique_matches(made, tuple(range(len(columns))))
+    known = tuple(index for index, column in enumerate(columns) if column.name in outsider.known)
+    on_known = real.unique_matches(made, known) if known else (None, None)
     largest = max(len(made), len(train), len(test)) if len(test) else len(made)
     notes = [SAMPLED] if largest > MOST_QUERIES else []
     untested: dict[str, Any] = {
@@ -125,13 +126,13 @@ def _compute(scoring: Scoring) -> Privacy:
         "unique_matches": matches[0],
         "test_unique_matches": matches[1],
         "known": outsider.known,
-        "known_matches": on_known[0] if known else None,
-        "test_known_matches": on_known[1] if known else None,
+        "known_matches": on_known[0],
+        "test_known_matches": on_known[1],
     }
     if not len(test):
         return Privacy(**untested)
 
-    candidates = _candidates(dataset)
+    candidates = real.candidates
     attack, strongest = max(candidates.guesses(made, rng).items(), key=lambda one: one[1].auc)
     copying, near_copies = sides.leans(queries)
     return Privacy(
@@ -150,19 +151,33 @@ def _compute(scoring: Scoring) -> Privacy:
     )
 
 
-_candidates = lru_cache(maxsize=2)(Candidates)
+class _RealRows:
+    """What is worked out once for a dataset, and serves all its tables."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset, self.sides = dataset, Sides(dataset)
+        self.ruler = Ruler(dataset, self.sides)
+        self._unique: dict[tuple[int, ...], tuple[Keys, float | None]] = {}
+
+    @cached_property
+    def candidates(self) -> Candidates:
+        return Candidates(self._dataset)
+
+    def unique_matches(self, made: Floats, places: tuple[int, ...]) -> tuple[float, float | None]:
+        """Give the shares of synthetic and of test rows that equal one patient's training rows."""
+        if places not in self._unique:
+            train, test = np.split(self.sides.rows[:, places], [len(self._dataset.train)])
+            keys = unique_keys(train, self._dataset.train_owners)
+            self._unique[places] = keys, _share_among(keys, test) if len(test) else None
+        keys, by_chance = self._unique[places]
+        return _share_among(keys, made[:, places]), by_chance
 
 
-def _unique_matches(
-    dataset: Dataset, train: Floats, made: Floats, test: Floats
-) -> tuple[float, float | None]:
-    """Give the shares of synthetic and of test rows that equal one patient's training rows."""
-    unique = unique_keys(train, dataset.train_owners)
+_real_rows = lru_cache(maxsize=2)(_RealRows)
 
-    def share(rows: Floats) -> float:
-        return float(np.isin(row_keys(rows), unique).mean())
 
-    return share(made), share(test) if len(test) else None
+def _share_among(keys: Keys, rows: Floats) -> float:
+    return float(pd.Series(row_keys(rows)).isin(keys).mean())
 
 
 PRIVACY = Family(

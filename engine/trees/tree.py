@@ -55,7 +55,7 @@ class Tree:
         """
         groups = int(group_of.max()) + 1
         walks, losses = np.empty(WALKS + groups, walking.WALK), np.zeros(groups)
-        forked, moving = np.zeros(groups, np.uint32), np.empty(len(walks), np.uint32)
+        forked, moving = np.zeros(2 * groups, np.uint32), np.empty(len(walks), np.uint32)
         walking.add_losses(
             ranks,
             self.nodes,
@@ -104,9 +104,7 @@ class Builder:
                 ranks, table = ranks.take(order, axis=1), table.take(order)
                 order = np.arange(len(rows), dtype=np.uint32)
         size = growing.split_leaves(ranks, table, order, nodes, spans, size, growth, self._room)
-        return Tree(
-            nodes[:size].copy(), spans[:size].copy(), rows if order is rows else rows[order]
-        )
+        return Tree(nodes[:size], spans[:size], rows if order is rows else rows[order])
 
 
 def _room(columns: int, rows: int, slots: int) -> growing.Room:

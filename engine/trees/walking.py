@@ -1,19 +1,20 @@
 """The compiled loops that take rows down a grown tree.
 
-All rows go a step at a time, so the processor never waits for one row's next node.
+All rows go a step at a time, so the processor never waits for one row's next node. Choices are
+made by arithmetic and by indexing, since it could not predict a branch.
 """
 
 from typing import Annotated, Any
 
 import numpy as np
-from numba import float64, from_dtype, int64, uint32
+from numba import float64, from_dtype, int64, uint16, uint32
 from numpy import ndarray
 
 from engine.trees.compiling import compiled, inner
 from engine.trees.growing import Matrix, Nodes, Places, Spans
 
-WALK = np.dtype([("row", "u4"), ("donor", "u4"), ("group", "u4"), ("node", "u4")])
-"""A row on its way down, which reads one group of columns from its donor."""
+WALK = np.dtype([("rows", "u4", 2), ("group", "u4"), ("node", "u4")])
+"""A row on its way down, and the donor from which it reads one group of columns."""
 
 Walks = Annotated[ndarray, from_dtype(WALK)[::1]]
 Numbers = Annotated[ndarray, float64[::1]]
@@ -21,7 +22,8 @@ Numbers = Annotated[ndarray, float64[::1]]
 
 @inner
 def _child(node: Any, rank: int) -> int:
-    return uint32(node.left + ((rank > node.threshold) | (node.gaps_right & (rank == 0))))
+    # A gap that goes right is taken round to the top.
+    return uint32(node.left + (uint16(rank - node.gaps_right) + node.gaps_right > node.threshold))
 
 
 @inner
@@ -42,8 +44,8 @@ def _finish(matrix: Matrix, nodes: Nodes, group_of: Places, walks: Walks, moving
             index = moving[turn]
             walk = walks[index]
             node = nodes[walk.node]
-            source = walk.row ^ (walk.row ^ walk.donor) * (group_of[node.column] == walk.group)
-            child = _child(node, matrix[node.column, uint32(source)])
+            source = walk.rows[uint32(group_of[node.column] == walk.group)]
+            child = _child(node, matrix[node.column, source])
             walk.node, moving[count] = child, index
             count = uint32(count + (nodes[child].left > 0))
 
@@ -109,7 +111,8 @@ def add_losses(
     """Sum, by group of columns, how much the error grows when each row takes the last one's values.
 
     An error is squared, and at most `worst`. A row is walked again only from the first node where
-    the other's value turns it aside. `forked` has a zero for each group.
+    the other's value turns it aside. `forked` has two zeros for each group. The second comes to
+    hold the last turn at which the group forked, and the first takes the writes that do not count.
     """
     count = uint32(0)
     for turn in range(len(rows)):
@@ -120,9 +123,9 @@ def add_losses(
             place = _child(node, matrix[node.column, row])
             other, group = _child(node, matrix[node.column, donor]), group_of[node.column]
             walk = walks[count]
-            walk.row, walk.donor, walk.group, walk.node = row, donor, group, other
-            forks = (other != place) & (forked[group] <= turn)
-            forked[group] += forks * (turn + 1 - forked[group])
+            walk.rows[0], walk.rows[1], walk.group, walk.node = row, donor, group, other
+            forks = uint32((other != place) & (forked[2 * group + 1] <= turn))
+            forked[2 * group + forks] = turn + 1
             count = uint32(count + forks)
         error = _error(answers[place], labels[row], worst)
         for index in range(first, count):
@@ -131,5 +134,5 @@ def add_losses(
             _finish(matrix, nodes, group_of, walks[:count], moving)
             for index in range(count):
                 walk = walks[index]
-                losses[walk.group] += _error(answers[walk.node], labels[walk.row], worst)
+                losses[walk.group] += _error(answers[walk.node], labels[walk.rows[0]], worst)
             count = uint32(0)
