@@ -61,5 +61,5 @@ def _edited_pairs(one: Results, other: Results) -> dict[str, tuple[str, str]]:
         for at in pairs[:MOST_PAIRS]
     }
     if rest := len(pairs[MOST_PAIRS:]):
-        found["Other correlations"] = ("as they were", f"{rest} changed, by no more")
+        found["Smaller edits"] = ("none", f"{rest} more pair" + "s" * (rest > 1))
     return found

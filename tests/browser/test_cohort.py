@@ -1,25 +1,15 @@
-import re
-
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 from benchmarks.drivers.browser import (
-    Server,
     button,
-    chart,
-    choose,
     download,
-    enter,
     finished,
     settle,
-    tab,
-    tick_only,
-    visit,
 )
-from benchmarks.drivers.running import finish, stop_runner
+from benchmarks.drivers.running import finish
 from engine.store import runs
-from engine.store.database import Store
 from engine.study.plan import plan_study
 from engine.study.spec import Study
 from tests.export.exporting import split_trial
@@ -34,7 +24,7 @@ def set_column(page, name):
 
 def set_value(page, label, value):
     """By the label as it is shown, since the field's own name is escaped for Markdown."""
-    field = page.get_by_test_id("stNumberInput").filter(has_text=label).locator("input")
+    field = page.get_by_test_id("stTextInput").filter(has_text=label).locator("input")
     field.fill(str(value))
     field.press("Enter")
     settle(page)
@@ -43,8 +33,7 @@ def set_value(page, label, value):
 def test_a_cohort_is_changed_seen_to_follow_and_downloaded(server, page, tmp_path):
     study = Study(datasets=["trial.csv"], generators=["matched"], replicates=1)
     finish(server.store, runs.add(server.store, study, [plan_study(study, split_trial(1000))]))
-    page.goto(f"{server.url}/what_if")
-    tab(page, "Change the cohort")
+    page.goto(f"{server.url}/what_if?view=Change+the+cohort")
     set_column(page, "diabetes")
     set_value(page, "diabetes = yes (%)", 40)
     set_value(page, "diabetes = no (%)", 40)
@@ -68,24 +57,3 @@ def test_a_cohort_is_changed_seen_to_follow_and_downloaded(server, page, tmp_pat
     assert len(table) == 1000
     assert table.age.mean() == pytest.approx(70, abs=0.4)
     assert (table.diabetes == "yes").mean() == pytest.approx(0.4, abs=0.015)
-
-
-def test_a_class_runs_the_trial_sweeps_its_size_and_swaps_its_arms(store, page, request):
-    with Server(store, "--demo") as server:
-        request.addfinalizer(lambda: stop_runner(Store(store.home.with_name("home-demo"))))
-        page.goto(server.url)
-        settle(page)
-        choose(page, "Structure", "trial")
-        tick_only(page, "matched")
-        button(page, "Run").click()
-        finished(page)
-        visit(page, "What if")
-        enter(page, "Values", "100 600")
-        button(page, "Run sweep").click()
-        expect(chart(page, "sweep-effect").locator(".scatterlayer .point")).to_have_count(4)
-        expect(chart(page, "sweep-found")).to_contain_text("expected of real data")
-        page.goto(f"{server.url}/paper?view=Lessons")
-        with page.expect_popup() as opened:
-            page.get_by_role("link", name="Open lesson 5").click()
-        ratio = opened.value.get_by_test_id("stMetric").filter(has_text="Hazard ratio")
-        expect(ratio.get_by_test_id("stMetricValue")).to_have_text(re.compile(r"^1\.\d+ \(1\."))

@@ -1,21 +1,21 @@
 import pandas as pd
 from playwright.sync_api import expect
 
-from benchmarks.drivers.browser import button, download, enter, finished, tab
-from benchmarks.drivers.running import command
+from benchmarks.drivers.browser import button, download, enter, finished
+from benchmarks.drivers.running import command, finish, start
 from engine.store import runs
 from tests.copiers import WIDE
 from tests.tables import clinic
 
 
 def open_export(page, server):
-    page.goto(f"{server.url}/privacy?run={runs.rows_of_runs(server.store)[0]['id']}")
-    tab(page, "Export a table")
+    run = runs.rows_of_runs(server.store)[0]["id"]
+    page.goto(f"{server.url}/privacy?run={run}&view=Export+a+table")
 
 
 def export(page, server, file, target, generator, rows):
-    asked = ("--target", target, "--generators", generator, "--replicates", 1)
-    command(server.store, "compare", file, *asked)
+    source = {"data": str(file), "columns": {"target": target}}
+    finish(server.store, start(server.store, [source], [generator], 1))
     open_export(page, server)
     enter(page, "Rows", rows)
     button(page, "Make and check").click()

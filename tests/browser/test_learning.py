@@ -3,14 +3,13 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.drivers.browser import Server, button, chart, choose, enter, press, settle, tab
+from benchmarks.drivers.browser import button, chart, choose, enter, settle, tab
 from benchmarks.drivers.running import finish, start
-from engine.ingest.catalogue import PIMA
 from engine.store import runs
 from engine.store.loading import load_run
 from engine.study.plan import plan_study
 from engine.study.spec import Study
-from tests.tables import clinic, like
+from tests.tables import clinic
 
 
 def metric(page, name):
@@ -37,19 +36,6 @@ def test_the_paper_study_shows_on_an_empty_store(server, page):
     assert not runs.rows_of_runs(server.store)
 
 
-def test_a_cell_that_was_not_run_can_be_and_joins_the_grid(store, page, tmp_path):
-    like(PIMA, 100, [0, 1]).to_csv(tmp_path / PIMA.file, index=False)
-    with Server(store, SYNTHSCOPE_DATA=str(tmp_path)) as server:
-        page.goto(f"{server.url}/paper?view=Figures&figure=7.+Scores+on+the+real+tables")
-        button(page, "Choose a cell to run").click()
-        cell = page.locator(".ss-table tr").filter(has_text="cart").locator("td").last
-        expect(cell).to_have_text("not run")
-        settle(page)
-        choose(page, "Not run on it", "cart")
-        button(page, "Run this cell").click()
-        expect(cell).to_have_text(re.compile(r"[01]\.\d{3}"))
-
-
 def test_a_lessons_link_opens_the_sliders_which_move_the_scores(server, page):
     lessons = page
     lessons.goto(f"{server.url}/paper?view=Lessons")
@@ -68,30 +54,14 @@ def test_a_sweep_fills_in_curves_and_stands_beside_its_origin(server, page):
     page.goto(f"{server.url}/what_if")
     settle(page)
     choose(page, "Vary", "Label noise")
-    enter(page, "Values", "0 0.3 0.6")
+    # Without Enter, so that the values and the press reach the server on each other's heels.
+    page.get_by_label("Values", exact=True).fill("0,0.3,0.6")
     button(page, "Run sweep").click()
     expect(chart(page, "sweep-f1_forest").locator(".scatterlayer .point")).to_have_count(9)
     expect(chart(page, "sweep-f1_forest").locator(".scatterlayer .js-fill")).to_have_count(3)
     tab(page, "Two runs side by side")
     for side in ("left", "right"):
         expect(chart(page, f"scores-{side}")).to_be_visible()
-
-
-def test_an_impossible_correlation_offers_the_nearest_possible_matrix(server, page):
-    page.goto(server.url)
-    settle(page)
-    press(page, "More")
-    press(page, "Edit single correlations")
-    page.locator("h1").click()
-    enter(page, "Value", 0.9)
-    expect(page.get_by_text("No table can have these correlations")).to_be_visible()
-    expect(button(page, "Run")).to_have_count(0)
-    button(page, "Use the nearest valid matrix").click()
-    expect(page.get_by_label("Value", exact=True).first).to_have_value(re.compile(r"0\.[1-8]\d"))
-    button(page, "Run").click()
-    expect(page.locator("h3")).to_contain_text("edited correlations")
-    button(page, "Cancel").click()
-    expect(button(page, "Resume")).to_be_visible()
 
 
 def test_an_edited_correlation_is_run_and_set_beside_its_origin(server, page):

@@ -10,7 +10,7 @@ from tests.store.test_holders import run_on
 from tests.tables import clinic
 
 
-def test_a_large_upload_is_never_written_to_a_temporary_file(store, page, tmp_path):
+def test_a_large_upload_is_never_written_to_a_temporary_file(idle_store, page, tmp_path):
     temporary = tmp_path / "temporary"
     temporary.mkdir()
     content = clinic(60_000).train.to_csv(index=False).encode()
@@ -23,7 +23,7 @@ def test_a_large_upload_is_never_written_to_a_temporary_file(store, page, tmp_pa
         f"        print(arguments[0], file=open({str(tmp_path / 'opened')!r}, 'a'), flush=True)\n"
         "sys.addaudithook(hear)\n"
     )
-    with Server(store, TMPDIR=str(temporary), PYTHONPATH=str(tmp_path)) as server:
+    with Server(idle_store, TMPDIR=str(temporary), PYTHONPATH=str(tmp_path)) as server:
         page.goto(server.url)
         press(page, "Your own table")
         (tmp_path / "opened").write_text("")
@@ -37,7 +37,8 @@ def test_a_large_upload_is_never_written_to_a_temporary_file(store, page, tmp_pa
 @pytest.mark.parametrize(
     ("choice", "left"), [("Delete all 3 runs", 1), ("Delete only this run", 3)]
 )
-def test_deleting_lists_the_runs_that_hold_the_table(store, page, tmp_path, choice, left):
+def test_deleting_lists_the_runs_that_hold_the_table(server, page, tmp_path, choice, left):
+    store = server.store
     path, table = tmp_path / "ward.csv", clinic(60).train
     run = run_on(store, path, table)
     run_on(store, path, table, seed=1, name="Export to *x*.csv")
@@ -45,12 +46,11 @@ def test_deleting_lists_the_runs_that_hold_the_table(store, page, tmp_path, choi
     start(store)
     for one in runs.rows_of_runs(store):
         runs.cancel(store, one["id"])
-    with Server(store) as server:
-        page.goto(f"{server.url}/runs")
-        button(page.locator(f".st-key-run-{run}"), "Delete").click()
-        listed = page.get_by_role("dialog").get_by_role("listitem")
-        expect(listed).to_have_text(["A sweep", "Export to *x*.csv"])
-        button(page, choice).click()
-        expect(button(page, "Rename")).to_have_count(left)
+    page.goto(f"{server.url}/runs")
+    button(page.locator(f".st-key-run-{run}"), "Delete").click()
+    listed = page.get_by_role("dialog").get_by_role("listitem")
+    expect(listed).to_have_text(["A sweep", "Export to *x*.csv"])
+    button(page, choice).click()
+    expect(button(page, "Rename")).to_have_count(left)
     assert len(runs.rows_of_runs(store)) == left
     assert len(list(store.tables.glob("*.train.parquet"))) == {1: 1, 3: 4}[left]

@@ -2,11 +2,15 @@
 
 import os
 import re
+from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
 from streamlit.testing.v1 import AppTest
 from streamlit.testing.v1.element_tree import Widget
 
+from engine.jobs.launch import place_lock
+from engine.store import queue
 from tests.tables import ROOT
 
 FRAMED = """\
@@ -15,6 +19,14 @@ from pages.parts.shell.show import frame
 with frame():
     runpy.run_path({!r})
 """
+
+
+@contextmanager
+def opened(store):
+    """Make it the store that pages open. The test is its runner, and calls `work_here`."""
+    with pytest.MonkeyPatch.context() as patch, place_lock(store, queue.LOCAL):
+        patch.setenv("SYNTHSCOPE_HOME", str(store.home))
+        yield
 
 
 def open_app(page="compare", **address):
@@ -58,6 +70,10 @@ def enter(app, name, value):
 
 def press(app, label):
     return run(field(app, label).click())
+
+
+def tabs(app):
+    return [one.label for one in app.tabs]
 
 
 def tab(app, title):

@@ -7,7 +7,7 @@ from engine.api.comparison import Comparison
 from engine.store import runs
 from engine.study.plan import plan_study
 from engine.study.spec import Study
-from tests.pages.driving import charts, enter, field, follow, open_app, press, run, said, tab
+from tests.pages.driving import charts, enter, field, follow, open_app, plain, press, run, said, tab
 from tests.tables import clinic
 
 EPOCHS = "Epochs of copulagan, ctgan and tvae"
@@ -147,6 +147,36 @@ def test_a_run_starts_with_what_was_typed_or_not_at_all(home, started):
     simulation = study.datasets[0].simulation
     assert (simulation.rows, simulation.matrix[0][1]) == (1200, -0.755)
     assert (study.epochs, study.replicates) == ((1000,), 2)
+
+
+def test_an_impossible_correlation_offers_the_nearest_possible_matrix(home, started):
+    app = open_app()
+    app.session_state["setting_up"] = True
+    enter(run(app), "Edit single correlations", True)
+    enter(app, "Value", "0.9")
+    assert "No table can have these correlations" in said(app)
+    assert "Run" not in [button.label for button in app.button]
+    press(app, "Use the nearest valid matrix")
+    nearest = float(field(app, "Value").value)
+    assert 0.1 <= nearest < 0.9
+    press(app, "Run")
+    matrix = runs.study_of(home, *started()).datasets[0].simulation.matrix
+    assert matrix[0][1] == pytest.approx(nearest, abs=0.005)
+    assert "edited correlations" in plain(app.subheader[0].value)
+    assert field(press(app, "Cancel"), "Resume")
+
+
+def test_nothing_starts_if_a_default_moved_under_the_press(home, started):
+    run_id = start(home, "strong:200", ["independent", "matched"], 1)
+    app = open_app("privacy", run=run_id, view="Export a table")
+    assert field(app, "Generator").value == "independent"
+    work_here(home)
+    press(app, "Make and check")
+    assert field(app, "Generator").value == "matched"
+    assert "The page changed just as you pressed" in said(app)
+    assert not Comparison.load(home, run_id).results.exports
+    press(app, "Make and check")
+    assert Comparison.load(home, run_id).results.exports
 
 
 def test_an_export_with_all_shares_0_is_a_message_in_the_form(home, finished):

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from benchmarks.drivers.running import start
@@ -34,7 +35,21 @@ def test_only_what_differs_is_named(store, change, expected):
 def test_two_tables_of_one_name_are_told_apart(store):
     edits = ([{"data": EDITED | {"matrix": [[1, r], [r, 1]]}}] for r in (0.1, 0.2))
     (one,), (other,) = (load_run(store, start(store, data)) for data in edits)
-    assert differences(one, other) == {"Data": (one.schema.name, "another table of that name")}
+    assert differences(one, other) == {
+        "Data": (one.schema.name, "another table of that name"),
+        "Correlation of X1 and X2": ("0.10", "0.20"),
+    }
+
+
+def test_of_many_edited_correlations_the_largest_are_named(store):
+    simulation = {"structure": "strong", "rows": 50, "features": 4}
+    unrelated = simulation | {"matrix": np.eye(4).tolist()}
+    (one,), (other,) = (
+        load_run(store, start(store, [{"data": d}])) for d in (simulation, unrelated)
+    )
+    found = differences(one, other)
+    assert found["Correlation of X3 and X4"] == ("0.90", "0.00")
+    assert found["Smaller edits"] == ("none", "3 more pairs")
 
 
 def test_neighbouring_panels_share_axes_that_hold_every_point():
