@@ -29,7 +29,7 @@ class R:
         return "rpy2>=3.6.9,<3.7" if self.version >= (4, 5) else "rpy2>=3.5.17,<3.6"
 
     def runs_with(self, rpy2: Version) -> bool:
-        """R 4.6 dropped what rpy2 used before 3.6.7, and rpy2 3.6.9 uses what came with R 4.5."""
+        """rpy2 supports R 4.6 from its 3.6.7 on, and its 3.6.9 needs R 4.5."""
         if self.version >= (4, 6):
             return rpy2 >= (3, 6, 7)
         return self.version >= (4, 5) or rpy2 < (3, 6, 9)

@@ -28,7 +28,7 @@ class Environment:
         return ()
 
     def run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
-        command = [self.python, *arguments]
+        command = [str(self.python), *arguments]
         return subprocess.run(command, capture_output=True, text=True, errors="replace")
 
     def pip(self, *arguments: str) -> bool:

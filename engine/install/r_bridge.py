@@ -23,8 +23,8 @@ def follow_r(environment: Environment, *, retry: bool) -> None:
     environment.record(RECORD, done if works else failed)
     if not works:
         print(
-            f"rpy2 could not be set up for {name}, which only the synthpop generator needs. "
-            "Everything else works. `make setup` tries again."
+            f"rpy2 could not be set up for {name}, so the synthpop generator will not run. "
+            "Everything else works. See docs/installing.md; `make setup` tries again."
         )
 
 
@@ -40,7 +40,8 @@ def _install(environment: Environment, requirement: str) -> bool:
 
 
 def _starts_r(environment: Environment) -> bool:
-    started = environment.run("-c", "import rpy2.robjects")
+    """As a worker does, after pandas, whose shared libraries may be too old for R."""
+    started = environment.run("-c", "import engine.generators.synthpop")
     if started.returncode:
         print(started.stderr)
     return started.returncode == 0

@@ -29,14 +29,13 @@ class Clone:
     def __init__(self, folder):
         self.folder, self.venv, self.site = folder, folder / ".venv", folder / "site"
         shutil.copytree(ROOT / "engine/install", folder / "engine/install")
-        for name in FIRST_NEEDED:
+        for name in (*FIRST_NEEDED, "engine.generators.synthpop"):
             add_module(folder, name)
         for name in ("Makefile", "pyproject.toml", "requirements.txt"):
             shutil.copy(ROOT / name, folder)
         for name in INSTALLER:
             shutil.copy(ROOT / "engine" / name, folder / "engine" / name)
         add_module(self.site, "pip").with_name("__main__.py").write_text(PIP)
-        add_module(self.site, "rpy2.robjects")
 
     def make(self, target="setup", *, works=True, python=sys.executable, **variables):
         """Give what pip was asked for."""
@@ -92,6 +91,14 @@ def test_an_rpy2_that_does_not_build_stops_nothing_and_only_setup_tries_again(cl
     assert "Everything else works" in clone.said
     assert clone.make("installed") == ""
     assert "rpy2" in clone.make("setup")
+
+
+def test_an_r_that_does_not_start_is_reported_in_its_own_words(clone):
+    fake_r(clone.folder / "R", "4.6.1")
+    add_module(clone.folder, "engine.generators.synthpop", "raise OSError('cannot load libR')")
+    clone.make()
+    assert "cannot load libR" in clone.said
+    assert "Everything else works" in clone.said
 
 
 def test_a_failed_first_install_leaves_no_environment(clone):
