@@ -106,7 +106,7 @@ def test_a_click_on_the_heatmap_shows_that_pair_and_figures_download(server, pag
         press(page, kind)
         chart(page, "heatmaps").hover()
         with page.expect_download() as started:
-            chart(page, "heatmaps").locator(".modebar-btn").first.click()
+            chart(page, "heatmaps").get_by_label("Download plot").click()
         assert started.value.path().read_bytes().startswith(start_of_file)
 
 

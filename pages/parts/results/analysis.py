@@ -14,7 +14,7 @@ def pick_event(view: Comparison) -> str | None:
     outcome = view.results.schema.outcome
     if not (outcome and outcome.is_classified and len(outcome.classes) > 2):
         return None
-    usual = outcome.classes[outcome.against_rest(view.dataset.whole().train).positive_code]
+    usual = outcome.against_rest(view.dataset.whole().train).positive
     slot = about_table(view, "outcome")
     return fields.select("Outcome, against the rest", outcome.classes, slot, usual, width=220)
 

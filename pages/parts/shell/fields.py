@@ -4,8 +4,8 @@ A choice that is not on offer gives way to the default. The address names what d
 default, by the label that the user sees.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, TypeVar
 
 import streamlit as st
 
@@ -65,7 +65,7 @@ def segments(
     return widget.shown
 
 
-def question(label: str, answers: dict[Any, str], source: Held) -> None:
+def question(label: str, answers: Mapping[str, str], source: Held) -> None:
     """Ask something that is no longer asked once it has been answered."""
     key = _one(source, list(answers), None, str).key
     st.radio(label, list(answers), None, answers.__getitem__, key, horizontal=True)
@@ -143,7 +143,7 @@ def number(label: str, source: Slot, default: Any, allowed: Numbers, **more: Any
     def read(typed: str) -> float | None:
         return None if default is None and not typed.strip() else allowed.one(typed)
 
-    return _typed(label, source, default, "" if default is None else spelled(default), read, more)
+    return _typed(label, source, default, "" if default is None else spelled(default), read, **more)
 
 
 def numbers(
@@ -155,7 +155,7 @@ def numbers(
     **more: Any,
 ) -> Sequence[Any]:
     usual = " ".join(map(spelled, default))
-    return _typed(label, source, default, usual, lambda typed: allowed.many(typed, count), more)
+    return _typed(label, source, default, usual, lambda typed: allowed.many(typed, count), **more)
 
 
 def any_number(label: str, source: Held, **more: Any) -> None:
@@ -171,11 +171,19 @@ def upload(label: str, name: str, take: Callable[[Any], None], **more: Any) -> A
 
 
 def _typed(
-    label: str, source: Slot, default: T, usual: str, read: Callable[[str], T], more: dict[str, Any]
+    label: str,
+    source: Slot,
+    default: T,
+    usual: str,
+    read: Callable[[str], T],
+    *,
+    width: int | Literal["stretch"] = "stretch",
+    has_users_text: bool = False,
+    **more: Any,
 ) -> T:
     """What cannot be read is said beneath it, and stops any start. The form keeps its place."""
-    shown = literal(label) if more.pop("has_users_text", False) else label
-    with st.container(width=more.pop("width", "stretch"), gap="xxsmall"):
+    shown = literal(label) if has_users_text else label
+    with st.container(width=width, gap="xxsmall"):
         try:
             return read(text(shown, source, usual, **more))
         except Refusal as refusal:

@@ -131,9 +131,8 @@ class Screen:
     ) -> Widget:
         """Give a widget that cannot be told what to show, such as an uploader."""
         old = self.widgets.get(name)
-        is_new = not old or old.scope != scope
         widget = self.bind(Held(name, None, hear, scope), old and old.shown)
-        if is_new:
+        if widget is not old:
             widget.first = first
         return widget
 
