@@ -175,6 +175,11 @@ class Dataset:
 
     def joined(self) -> "Dataset":
         """Make training rows of the test rows too."""
+        return self._joined
+
+    @cached_property
+    def _joined(self) -> "Dataset":
+        """Kept, so that what one task has found out about it serves the next."""
         if self.test.empty:
             return self.without_test_rows()
         owners = np.r_[self.train_owners, self.test_owners + self.train_owners.max() + 1]

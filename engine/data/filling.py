@@ -22,11 +22,12 @@ def fill_gaps(numbers: Floats, skip: Sequence[bool]) -> Floats:
     gappy = np.flatnonzero(gaps.any(axis=0) & ~np.asarray(skip))
     if not len(gappy):
         return numbers
-    ranks = pd.DataFrame(numbers).rank(pct=True)
-    ranks = ((ranks - ranks.mean()) / ranks.std()).fillna(0).to_numpy()
+    ranks = np.zeros(numbers.shape, order="F")
+    for standard, values, seen in zip(ranks.T, numbers.T, ~gaps.T, strict=True):
+        standard[seen] = _standard_ranks(values[seen])
     some = ranks[:: len(ranks) // ROWS_TO_CHOOSE_PREDICTORS + 1]
     likeness = np.abs(some.T @ some)
-    filled = numbers.copy()
+    filled = numbers.copy(order="K")
     rng = np.random.default_rng(0)
     for index in gappy:
         seen = ~gaps[:, index]
@@ -44,3 +45,11 @@ def fill_gaps(numbers: Floats, skip: Sequence[bool]) -> Floats:
         donors = np.clip(nearest + rng.integers(-DONORS, DONORS, len(nearest)), 0, len(order) - 1)
         filled[~seen, index] = numbers[seen, index][order[donors]]
     return filled
+
+
+def _standard_ranks(values: Floats) -> Floats:
+    """Mid-ranks with mean 0 and variance 1, or all 0 where nothing varies."""
+    codes, _ = pd.factorize(values, sort=True)
+    counts = np.bincount(codes)
+    centred = (counts.cumsum() - counts / 2 - len(values) / 2)[codes]
+    return centred / centred.std(ddof=1) if len(counts) > 1 else centred

@@ -17,14 +17,18 @@ NEAR_COPY = 1 / 3
 """A near-copy is at most this share as far from one real row as from any other."""
 
 MOST_INDICATORS = 24
+MANY_COLUMNS = 48
 # No real value is this many standard deviations out; a synthetic one could overflow float32.
 FARTHEST = 1000.0
 CELLS_A_BLOCK = 1_000_000
+CACHED_CELLS = 200_000
 
 
 def count_patients(groups: Integers, patients: Integers, size: int = 0) -> Integers:
     """Count the distinct patients in each of the groups 0, 1, ...; a negative group is skipped."""
     span = int(patients.max(initial=0)) + 1
+    if span < 4 * len(patients) and np.bincount(patients).max() == 1:
+        return np.bincount(groups[groups >= 0], minlength=size)
     pairs = pd.unique((groups.astype(np.int64) * span + patients)[groups >= 0])
     return np.bincount(pairs // span, minlength=size)
 
@@ -67,14 +71,22 @@ class Space:
         self._gappy = frame.isna().any().to_numpy(bool)
 
     def place(self, numbers: Floats) -> Floats:
-        scaled = (numbers[:, self._scaled] - self._centre) / self._unit
-        gaps = np.isnan(scaled)
-        scaled[gaps] = 0
-        levels = [
-            points[np.nan_to_num(numbers[:, index], nan=-1).astype(int)]
-            for index, points in self._codes.items()
-        ]
-        return np.hstack([scaled.clip(-FARTHEST, FARTHEST), gaps[:, self._gappy], *levels])
+        widths = (points.shape[1] for points in self._codes.values())
+        ends = np.cumsum([len(self._scaled), self._gappy.sum(), *widths])
+        placed = np.empty((len(numbers), ends[-1]))
+        # In blocks that stay in the processor's cache from one step to the next.
+        step = max(CACHED_CELLS // max(ends[-1], 1), 256)
+        for start in range(0, len(numbers), step):
+            rows = numbers[start : start + step]
+            scaled, marks, *levels = np.split(placed[start : start + step], ends[:-1], axis=1)
+            standard = (rows[:, self._scaled] - self._centre) / self._unit
+            gaps = np.isnan(standard)
+            standard[gaps] = 0
+            scaled[:], marks[:] = standard.clip(-FARTHEST, FARTHEST), gaps[:, self._gappy]
+            codes = np.nan_to_num(rows[:, list(self._codes)], nan=-1).astype(int)
+            for level, points, code in zip(levels, self._codes.values(), codes.T, strict=True):
+                level[:] = points.take(code, axis=0)
+        return placed
 
 
 def _level_points(levels: int) -> Floats:
@@ -114,7 +126,10 @@ class Index:
         self._owners = owners
         self._points = np.ascontiguousarray(points)
         lengths = np.einsum("ij,ij->i", points, points)
-        self._weights = np.vstack([-2 * points.T, lengths], dtype=np.float32)
+        weights = np.hstack([self._points, lengths[:, None]], dtype=np.float32)
+        weights[:, :-1] *= -2
+        # A few columns multiply faster stored one by one; many are dear to transpose.
+        self._weights = weights.T.copy() if points.shape[1] < MANY_COLUMNS else weights.T
 
     def nearest(self, queries: Floats) -> Neighbours:
         # Wide rows need tall blocks, or the product waits on memory.
@@ -151,7 +166,9 @@ class Index:
             within = np.flatnonzero(scores[close] <= limit[close, None].astype(np.float32))
             more_rows, more = np.divmod(within, len(self._points))
             query, point = np.r_[rows, rows, close[more_rows]], np.r_[best, second, more]
-        return query + start, point, np.linalg.norm(queries[query] - self._points[point], axis=1)
+        steps = self._points[point]
+        steps -= queries[query]
+        return query + start, point, np.sqrt(np.einsum("ij,ij->i", steps, steps))
 
 
 def distinct(numbers: Floats) -> tuple[Integers, Integers]:

@@ -30,6 +30,8 @@ EQUAL = 1e-6
 LOOSE_COPY = 2 / 3
 MOST_LOOSE_COPIES = 0.4
 """Beyond chance. Past this, the rows left after replacing matches are copies with more noise."""
+FIRST_LOOK = 400
+"""In so many rows, half that margin is at least eight standard errors."""
 ANOTHER = "Choose a generator that shows no sign of copying."
 
 
@@ -91,7 +93,7 @@ class Matcher:
 
     def refuse_copier(self, rows: Floats) -> None:
         """Refuse a generator whose copying cannot be mended by replacing rows."""
-        if not len(rows):
+        if not len(rows) or self._is_plainly_no_copier(rows):
             return
         nearness = self.nearness(rows)
         if self.common and (self._exceeds(nearness, NEAR_COPY, 0) or self._favours_training(rows)):
@@ -105,6 +107,14 @@ class Matcher:
                 "Much of what this generator makes is real patients, unchanged or with a little "
                 f"noise, and protection cannot mend that. {ANOTHER}"
             )
+
+    def _is_plainly_no_copier(self, rows: Floats) -> bool:
+        """Whether a first look falls so far short of the margin that all the rows would too."""
+        if self.common or len(rows) <= FIRST_LOOK:
+            return False
+        some = rows[subsample(len(rows), FIRST_LOOK, np.random.default_rng(0))]
+        excess = np.mean(self.nearness(some) <= LOOSE_COPY) - np.mean(self._chance <= LOOSE_COPY)
+        return bool(excess < MOST_LOOSE_COPIES / 2)
 
     def _favours_training(self, rows: Floats) -> bool:
         """Sharper than comparing rates, since the matches with test rows show what chance gives."""

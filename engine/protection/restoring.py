@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.data.columns import Column, Kind
 from engine.data.dataset import Schema
-from engine.data.neighbours import Space
+from engine.data.neighbours import Booleans, Space
 from engine.data.numeric import Floats, Integers
 from engine.data.regressions.effects import Effects, Roles, Scale, main_effects, named_effects
 from engine.data.regressions.swapping import swap
@@ -33,9 +33,9 @@ def restore(
     live = (np.ptp(before, axis=0) > 0) & (np.ptp(after, axis=0) > 0)
     if live.sum() < 2:
         return chosen
-    aim = _standardised(before[:, live], before[:, live])
+    aim = _standardised(before, before, live)
     return swap(
-        _standardised(points[:, live], after[:, live]),
+        _standardised(points, after, live),
         aim.T @ aim * (len(chosen) / len(aim)),
         pool.classes,
         chosen,
@@ -45,9 +45,13 @@ def restore(
     )
 
 
-def _standardised(points: Floats, like: Floats) -> Floats:
-    """With a column of ones, which makes the means part of the second moments."""
-    return np.column_stack([(points - like.mean(axis=0)) / like.std(axis=0), np.ones(len(points))])
+def _standardised(points: Floats, like: Floats, live: Booleans) -> Floats:
+    """The live columns, and one of ones, which makes the means part of the second moments."""
+    means, spreads = like.mean(axis=0)[live], like.std(axis=0)[live]
+    standard = np.ones((len(points), len(means) + 1))
+    np.subtract(points if live.all() else points[:, live], means, out=standard[:, :-1])
+    standard[:, :-1] /= spreads
+    return standard
 
 
 def _effects(drawn: Floats, schema: Schema) -> list[Effects]:

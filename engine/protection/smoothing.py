@@ -6,7 +6,7 @@ tells which stretch it came from and nothing finer. That holds whether or not it
 value, and the new one may land on a real value by chance: avoiding them would leave telling holes.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -89,9 +89,10 @@ class _Stretches:
     def __init__(
         self, column: Column, values: Floats, patients: Integers, rng: np.random.Generator
     ) -> None:
-        order = np.argsort(values, kind="stable")
-        values, patients = values[order], patients[order]
-        seen, groups = np.unique(values, return_inverse=True)
+        groups, seen = pd.factorize(values, sort=True)
+        # Small integers sort in linear time.
+        order = np.argsort(groups.astype(np.min_scalar_type(len(seen))), kind="stable")
+        values, patients, groups = values[order], patients[order], groups[order]
         is_common = count_patients(groups, patients) >= FEWEST_PATIENTS
         self.common = seen[is_common]
         self.caps = (_fifth(values, patients), _fifth(values[::-1], patients[::-1]))
@@ -102,11 +103,11 @@ class _Stretches:
         bounds = [-np.inf, *self.common.tolist(), np.inf]
         values, patients = values[rare], patients[rare]
         runs = pairwise(np.searchsorted(values, bounds).tolist())
-        stretches = [
-            _Run(below, above, spread).stretches(values[start:end], patients[start:end], rng)
-            for (below, above), (start, end) in zip(pairwise(bounds), runs, strict=True)
-        ]
-        self._starts, self._lows, self._highs = np.vstack(stretches).T
+        stretches: list[Sequence[float]] = []
+        for (below, above), (start, end) in zip(pairwise(bounds), runs, strict=True):
+            run = _Run(below, above, spread)
+            stretches += run.stretches(values[start:end], patients[start:end], rng)
+        self._starts, self._lows, self._highs = np.array(stretches).T
 
     def redraw(self, values: Floats, rng: np.random.Generator) -> Floats:
         stretch = np.searchsorted(self._starts, values, side="right") - 1
@@ -116,8 +117,12 @@ class _Stretches:
 
 def _fifth(values: Floats, patients: Integers) -> float:
     """The value at which a fifth patient is met; NaN if there is none."""
-    met = values[~pd.Series(patients).duplicated().to_numpy()]
-    return float(met[FEWEST_PATIENTS - 1]) if len(met) >= FEWEST_PATIENTS else np.nan
+    met = set()
+    for value, patient in zip(values, patients, strict=True):
+        met.add(patient)
+        if len(met) == FEWEST_PATIENTS:
+            return float(value)
+    return np.nan
 
 
 @dataclass(frozen=True)
@@ -128,11 +133,13 @@ class _Run:
     above: float
     spread: float
 
-    def stretches(self, values: Floats, patients: Integers, rng: np.random.Generator) -> Floats:
+    def stretches(
+        self, values: Floats, patients: Integers, rng: np.random.Generator
+    ) -> Sequence[Sequence[float]]:
         """Give a row (start, low, high) for each stretch, from the run's sorted rare values."""
-        ends = list(_group_ends(values, patients))
+        ends = list(_group_ends(values, patients)) if len(values) >= FEWEST_PATIENTS else []
         if not ends:
-            return np.array(self._without_groups())
+            return self._without_groups()
         ends[-1] = len(values)
         first, last = values[[0, *ends[:-1]]], values[np.array(ends) - 1]
         # Every boundary is random, since a file of many rows shows where the boundaries are.
@@ -146,7 +153,7 @@ class _Run:
             lows[0] = first[0] + margins[0, 0] / 4
         if np.isinf(self.above):
             highs[-1] = last[-1] - margins[1, -1] / 4
-        return np.column_stack([starts, lows, highs])
+        return np.column_stack([starts, lows, highs]).tolist()
 
     def _without_groups(self) -> list[tuple[float, float, float]]:
         """With too few patients to hide among, only the common values may shape the answer."""

@@ -5,7 +5,7 @@ number of rules tried; that leaves out ranges that never overlap and levels with
 is counted on one row a patient, while any training or test row can refute a rule.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import permutations
 
 import numpy as np
@@ -15,7 +15,7 @@ from scipy.special import gammaln
 from engine.data.columns import NUMBERS, Column, Kind
 from engine.data.dataset import Dataset, Schema
 from engine.data.neighbours import Booleans
-from engine.data.numeric import Floats
+from engine.data.numeric import Floats, to_matrix
 from engine.rules.definition import CellState, Condition, Rule, RuleForm, judge_all, magnitudes
 from engine.rules.implied import without_implied
 
@@ -72,21 +72,30 @@ def _orders(real: pd.DataFrame, witnesses: pd.DataFrame, columns: Sequence[Colum
         RuleForm.AT_MOST: [column for column in columns if column.kind in NUMBERS],
         RuleForm.NOT_AFTER: [column for column in columns if column.kind is Kind.DATE],
     }
-    head = real.iloc[:FIRST_LOOK]
     rules = []
     for form, family in families.items():
-        pairs = list(permutations(family, 2))
-        for low, high in pairs:
-            if any(
-                (magnitudes(rows, low, high) > magnitudes(rows, high, low)).any()
-                for rows in (head, real)
-            ):
+        tried = len(family) * (len(family) - 1)
+        for low, high in _possible_orders(real, family):
+            if (magnitudes(real, low, high) > magnitudes(real, high, low)).any():
                 continue
             lesser, greater = magnitudes(witnesses, low, high), magnitudes(witnesses, high, low)
-            if _order_is_telling(lesser, greater, len(pairs)):
+            if _order_is_telling(lesser, greater, tried):
                 parts = (Condition(column=low.name), Condition(column=high.name))
                 rules.append(Rule(form=form, parts=parts))
     return rules
+
+
+def _possible_orders(real: pd.DataFrame, family: list[Column]) -> Iterator[tuple[Column, Column]]:
+    """The pairs (lesser, greater) that the first rows allow, and whose ranges overlap."""
+    if not family or family[0].kind is Kind.DATE:
+        # How two dates compare depends on whether both have times.
+        yield from permutations(family, 2)
+        return
+    numbers = to_matrix(real, family)
+    head, lowest, highest = numbers[:FIRST_LOOK], np.fmin.reduce(numbers), np.fmax.reduce(numbers)
+    for low, values in enumerate(head.T):
+        allowed = ~(values[:, None] > head).any(axis=0) & (highest[low] > lowest)
+        yield from ((family[low], family[high]) for high in np.flatnonzero(allowed) if high != low)
 
 
 def _order_is_telling(lesser: Floats, greater: Floats, tried: int) -> bool:
@@ -95,7 +104,10 @@ def _order_is_telling(lesser: Floats, greater: Floats, tried: int) -> bool:
     rows = int(both.sum())
     if rows < FEWEST_WITNESSES:
         return False
-    overlap = np.searchsorted(np.sort(greater[both]), np.sort(lesser[both])).mean() / rows
+    lesser, greater = lesser[both], greater[both]
+    # Only the values in the stretch that both columns reach can break the order.
+    lesser, greater = lesser[lesser > greater.min()], greater[greater < lesser.max()]
+    overlap = np.searchsorted(np.sort(greater), np.sort(lesser)).sum() / rows**2
     return bool(overlap >= LEAST_OVERLAP and rows * np.log1p(-overlap) < np.log(CHANCE / tried))
 
 

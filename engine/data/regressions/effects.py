@@ -106,7 +106,8 @@ class Design:
         """Mark the rows that count, and give their terms and their outcome."""
         used = _complete(table, self.roles, self.needed)
         values = np.array([term.of(table)[used] for term in self.terms]).T
-        terms = np.nan_to_num((values - self.means) / self.spreads)
+        terms = (values - self.means) / self.spreads
+        terms[np.isnan(terms)] = 0
         return used, terms, self.roles.outcome(table)[used] / self.unit
 
 
@@ -173,6 +174,7 @@ def main_effects(table: Floats, roles: Roles, owners: Integers) -> list[Effects]
     """
     if roles.lacks_event or table.size > MOST_CELLS:
         return []
+    table = np.asfortranarray(table)
 
     def fitted(columns: Sequence[int]) -> Effects | None:
         design = _design(table, roles, owners, columns, by_level=False, complete=len(columns) == 1)
@@ -180,7 +182,7 @@ def main_effects(table: Floats, roles: Roles, owners: Integers) -> list[Effects]
 
     columns = [i for i in range(len(roles.scales)) if i not in (roles.target, roles.time)]
     whole = _design(table, roles, owners, columns, by_level=False, complete=False)
-    patients = len(np.unique(owners))
+    patients = _count(owners)
     if whole is None or len(whole.terms) > MOST_MAIN_EFFECTS * patients:
         return []
     first = _effects(whole, table)
@@ -197,8 +199,12 @@ def main_effects(table: Floats, roles: Roles, owners: Integers) -> list[Effects]
     return [replace(aim, weight=MAIN_EFFECTS_WEIGHT / len(whole.terms)) for aim in aims]
 
 
+def _count(owners: Integers) -> int:
+    return int(np.count_nonzero(np.bincount(owners)))
+
+
 def _complete(table: Floats, roles: Roles, needed: Sequence[int]) -> Booleans:
-    return ~np.isnan(np.column_stack([roles.outcome(table), table[:, needed]]).sum(axis=1))
+    return ~np.isnan(np.vstack([roles.outcome(table).T, table.T[list(needed)]]).sum(axis=0))
 
 
 def _design(
@@ -213,10 +219,10 @@ def _design(
     """None where too few patients stand behind the coefficients."""
     needed = tuple(columns) if complete else ()
     used = _complete(table, roles, needed)
-    rows, owners = table[used], owners[used]
+    rows, owners = (table, owners) if used.all() else (table.T.compress(used, 1).T, owners[used])
     outcome, is_number = roles.outcome(rows)[:, 0], roles.likelihood is likelihoods.linear
     # Everyone may have the event of a Cox model, since the times still tell them apart.
-    has_events = len(np.unique(owners[outcome == 1])) >= FEWEST_PATIENTS
+    has_events = _count(owners[outcome == 1]) >= FEWEST_PATIENTS
     if not (_sets_apart(outcome, owners) if roles.time is None else has_events):
         return None
     terms = [
@@ -225,7 +231,7 @@ def _design(
         for term in _terms(rows, column, roles.scales[column], by_level)
         if _sets_apart(term.of(rows), owners)
     ]
-    if not 0 < len(terms) <= min(MOST_NAMED * len(np.unique(owners)), MOST_TERMS):
+    if not 0 < len(terms) <= min(MOST_NAMED * _count(owners), MOST_TERMS):
         return None
     values = np.array([term.of(rows) for term in terms])
     means, spreads = np.nanmean(values, axis=1), np.nanstd(values, axis=1)
@@ -234,8 +240,10 @@ def _design(
 
 def _terms(rows: Floats, column: int, scale: Scale, by_level: bool) -> list[Term]:
     values = rows[:, column]
-    levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     gaps = [Term(column, np.nan)] if np.isnan(values).any() else []
+    if scale is Scale.NUMBER:
+        return [Term(column), *gaps]
+    levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     has_few_ranks = scale is Scale.RANKS and 2 < len(levels) <= MOST_RANKS
     if scale is Scale.LEVELS or (by_level and has_few_ranks):
         others = levels[np.argsort(-counts, kind="stable")[1:]]

@@ -38,10 +38,14 @@ def logistic(design: Floats, risks: Floats, outcome: Floats, members: Booleans) 
     events = outcome[:, 0]
     share = events[members].mean()
     intercept = logit(np.clip(share, 1e-6, 1 - 1e-6)) - risks[members].mean()
+    own = risks[members]
     for _ in range(INTERCEPT_STEPS):
-        chances = expit(risks[members] + intercept)
+        chances = expit(own + intercept)
         step = (share - chances.mean()) / (np.mean(chances * (1 - chances)) + 1e-9)
         intercept += np.clip(step, -2, 2)
+        # Newton's next step would be this one's square.
+        if abs(step) < 1e-5:
+            break
     chances = expit(risks + intercept)
     return _profiled(design, events - chances, (chances * (1 - chances) + 1e-12) * members)
 
