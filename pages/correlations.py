@@ -24,7 +24,7 @@ results = view.results
 ready = [result for result in results.cells if result.of(CORRELATION)]
 with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     result = pick_cell(ready if results.real.of(CORRELATION) else [])
-    columns = [variable.column for variable in variables(results.schema.used)]
+    columns = [variable.column for variable in variables(results.schema.correlated)]
     most: int | None = heatmaps.MOST_SHOWN
     if len(columns) > heatmaps.MOST_SHOWN and fields.switch(
         f"Show all {len(columns)}, not the {most} that changed most", linked("all")

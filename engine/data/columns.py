@@ -74,6 +74,8 @@ class Column(BaseModel):
     """Where a number was cut into this column's two levels; the second starts at it."""
     commonest: tuple[str, ...] = ()
     """Of a nominal column with very many levels, those that get an indicator in the scores."""
+    correlated: tuple[str, ...] = ()
+    """In a table with very many levels in all, the fewer that get one in the correlations."""
     spelling: Spelling = Spelling()
 
     @property

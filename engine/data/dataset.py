@@ -60,6 +60,14 @@ class Schema(BaseModel, frozen=True):
         return tuple(column for column in self.columns if column.used)
 
     @property
+    def correlated(self) -> tuple[Column, ...]:
+        """List the used columns, whose `variables` are then those of a correlation matrix."""
+        return tuple(
+            c.model_copy(update={"commonest": c.correlated}) if c.correlated else c
+            for c in self.used
+        )
+
+    @property
     def written(self) -> tuple[Column, ...]:
         """List an export's columns: the used ones, the patient's, and constant and empty ones."""
         back = (Kind.CONSTANT, Kind.EMPTY)

@@ -1,7 +1,8 @@
 """Which rows are equal, which are near, and how many patients stand behind them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise, starmap
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,9 @@ MANY_COLUMNS = 48
 # No real value is this many standard deviations out; a synthetic one could overflow float32.
 FARTHEST = 1000.0
 CELLS_A_BLOCK = 1_000_000
+SPAN = 512
+"""The points, and the queries, whose scores against each other fit into the cache."""
+FEWEST_SPANS, FEWEST_QUERIES = 16, 200
 CACHED_CELLS = 200_000
 
 
@@ -125,18 +129,14 @@ class Index:
     def __init__(self, points: Floats, owners: Integers | None = None) -> None:
         self._owners = owners
         self._points = np.ascontiguousarray(points)
-        lengths = np.einsum("ij,ij->i", points, points)
-        weights = np.hstack([self._points, lengths[:, None]], dtype=np.float32)
+        weights = np.hstack([self._points, _lengths(points)[:, None]], dtype=np.float32)
         weights[:, :-1] *= -2
         # A few columns multiply faster stored one by one; many are dear to transpose.
         self._weights = weights.T.copy() if points.shape[1] < MANY_COLUMNS else weights.T
 
     def nearest(self, queries: Floats) -> Neighbours:
-        # Wide rows need tall blocks, or the product waits on memory.
-        step = max(CELLS_A_BLOCK // len(self._points), 2 * queries.shape[1], 16)
         blocks = [
-            self._candidates(queries[start : start + step], start)
-            for start in range(0, max(len(queries), 1), step)
+            self._candidates(queries[rows], rows, span) for rows, span in self._searches(queries)
         ]
         query, point, distance = (np.concatenate(part) for part in zip(*blocks, strict=True))
         order = np.lexsort((distance, query))
@@ -149,26 +149,89 @@ class Index:
         tied = distance <= distance[first][query] * (1 + 1e-9)
         return Neighbours(point[first], distance[first], runner_up, query[tied], point[tied])
 
-    def _candidates(self, queries: Floats, start: int) -> tuple[Integers, Integers, Floats]:
+    def may_be_copies(self, queries: Floats) -> Booleans:
+        """Mark the near-copies, and what float32 cannot tell from one. Quicker than `nearest`."""
+        marked = np.empty(len(queries), dtype=bool)
+        for rows in _blocks(len(queries), self._points):
+            block, places = queries[rows], np.arange(len(rows))
+            scores, lengths = _extended(block) @ self._weights, _lengths(block)
+            best, doubt = scores.argmin(axis=1), _doubt(lengths)
+            nearest = scores[places, best] + lengths - doubt
+            self._strike(scores, best)
+            next_nearest = scores[places, scores.argmin(axis=1)] + lengths + doubt
+            marked[rows] = nearest <= NEAR_COPY**2 * next_nearest
+        return marked
+
+    def _searches(self, queries: Floats) -> Iterator[tuple[Integers, slice]]:
+        """Some queries, and a span of the points to search for them.
+
+        Scores against very many points overflow the processor's cache. So a first pass keeps only
+        each span's best, and a query then searches the spans that hold its best two and any ties.
+        """
+        count = len(self._points) // SPAN
+        if count < FEWEST_SPANS or self._owners is not None or len(queries) < FEWEST_QUERIES:
+            everything = slice(0, len(self._points))
+            yield from ((rows, everything) for rows in _blocks(len(queries), self._points))
+            return
+        edges = np.linspace(0, len(self._points), count + 1).astype(int).tolist()
+        spans = list(starmap(slice, pairwise(edges)))
+        best = np.empty((count, len(queries)), dtype=np.float32)
+        for start in range(0, len(queries), SPAN):
+            block = slice(start, start + SPAN)
+            columns = _extended(queries[block]).T.copy()
+            for row, span in zip(best, spans, strict=True):
+                (self._weights[:, span].T @ columns).min(axis=0, out=row[block])
+        limits = np.partition(best, 1, axis=0)[1] + _doubt(_lengths(queries))
+        for row, span in zip(best, spans, strict=True):
+            asking = np.flatnonzero(row <= limits)
+            yield from ((asking[rows], span) for rows in _blocks(len(asking), self._points[span]))
+
+    def _candidates(
+        self, queries: Floats, numbers: Integers, span: slice
+    ) -> tuple[Integers, Integers, Floats]:
         """Each query's two best points, and all that float32 cannot tell from the best."""
         rows = np.arange(len(queries))
-        scores = np.hstack([queries, np.ones((len(rows), 1))], dtype=np.float32) @ self._weights
+        scores = _extended(queries) @ self._weights[:, span]
         best = scores.argmin(axis=1)
-        limit = scores[rows, best] + 1e-5 * (1 + np.einsum("ij,ij->i", queries, queries))
+        limit = scores[rows, best] + _doubt(_lengths(queries))
         query, point = rows, best
         if len(self._points) > 1:
-            scores[rows, best] = np.inf
-            if self._owners is not None:
-                scores[self._owners[best, None] == self._owners] = np.inf
+            self._strike(scores, best)
             second = scores.argmin(axis=1)
             close = np.flatnonzero(scores[rows, second] <= limit)
             scores[rows, second] = np.inf
             within = np.flatnonzero(scores[close] <= limit[close, None].astype(np.float32))
-            more_rows, more = np.divmod(within, len(self._points))
-            query, point = np.r_[rows, rows, close[more_rows]], np.r_[best, second, more]
-        steps = self._points[point]
-        steps -= queries[query]
-        return query + start, point, np.sqrt(np.einsum("ij,ij->i", steps, steps))
+            more_rows, more = np.divmod(within, scores.shape[1])
+            query = np.concatenate([rows, rows, close[more_rows]])
+            point = np.concatenate([best, second, more]) + span.start
+        return numbers[query], point, np.sqrt(_lengths(self._points[point] - queries[query]))
+
+    def _strike(self, scores: np.ndarray, best: Integers) -> None:
+        """Rule out each query's best point, and the others of its owner."""
+        scores[np.arange(len(best)), best] = np.inf
+        if self._owners is not None:
+            scores[self._owners[best, None] == self._owners] = np.inf
+
+
+def _blocks(queries: int, points: Floats) -> list[Integers]:
+    """The queries' numbers. Wide rows need tall blocks, or the product waits on memory."""
+    step = max(CELLS_A_BLOCK // len(points), 2 * points.shape[1], 16)
+    return np.split(np.arange(queries), range(step, queries, step))
+
+
+def _extended(queries: Floats) -> np.ndarray:
+    """With a column of ones, which adds each point's squared length to its score."""
+    return np.hstack([queries, np.ones((len(queries), 1))], dtype=np.float32)
+
+
+def _lengths(rows: Floats) -> Floats:
+    """Squared."""
+    return np.einsum("ij,ij->i", rows, rows)
+
+
+def _doubt(lengths: Floats) -> Floats:
+    """How far rounding to float32 may move a query's squared distances."""
+    return 1e-5 * (1 + lengths)
 
 
 def distinct(numbers: Floats) -> tuple[Integers, Integers]:

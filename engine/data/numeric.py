@@ -16,7 +16,6 @@ Integers = NDArray[np.intp]
 SECONDS_A_DAY = 86_400
 # Past this, multiplying by a power of ten is itself inexact and NumPy's rounding moves values.
 MOST_VECTORISED_DECIMALS = 11
-FEWEST_LEVELS_EACH = 4
 
 
 def to_numbers(values: pd.Series, column: Column) -> Floats:
@@ -86,10 +85,10 @@ def variables(columns: Sequence[Column]) -> list[Variable]:
     ]
 
 
-def levels_each(levels: Sequence[int], room: int) -> int:
+def levels_each(levels: Sequence[int], room: int, fewest: int) -> int:
     """Find how many of its `levels` any one column may indicate, for all to fit into `room`."""
-    caps = range(max(levels, default=0), FEWEST_LEVELS_EACH, -1)
-    return next((cap for cap in caps if np.minimum(levels, cap).sum() <= room), FEWEST_LEVELS_EACH)
+    caps = range(max(levels, default=0), fewest, -1)
+    return next((cap for cap in caps if np.minimum(levels, cap).sum() <= room), fewest)
 
 
 def design_places(columns: Sequence[Column]) -> list[slice]:

@@ -21,7 +21,7 @@ LETTER_WIDTH, TITLE_HEIGHT = 6, 26
 
 
 def labels_of(results: Results) -> list[str]:
-    return [variable.label for variable in variables(results.schema.used)]
+    return [variable.label for variable in variables(results.schema.correlated)]
 
 
 def difference(results: Results, result: CellResult) -> Floats | None:
@@ -33,7 +33,9 @@ def difference(results: Results, result: CellResult) -> Floats | None:
 def most_changed(results: Results, cells: Sequence[CellResult], most: int | None) -> Integers:
     """Choose the target and the variables whose correlations moved most, in the table's order."""
     changes = [change for result in cells if (change := difference(results, result)) is not None]
-    is_target = [v.column.name == results.schema.target for v in variables(results.schema.used)]
+    is_target = [
+        v.column.name == results.schema.target for v in variables(results.schema.correlated)
+    ]
     damage = np.nansum(np.square(changes), axis=(0, 2)) if changes else np.zeros(len(is_target))
     order = np.argsort(-np.where(is_target, np.inf, damage), kind="stable")
     if results.withheld:

@@ -24,12 +24,12 @@ from engine.ingest.rare_levels import categorise
 from engine.ingest.readers.raw_table import Remark, counted, joined_notes
 from engine.ingest.readers.spelling import Flags
 from engine.ingest.readers.values import Form
+from engine.ingest.scored_levels import with_scored_levels
 from engine.ingest.target import find_classes, find_positive, find_target
 from engine.ingest.visit_time import courses_in
 from engine.wording import listed
 
 FEWEST_ROWS = 20
-MOST_SCORED_LEVELS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,12 +85,19 @@ def prepare(
     if len(ready) - len(set_aside) < 2:
         needs = "A generator needs at least two columns to model."
         raise Refusal(" ".join([needs, *_reasons(set_aside)]))
-    remarks = (*description.remarks, *(remark for part in ready for remark in part.remarks), *told)
+    columns, about_levels = with_scored_levels(
+        [part.column for part in ready],
+        [part.numbers for part in ready],
+        train,
+        target.column.name if target else None,
+    )
+    about_columns = (remark for part in ready for remark in part.remarks)
+    remarks = (*description.remarks, *about_columns, *about_levels, *told)
     if linked:
         remarks = tuple(remark.uncounted() for remark in remarks)
     schema = Schema(
         name=description.name,
-        columns=tuple(part.column for part in ready),
+        columns=tuple(columns),
         target=target.column.name if target else None,
         positive=_positive(target, {p.column.name: p for p in ready}.get(time or ""), choices),
         time=time,
@@ -152,8 +159,6 @@ def _ready(described: Described, patients: Integers, train: Flags) -> _Ready:
         if not column.used:
             why = why or ("nearly constant" if column.levels else "only rare values")
             return _Ready(column, numbers, remarks, why)
-        if column.kind is Kind.NOMINAL and len(column.levels) > MOST_SCORED_LEVELS:
-            return _with_commonest(_Ready(column, numbers, remarks), train)
         return _Ready(column, numbers, remarks)
     if column.used and len(pd.unique(patients[train & ~np.isnan(numbers)])) < FEWEST_PATIENTS:
         column, why = column.model_copy(update={"kind": Kind.EMPTY}), "too few patients have it"
@@ -173,18 +178,6 @@ def _as_time(ready: _Ready, described: Described) -> _Ready:
     if not values.whole:
         changes |= {"kind": Kind.CONTINUOUS, "decimals": find_decimals(values.distinct)}
     return _Ready(described.column.model_copy(update=changes), values.numbers)
-
-
-def _with_commonest(ready: _Ready, train: Flags) -> _Ready:
-    """An indicator for each of thousands of levels would fill the memory, and say little."""
-    name, codes = ready.column.name, pd.Series(ready.numbers[train]).value_counts().index
-    commonest = tuple(ready.column.levels[int(code)] for code in sorted(codes[:MOST_SCORED_LEVELS]))
-    note = (
-        f"In {name}, all levels are synthesised, but correlations and classifiers use only the "
-        f"{MOST_SCORED_LEVELS} commonest."
-    )
-    column = ready.column.model_copy(update={"commonest": commonest})
-    return _Ready(column, ready.numbers, (*ready.remarks, Remark(note, column=name)))
 
 
 def _as_predictor(

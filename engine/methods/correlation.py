@@ -12,6 +12,7 @@ from engine.data.numeric import Floats, Integers, to_design, variables
 
 FEWEST_PAIRED_ROWS = 5
 CELLS_A_BLOCK = 4_000_000
+MOST_DRAWN = 10_000
 
 
 @dataclass(frozen=True)
@@ -64,41 +65,46 @@ def compare(real: Floats, synthetic: Floats, schema: Schema) -> Difference:
 
 def target_pairs(schema: Schema) -> np.ndarray:
     """Mark the rows of the features in the target's columns of the matrix."""
-    names = [variable.column.name for variable in variables(schema.used)]
+    names = [variable.column.name for variable in variables(schema.correlated)]
     is_feature = [name not in (schema.target, schema.time) for name in names]
     return np.outer(is_feature, [name == schema.target for name in names])
 
 
 def column_pairs(schema: Schema) -> np.ndarray:
     """Mark the matrix's pairs that come from two columns, not two levels of one."""
-    owners = np.array([v.column.name for v in variables(schema.used)])
+    owners = np.array([v.column.name for v in variables(schema.correlated)])
     return owners[:, None] != owners
 
 
 def resampled(dataset: Dataset, real: Floats, seed: int) -> list[Difference]:
     """Show what noise alone does, by comparing bootstrap resamples with the training patients.
 
-    From 200 resamples of a small table down to 20 of a large one.
+    From 200 resamples of a small table down to 20 of a large one. Of very many patients a resample
+    draws a share, and its departure is scaled by the root of that: the m-out-of-n bootstrap.
     """
     train, schema = dataset.train, dataset.schema
     rows, width = len(train), len(real)
     count = int(np.clip(2e8 / (rows * width * (width + 20)), 20, 200))
-    draws = _draws(dataset.train_owners, count, np.random.default_rng(seed))
+    patients = len(np.bincount(dataset.train_owners))
+    drawn = patients if patients <= 2 * MOST_DRAWN else MOST_DRAWN
+    draws = _draws(dataset.train_owners, count, drawn, np.random.default_rng(seed))
     if rows * width > CELLS_A_BLOCK:
-        matrices = (correlation_matrix(train.iloc[draw], schema.used) for draw in draws)
+        matrices = (correlation_matrix(train.iloc[draw], schema.correlated) for draw in draws)
     else:
-        design = np.ascontiguousarray(to_design(train, schema.used))
+        design = np.ascontiguousarray(to_design(train, schema.correlated))
         design -= _first_values(design)
         matrices = (_pearson(_sums(design[draw])) for draw in draws)
+    if drawn < patients:
+        matrices = (real + np.nan_to_num(m - real) * (drawn / patients) ** 0.5 for m in matrices)
     return [compare(real, matrix, schema) for matrix in matrices]
 
 
-def _draws(owners: Integers, count: int, rng: np.random.Generator) -> Iterator[Integers]:
-    """For each resample, all the rows of patients drawn with replacement."""
+def _draws(owners: Integers, count: int, size: int, rng: np.random.Generator) -> Iterator[Integers]:
+    """For each resample, all the rows of `size` patients drawn with replacement."""
     by_patient, visits = owners.argsort(kind="stable"), np.bincount(owners)
     ends = visits.cumsum()
     for _ in range(count):
-        drawn = rng.integers(len(visits), size=len(visits))
+        drawn = rng.integers(len(visits), size=size)
         shifts = np.repeat(ends[drawn] - visits[drawn].cumsum(), visits[drawn])
         yield by_patient[np.arange(len(shifts)) + shifts]
 
@@ -110,15 +116,20 @@ def _first_values(design: Floats) -> Floats:
 
 def _sums(design: Floats) -> Floats:
     """For each pair (x, y), over the rows that have both: the count, Σx, Σx² and Σxy."""
-    present = ~np.isnan(design)
-    if present.all():
-        products = design.T @ design
-        count, total, squares = len(design), design.sum(0)[:, None], products.diagonal()[:, None]
-    else:
-        design, weights = np.where(present, design, 0), present.astype(float)
-        products = design.T @ design
-        count, total, squares = weights.T @ weights, design.T @ weights, design.T**2 @ weights
-    return np.stack(np.broadcast_arrays(count, total, squares, products))
+    gaps = np.isnan(design)
+    gappy = np.flatnonzero(gaps.any(axis=0))
+    design = np.where(gaps, 0, design) if len(gappy) else design
+    sums = np.empty((4, design.shape[1], design.shape[1]))
+    count, total, squares, products = sums
+    count[:], total[:], products[:] = len(design), design.sum(0)[:, None], design.T @ design
+    squares[:] = products.diagonal()[:, None]
+    if len(gappy):
+        # Only a column with gaps takes rows away from its pairs.
+        weights = 1.0 - gaps[:, gappy]
+        count[gappy], count[:, gappy] = weights.sum(axis=0)[:, None], weights.sum(axis=0)
+        count[np.ix_(gappy, gappy)] = weights.T @ weights
+        total[:, gappy], squares[:, gappy] = design.T @ weights, design.T**2 @ weights
+    return sums
 
 
 def _pearson(sums: Floats) -> Floats:

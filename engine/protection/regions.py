@@ -1,14 +1,13 @@
 """A quick first look for near-copies, since comparing all pairs of rows grows with their square."""
 
 import numpy as np
-import pandas as pd
 
-from engine.data.neighbours import NEAR_COPY, Booleans, Index, subsample
+from engine.data.neighbours import Booleans, Index, subsample
 from engine.data.numeric import Floats, Integers
 
 POINTS_A_REGION = 400
 REGIONS_SEARCHED = 6
-ROWS_A_BLOCK = 8192
+ROWS_A_BLOCK = 512
 
 
 class Regions:
@@ -33,14 +32,15 @@ class Regions:
         """Mark which queries look like near-copies in one of their nearest regions."""
         lengths = np.square(self._centres).sum(axis=1)
         queries = np.ascontiguousarray(queries)
-        searched = np.empty((len(queries), REGIONS_SEARCHED), dtype=int)
+        searched = np.empty((len(self._centres), len(queries)), dtype=bool)
         for start in range(0, len(queries), ROWS_A_BLOCK):
             block = slice(start, start + ROWS_A_BLOCK)
-            scores = lengths - 2 * queries[block] @ self._centres.T
-            searched[block] = scores.argpartition(REGIONS_SEARCHED - 1)[:, :REGIONS_SEARCHED]
+            scores = queries[block] @ (-2 * self._centres.T)
+            scores += lengths
+            farthest = np.partition(scores, REGIONS_SEARCHED - 1)[:, [REGIONS_SEARCHED - 1]]
+            searched[:, block] = (scores <= farthest).T
         suspect = np.zeros(len(queries), dtype=bool)
-        asked = pd.Series(searched.ravel()).groupby(searched.ravel()).indices
-        for number in asked.keys() & self._indexes.keys():
-            rows, index = asked[number] // REGIONS_SEARCHED, self._indexes[number]
-            suspect[rows] |= index.nearest(queries[rows]).ratio <= NEAR_COPY
+        for number, index in self._indexes.items():
+            rows = np.flatnonzero(searched[number])
+            suspect[rows] |= index.may_be_copies(queries[rows])
         return suspect

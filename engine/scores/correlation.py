@@ -9,8 +9,9 @@ from engine.data.dataset import Dataset
 from engine.data.headcount import Headcount, headcount
 from engine.data.numeric import Floats
 from engine.methods.correlation import compare, correlation_matrix, resampled
-from engine.scores.family import LOWER, NEAR_ONE, Array, Family, Score, Scores, Scoring
+from engine.scores.family import LOWER, NEAR_ONE, Array, Family, Score, Scores, Scoring, Symmetric
 
+FIRST_LOOK = 100
 DISTANCE = Score(
     "correlation_distance",
     "Correlation distance",
@@ -59,7 +60,7 @@ class Correlations(Scores):
     correlation_rms: float | None
     target_agreement: float | None
     target_slope: float | None
-    matrix: Array | None = None
+    matrix: Symmetric | None = None
     class_shares: Array | None = None
     collapsed: tuple[str, ...] = ()
     """The columns that vary in the real rows, and not in this table."""
@@ -72,7 +73,7 @@ class Correlations(Scores):
 def _compute(scoring: Scoring) -> Correlations:
     dataset, table, schema = scoring.dataset, scoring.table, scoring.dataset.schema
     real, unseen = _real_matrices(dataset)
-    matrix = correlation_matrix(table, schema.used)
+    matrix = correlation_matrix(table, schema.correlated)
     draws = resampled(dataset, real, scoring.seed) if scoring.is_real else []
     flat = [name for name in table if _is_flat(table[name])]
     found, tested = compare(real, matrix, schema), compare(unseen, matrix, schema)
@@ -95,13 +96,12 @@ def _compute(scoring: Scoring) -> Correlations:
 
 @lru_cache(maxsize=2)
 def _real_matrices(dataset: Dataset) -> tuple[Floats, Floats]:
-    columns = dataset.schema.used
+    columns = dataset.schema.correlated
     return correlation_matrix(dataset.train, columns), correlation_matrix(dataset.test, columns)
 
 
 def _is_flat(values: pd.Series) -> bool:
-    present = values.dropna()
-    return present.empty or bool((present == present.iloc[0]).all())
+    return all(rows.nunique() < 2 for rows in (values.iloc[:FIRST_LOOK], values))
 
 
 CORRELATION = Family(
@@ -111,5 +111,5 @@ CORRELATION = Family(
     scores=(DISTANCE, TEST_DISTANCE, PAIR_ERROR, AGREEMENT, SLOPE),
     seconds=lambda rows, columns: 0.005 + rows * columns * 5e-8,
     tier=1,
-    version=2,
+    version=3,
 )

@@ -14,6 +14,7 @@ from engine.data.dataset import Dataset, Schema
 from engine.data.outsider import Outsider
 
 LOWER, HIGHER, NEAR_ONE = "lower is better", "higher is better", "1 is best"
+MOST_STORED_WHOLE = 200
 NO_TEST_ROWS = (
     "Prediction and privacy scores are withheld where there are no real rows that the table's "
     "maker never saw: on rows that it saw, they would flatter it."
@@ -25,14 +26,30 @@ def _packed(array: np.ndarray) -> dict[str, Any]:
     return {"dtype": array.dtype.str, "shape": array.shape, "base64": content}
 
 
+def _halved(matrix: np.ndarray) -> dict[str, Any]:
+    if len(matrix) <= MOST_STORED_WHOLE:
+        return _packed(matrix)
+    upper = matrix[np.triu_indices(len(matrix))]
+    return _packed(upper.astype(np.float16)) | {"mirrored": len(matrix)}
+
+
 def _unpacked(value: Any) -> np.ndarray:
     if isinstance(value, dict):
         content = base64.b64decode(value["base64"])
-        return np.frombuffer(content, value["dtype"]).reshape(value["shape"])
+        numbers = np.frombuffer(content, value["dtype"])
+        if (width := value.get("mirrored")) is None:
+            return numbers.reshape(value["shape"])
+        matrix, upper = np.empty((width, width), np.float32), np.triu_indices(width)
+        matrix[upper] = matrix.T[upper] = numbers
+        return matrix
     return value if isinstance(value, np.ndarray) else np.array(value, dtype=float)
 
 
 Array = Annotated[np.ndarray, PlainValidator(_unpacked), PlainSerializer(_packed, when_used="json")]
+Symmetric = Annotated[
+    np.ndarray, PlainValidator(_unpacked), PlainSerializer(_halved, when_used="json")
+]
+"""Of correlations. A wide one is stored as its upper half, to three decimals."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -38,7 +38,7 @@ def disclosable(results: Results, dataset: Dataset) -> Results:
     levels = schema.outcome.classes if schema.outcome else ()
     held = zip(levels, patients.classes, strict=True)
     classes = {level for level, holders in held if holders < FEWEST_PATIENTS}
-    shown = zip(variables(schema.used), ~pairs.diagonal(), strict=True)
+    shown = zip(variables(schema.correlated), ~pairs.diagonal(), strict=True)
     telling = {variable.column.name for variable, is_shown in shown if is_shown}
     if levels and len(levels) - len(classes) < 2:
         telling.clear()

@@ -126,7 +126,7 @@ def worst_pair(
     if not change.any():
         return None
     row, column = divmod(int(change.argmax()), len(change))
-    names = variables(results.schema.used)
+    names = variables(results.schema.correlated)
     return names[row], names[column], real[row, column], synthetic[row, column]
 
 

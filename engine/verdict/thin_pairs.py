@@ -21,7 +21,7 @@ def thin_pairs(dataset: Dataset) -> Booleans:
     Where a few patients alone set a variable apart, its correlations are their other values, in
     standard deviations. A variable that is thin on all its rows is masked whole, diagonal included.
     """
-    columns, owners = dataset.schema.used, dataset.train_owners
+    columns, owners = dataset.schema.correlated, dataset.train_owners
     design, blocks = to_design(dataset.train, columns), design_places(columns)
     thin = _carried_pairs(design, owners, blocks) | _small_cells(design, owners)
     thin |= thin.diagonal()[:, None]

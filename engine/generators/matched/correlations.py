@@ -16,6 +16,7 @@ Powers = NDArray[np.float32]
 
 LEAST_VARIANCE = 1e-4
 MOST_VARIABLES = 500
+FEWEST_LEVELS = 4
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Variables:
         """Share out a table's variables. A few redrawn rows cannot mend many thousands of pairs."""
         margins = list(margins)
         nominal = [min(len(one.levels), MOST_LEVELS) for one in margins if one.is_nominal]
-        most = levels_each(nominal, MOST_VARIABLES - len(margins) + len(nominal))
+        most = levels_each(nominal, MOST_VARIABLES - len(margins) + len(nominal), FEWEST_LEVELS)
         return [cls.of(margin, most) for margin in margins]
 
     @classmethod
