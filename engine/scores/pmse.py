@@ -4,6 +4,9 @@ from engine.errors import Refusal
 from engine.methods.learning import MOST_PMSE_ROWS
 from engine.scores.family import LOWER, Family, Score, Scores, Scoring
 
+FEWEST_TEST_ROWS = 5
+"""With fewer, the trees learn nothing, and even the worst table would score 0."""
+
 PMSE = Score(
     "pmse",
     "pMSE",
@@ -43,6 +46,8 @@ def _boosted(scoring: Scoring) -> BoostedScores:
     from engine.methods.propensity import boosted_pmse
 
     notes = _subsample_note(PMSE.title, scoring)
+    if 0 < len(scoring.dataset.test) < FEWEST_TEST_ROWS:
+        return BoostedScores(notes=(f"pMSE needs {FEWEST_TEST_ROWS} test rows, and is absent.",))
     if not len(scoring.dataset.test):
         if scoring.is_real:
             return BoostedScores()
@@ -76,6 +81,7 @@ BOOSTED = Family(
     scores=(PMSE,),
     seconds=lambda rows, columns: 0.03 + min(rows, MOST_PMSE_ROWS) * columns * 2e-6,
     tier=2,
+    version=2,
     imports=("engine.methods.propensity",),
 )
 LOGISTIC = Family(
