@@ -21,6 +21,7 @@ from engine.generators.sdv.bridge import single_table
         (single_table.CopulaGANSynthesizer, "_gaussian_normalizer_hyper_transformer"),
         (single_table.CTGANSynthesizer, "_print_warning"),
         (single_table.CTGANSynthesizer, "_fitted"),
+        (single_table.GaussianCopulaSynthesizer, "validate"),
         (single_table.TVAESynthesizer, "_fitted"),
         (BetaUnivariate, "_fit"),
         (BetaUnivariate, "_params"),

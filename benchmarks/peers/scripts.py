@@ -1,5 +1,6 @@
 """Plain scripts on SDV and scikit-learn, with their defaults and every core."""
 
+import sys
 import time
 import warnings
 from typing import Any
@@ -28,9 +29,9 @@ def warm() -> None:
     cross_val_predict(HistGradientBoostingClassifier(), rows, rows[:, 0] > 0.5, n_jobs=-1)
 
 
-def comparison(train: pd.DataFrame, test: pd.DataFrame) -> dict[str, float]:
+def comparison(train: pd.DataFrame, test: pd.DataFrame, *, with_r: bool = True) -> dict[str, float]:
     """Seconds for each part of comparing synthpop with the copula, over ten replicates each."""
-    seconds, tables = ten_tables(train)
+    seconds, tables = ten_tables(train) if with_r else (0.0, [])
     parts = {"synthpop": seconds, "copula": 0.0, "forests": 0.0, "importance": 0.0, "pmse": 0.0}
     clock = time.perf_counter()
 
@@ -84,3 +85,7 @@ def _sdv_tables(kind: Any, train: pd.DataFrame, **options: int) -> list[pd.DataF
 
 def _distance(real: pd.DataFrame, synthetic: pd.DataFrame) -> float:
     return float(((real.corr() - synthetic.corr().fillna(0)).to_numpy() ** 2).sum())
+
+
+if __name__ == "__main__":
+    comparison(*map(pd.read_parquet, sys.argv[1:3]), with_r=False)

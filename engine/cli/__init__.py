@@ -4,11 +4,13 @@ import errno
 import pkgutil
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 from engine.api.warming import warm
 from engine.cli import process
 from engine.cli.parser import command_parser
 from engine.errors import Failure, Refusal
+from engine.importing import uncollected
 from engine.terminal import printable, say
 
 USES_RUNNER = ("compare", "generate", "evaluate", "study")
@@ -21,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
         process.set_up(is_json=getattr(arguments, "json", False))
     try:
-        return _run(arguments)
+        return _run(arguments, is_own_process=argv is None)
     except Refusal as refusal:
         say(printable(f"synthscope: {refusal}"))
         return 1 if isinstance(refusal, Failure) else 2
@@ -38,11 +40,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         process.drop_unwritable()
 
 
-def _run(arguments: Namespace) -> int:
+def _run(arguments: Namespace, *, is_own_process: bool) -> int:
     if arguments.command in USES_RUNNER and not getattr(arguments, "cluster", None):
         # The workers warm up while this process reads the data.
         warm()
-    status = pkgutil.resolve_name(f"engine.cli.{arguments.command}:run")(arguments)
+    with uncollected() if is_own_process else nullcontext():
+        command = pkgutil.resolve_name(f"engine.cli.{arguments.command}:run")
+    status = command(arguments)
     # So that a closed pipe is met here, and not as Python exits.
     print(end="", flush=True)
     return status

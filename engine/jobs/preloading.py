@@ -4,21 +4,16 @@ The server would die of a library that does not load. That is passed over here, 
 tasks that need the library fail, and in its own words.
 """
 
-import gc
 import os
 from contextlib import suppress
 from importlib import import_module
 
+from engine.importing import uncollected
 from engine.jobs.slots import PRELOAD_VARIABLE
 
-# What imports make is there for good. The collector would spend a quarter of their time searching
-# it, and then search it again and again in each worker.
-gc.disable()
-with suppress(Exception):
+with suppress(Exception), uncollected():
     from engine.jobs.worker import EVERY_RUN_NEEDS
 
     for _module in (*EVERY_RUN_NEEDS, *os.environ.get(PRELOAD_VARIABLE, "").split()):
         with suppress(Exception):
             import_module(_module)
-gc.freeze()
-gc.enable()

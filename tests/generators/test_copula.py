@@ -112,3 +112,13 @@ def test_sdv_opens_no_connection_prints_nothing_and_leaves_no_file(tmp_path):
     )
     assert output == b""
     assert not list(tmp_path.iterdir())
+
+
+def test_the_copula_loads_no_torch_and_leaves_the_networks_able_to():
+    code = """
+import sys
+from engine.generators.sdv import bridge, copula
+assert "torch" not in sys.modules
+assert type(bridge.adapters.TVAE(epochs=1)).__name__ == "TVAE"
+import engine.generators.sdv.networks"""
+    subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)

@@ -1,6 +1,8 @@
 """The way into SDV and back, for its four generators. Import SDV only through this module."""
 
 from dataclasses import dataclass
+from functools import partial
+from pkgutil import resolve_name
 from tempfile import TemporaryDirectory
 from typing import Any
 from unittest.mock import patch
@@ -11,11 +13,28 @@ import pandas as pd
 from engine.data.encoder import Encoded, Field
 from engine.data.numeric import Floats
 from engine.generators.protocol import Value
+from engine.importing import as_if_absent, uncollected
 
-# On import SDV makes a folder among the user's own, and reads there whether to keep a log.
-with TemporaryDirectory() as folder, patch("platformdirs.user_data_dir", return_value=folder):
+with (
+    # On import SDV makes a folder among the user's own, and reads there whether to keep a log.
+    TemporaryDirectory() as folder,
+    patch("platformdirs.user_data_dir", return_value=folder),
+    # torch would take longer to load than the copula takes to run.
+    as_if_absent("torch"),
+    uncollected(),
+):
     from sdv import single_table
     from sdv.metadata import Metadata
+    from sdv.single_table import ctgan as adapters
+
+
+def _load_network(name: str, **options: Any) -> Any:
+    return resolve_name(name)(**options)
+
+
+# Without torch, SDV has left these two empty.
+adapters.CTGAN = adapters.CTGAN or partial(_load_network, "ctgan:CTGAN")
+adapters.TVAE = adapters.TVAE or partial(_load_network, "ctgan:TVAE")
 
 TABLE = "table"
 
@@ -40,6 +59,8 @@ def new_synthesizer(name: str, table: Encoded, **options: Any) -> Any:
     )
     # Our encoder has seen to gaps, range and precision, which is all that SDV does to a number.
     synthesizer._data_processor._update_transformers_by_sdtypes("numerical", None)
+    # The metadata is made from the table, and SDV would check the one against the other by cell.
+    synthesizer.validate = lambda _: None
     return synthesizer
 
 
