@@ -11,7 +11,7 @@ from engine.scores.prediction import CLASSIFIERS, FOREST
 from engine.wording import in_words
 from pages.parts.shell import captions, fields, show
 from pages.parts.shell.hosting import workspace
-from pages.parts.shell.starting import start
+from pages.parts.shell.starting import demo_refuses, start
 from pages.parts.shell.state import (
     PageEnded,
     linked,
@@ -53,7 +53,7 @@ if outcome := results.schema.outcome:
         st.info(
             f"{title} has not been run here. It takes about {wait}, and generates nothing again."
         )
-        if st.button(f"Add {title}", type="primary"):
+        if st.button(f"Add {title}", type="primary", disabled=demo_refuses(lambda: proposal)):
             start(proposal)
         raise PageEnded
     scores = [*map(classifier.score, outcome.measures), *scores]

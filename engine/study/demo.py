@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from engine.errors import Refusal
 from engine.generators.registry import GENERATORS
 from engine.study.plan import Plan, work_seconds
+from engine.study.sweep import Vary
 
 MOST_ROWS = 12_000
 MOST_COLUMNS = 31
@@ -12,12 +13,14 @@ MOST_EPOCHS = 1000
 MOST_REPLICATES = 10
 MOST_SECONDS = 600
 """Of one core, by the rough costs."""
+MOST_SWEPT = {Vary.ROWS: MOST_ROWS, Vary.FEATURES: MOST_COLUMNS - 1, Vary.EPOCHS: MOST_EPOCHS}
 UNAVAILABLE = ("great",)
 
 
 def check_caps(plans: Sequence[Plan]) -> None:
     for plan in plans:
-        check_size(*plan.dataset.train.shape)
+        _cap("rows", len(plan.dataset.train), MOST_ROWS)
+        _cap("columns", plan.dataset.train.shape[1], MOST_COLUMNS)
     for one in (one for plan in plans for one in plan.work):
         cell = one.cell
         defaults = GENERATORS[cell.generator].resolve({}) if cell.is_generated else {}
@@ -28,11 +31,6 @@ def check_caps(plans: Sequence[Plan]) -> None:
         _cap("rows", (cell.export and cell.export.rows) or 0, MOST_ROWS)
     if work_seconds(plans) > MOST_SECONDS:
         raise Refusal("That is too much work for the demo. Use fewer rows, epochs or generators.")
-
-
-def check_size(rows: int, columns: int) -> None:
-    _cap("rows", rows, MOST_ROWS)
-    _cap("columns", columns, MOST_COLUMNS)
 
 
 def _cap(name: str, asked: int, most: int) -> None:

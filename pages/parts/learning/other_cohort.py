@@ -6,7 +6,13 @@ from engine.api.additions import with_export
 from engine.api.comparison import Comparison
 from engine.protection.request import ExportRequest
 from pages.parts.results.cohort import pick_cohort
-from pages.parts.results.exporting import exportable, finished_exports, labels, pick_table
+from pages.parts.results.exporting import (
+    demo_refuses_export,
+    exportable,
+    finished_exports,
+    labels,
+    pick_table,
+)
 from pages.parts.results.rules import waived_rules
 from pages.parts.shell import show
 from pages.parts.shell.starting import start
@@ -23,8 +29,9 @@ def other_cohort(view: Comparison) -> None:
     cohort = pick_cohort(view)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         cell, rows = pick_table(view, cells)
+        is_off = demo_refuses_export(view, cell, rows) or cohort is None
         pressed = st.button(
-            "Make this cohort", type="primary", icon=":material/groups:", disabled=cohort is None
+            "Make this cohort", type="primary", icon=":material/groups:", disabled=is_off
         )
     if pressed:
         with show.refusals():

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from engine.api.offers import suits_a_demo
 from engine.api.teaching import (
     Paper,
     cells_not_run,
@@ -16,7 +17,7 @@ from engine.scores.prediction import CLASSIFIERS, FOREST, Classifier
 from engine.study.cells import Cell
 from engine.wording import listed
 from pages.parts.shell import fields, show
-from pages.parts.shell.hosting import is_offered, workspace
+from pages.parts.shell.hosting import is_demo, is_offered, workspace
 from pages.parts.shell.live import follow
 from pages.parts.shell.starting import start
 from pages.parts.shell.state import (
@@ -58,9 +59,11 @@ def paper_grid(paper: Paper) -> None:
         classifier = CLASSIFIERS[name]
         offered = [name for name in paper_datasets() if is_offered(name)]
         dataset = fields.select("Table", offered, TABLE)
-        cells = {cell.label: cell for cell in cells_not_run(paper.study.get(dataset), classifier)}
+        left = cells_not_run(paper.study.get(dataset), classifier)
+        cells = {cell.label: cell for cell in left if _is_runnable(dataset, cell, classifier)}
+        none = "What is left is too long for the demo" if left else "Every cell has been run"
         slot = Slot("cell", (dataset, name))
-        label = fields.select("Not run on it", cells, slot, placeholder="Every cell has been run")
+        label = fields.select("Not run on it", cells, slot, placeholder=none)
         if label:
             run_button(dataset, cells[label], classifier)
     st.caption(
@@ -81,11 +84,17 @@ def _provenance(paper: Paper) -> None:
 
 
 def run_button(dataset: str, cell: Cell, classifier: Classifier = FOREST) -> None:
+    if not _is_runnable(dataset, cell, classifier):
+        return
     if st.button("Run this cell", icon=":material/play_arrow:"):
         with show.refusals():
             start(propose_cell(dataset, cell, classifier))
 
 
-@st.cache_resource(max_entries=2, show_spinner=False)
+def _is_runnable(dataset: str, cell: Cell, classifier: Classifier) -> bool:
+    return not is_demo() or suits_a_demo(dataset, cell, classifier)
+
+
+@st.cache_resource(max_entries=8, show_spinner=False)
 def _paper(_runs: list[Run], revisions: tuple[tuple[str, str], ...]) -> Paper:
     return Paper.load(_runs)

@@ -9,7 +9,7 @@ from engine.figures.heatmaps import matrices
 from pages.parts.learning.side_by_side import beside
 from pages.parts.setup.correlation_editor import MOST_EDITABLE, draft, edit_correlations
 from pages.parts.shell import captions, show
-from pages.parts.shell.starting import start
+from pages.parts.shell.starting import demo_refuses, start
 from pages.parts.shell.text import literal
 
 
@@ -32,7 +32,8 @@ def rerun_with_edits(view: Comparison) -> None:
             "Run with these correlations",
             type="primary",
             icon=":material/play_arrow:",
-            disabled=edited in (None, simulation),
+            disabled=edited in (None, simulation)
+            or demo_refuses(lambda: with_simulation(view, simulation)),
         )
     matrix = draft(simulation)
     panels = {"Before": simulation.correlations(), "Edited": matrix}

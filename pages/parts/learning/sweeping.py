@@ -1,5 +1,7 @@
 """Starting a sweep from the run in view, and drawing its curves."""
 
+from functools import partial
+
 import streamlit as st
 
 from engine.api.additions import sweep_base, sweep_points, with_sweep
@@ -14,7 +16,7 @@ from engine.study.effect_sweep import effect_sweep
 from engine.study.sweep import MEANINGS, TITLES, Vary, limits, suggested
 from pages.parts.shell import fields, show
 from pages.parts.shell.hosting import is_demo, workspace
-from pages.parts.shell.starting import start
+from pages.parts.shell.starting import demo_refuses, start
 from pages.parts.shell.state import (
     Slot,
 )
@@ -35,11 +37,14 @@ def sweep_form(view: Comparison) -> None:
         vary = fields.select(
             "Vary", TITLES, Slot("vary", table), first, titles=TITLES.__getitem__, width=190
         )
+        low, high = limits(vary, base, simulation)
+        high = min(high, demo.MOST_SWEPT.get(vary, high)) if is_demo() else high
+        usual = [value for value in suggested(vary, base, simulation) if value <= high]
         values = fields.numbers(
             "Values",
             Slot("values", (table, vary)),
-            sweep.values if sweep and sweep.vary is vary else suggested(vary, base, simulation),
-            Numbers(*limits(vary, base, simulation), is_whole=vary.is_count),
+            sweep.values if sweep and sweep.vary is vary else usual,
+            Numbers(low, high, is_whole=vary.is_count),
             VALUE_COUNT,
             width=220,
         )
@@ -52,15 +57,12 @@ def sweep_form(view: Comparison) -> None:
         generators = fields.several(
             "Generators", usable, Slot("swept", (table, vary is Vary.EPOCHS)), generators
         )
-        pressed = st.button(
-            "Run sweep", type="primary", icon=":material/play_arrow:", disabled=not generators
-        )
+        button = st.empty()
     st.caption(f"Repeats the run on **{literal(base.schema.name)}**. {MEANINGS[vary]}")
-    if not pressed:
-        return
-    if is_demo():
-        demo.check_size(*(int(max(values)) * (vary is one) for one in (Vary.ROWS, Vary.FEATURES)))
-    start(with_sweep(view, vary, values, generators))
+    sweeping = partial(with_sweep, view, vary, values, generators)
+    is_off = not generators or demo_refuses(sweeping)
+    if button.button("Run sweep", type="primary", icon=":material/play_arrow:", disabled=is_off):
+        start(sweeping())
 
 
 def sweep_curves(view: Comparison) -> None:

@@ -9,7 +9,7 @@ import streamlit as st
 from engine.api.additions import with_export
 from engine.api.comparison import Comparison
 from engine.api.export import Parts
-from engine.api.offers import why_no_patients
+from engine.api.offers import demo, why_no_patients
 from engine.data.cohort import NO_CAUSAL_CLAIM
 from engine.data.dataset import Schema
 from engine.data.writers import Format
@@ -24,8 +24,9 @@ from pages.parts.results.cohort import pick_cohort
 from pages.parts.results.outsider import pick_outsider
 from pages.parts.results.rules import rules_editor, waived_rules
 from pages.parts.shell import fields
+from pages.parts.shell.hosting import is_demo
 from pages.parts.shell.show import refusals
-from pages.parts.shell.starting import start
+from pages.parts.shell.starting import demo_refuses, start
 from pages.parts.shell.state import (
     Slot,
 )
@@ -66,7 +67,12 @@ def export_form(view: Comparison) -> None:
             rules_editor(view, ())
         with st.popover("Outsider"), st.container(width=420):
             outsider = pick_outsider(view)
-        pressed = st.button("Make and check", type="primary", icon=":material/fact_check:")
+        pressed = st.button(
+            "Make and check",
+            type="primary",
+            icon=":material/fact_check:",
+            disabled=demo_refuses_export(view, cell, rows),
+        )
     if pressed:
         request = ExportRequest(
             rows=rows,
@@ -75,6 +81,10 @@ def export_form(view: Comparison) -> None:
             outsider=None if outsider == results.schema.outsider else outsider,
         )
         start(with_export(view, cell, request))
+
+
+def demo_refuses_export(view: Comparison, cell: Cell, rows: int) -> bool:
+    return demo_refuses(lambda: with_export(view, cell, ExportRequest(rows=rows)))
 
 
 def exportable(view: Comparison) -> dict[str, Cell]:
@@ -91,7 +101,8 @@ def pick_table(view: Comparison, cells: dict[str, Cell]) -> tuple[Cell, int]:
     rows = results.train_rows + results.schema.is_split * results.test_rows
     table = view.run, view.number
     label = fields.select("Generator", cells, Slot("exported", table), width=240)
-    allowed = Numbers(1, MOST_CELLS // len(results.schema.used))
+    allowed = Numbers(1, demo.MOST_ROWS if is_demo() else MOST_CELLS // len(results.schema.used))
+    rows = min(rows, demo.MOST_ROWS) if is_demo() else rows
     return cells[label], fields.number(
         "Rows", Slot("exported_rows", table), rows, allowed, width=160
     )

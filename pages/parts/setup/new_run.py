@@ -11,7 +11,7 @@ from pages.parts.review.step import own_table
 from pages.parts.setup import data_picker
 from pages.parts.setup.generator_picker import chosen_seed, pick_study
 from pages.parts.shell import show
-from pages.parts.shell.starting import start
+from pages.parts.shell.starting import demo_refuses, start
 from pages.parts.shell.state import (
     Choices,
 )
@@ -38,11 +38,12 @@ def new_run(then: Callable[[str], Choices]) -> None:
         with choices:
             st.markdown("Generators", help="With the time that each would take on this machine.")
             study = pick_study(source, dataset, settings)
+            is_refused = demo_refuses(lambda: propose(study, [dataset]))
         pressed = button.button(
             "Run",
             type="primary",
             icon=":material/play_arrow:",
-            disabled=not study.generators,
+            disabled=is_refused or not study.generators,
             width=160,
         )
         if pressed:

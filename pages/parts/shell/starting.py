@@ -7,13 +7,14 @@ import streamlit as st
 from engine.api.proposals import LONG_SECONDS, Proposal
 from engine.errors import Refusal
 from engine.wording import in_words
-from pages.parts.shell.hosting import wake_runner, workspace
+from pages.parts.shell.hosting import is_demo, wake_runner, workspace
 from pages.parts.shell.show import refusals
 from pages.parts.shell.state import (
     RUN,
     Choices,
     screen,
 )
+from pages.parts.shell.text import literal
 
 
 def start(*proposals: Proposal, then: Callable[..., Choices] = lambda *_: {}) -> None:
@@ -36,6 +37,17 @@ def start(*proposals: Proposal, then: Callable[..., Choices] = lambda *_: {}) ->
         _ask(seconds, action)
     else:
         _do(action)
+
+
+def demo_refuses(propose: Callable[[], Proposal]) -> bool:
+    """Say beforehand why a demo would not do this work, so that its button can be disabled."""
+    try:
+        if is_demo():
+            workspace().check(propose())
+    except Refusal as refusal:
+        st.caption(f":orange[:material/block:] {literal(str(refusal))}")
+        return True
+    return False
 
 
 def _do(action: Callable[[], None]) -> None:
