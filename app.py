@@ -4,6 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from pages.parts.shell import device
 from pages.parts.shell.hosting import MIDDLEWARE, lifespan
 from pages.parts.shell.show import frame
 
@@ -31,6 +32,7 @@ def main() -> None:
     }
     current = st.navigation(sections, expanded=True)
     st.set_page_config(page_title=f"{current.title} · Synthscope")
+    device.mount()
     with frame():
         current.run()
 

@@ -2,8 +2,7 @@
 
 import html
 import re
-import textwrap
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import takewhile
 
@@ -21,9 +20,13 @@ def texts(labels: Sequence[str], longest: int) -> list[str]:
 def shortened(labels: Sequence[str], longest: int) -> list[str]:
     """Cut long labels, so that those which differ still do."""
     short = {label: _cut(label, longest) for label in labels}
-    for cut in _repeated(short):
-        alike = [label for label in short if short[label] == cut]
-        short |= zip(alike, _told_apart(alike, longest), strict=True)
+    # Those that keep the same start look alike, even where a last letter differs.
+    alike = defaultdict(list)
+    for label in short:
+        alike[label[: longest // 2]].append(label)
+    for group in alike.values():
+        if len(group) > 1 and max(map(len, group)) > longest:
+            short |= zip(group, _told_apart(group, longest), strict=True)
     taken: set[str] = set()
     for label, cut in short.items():
         number = 1
@@ -35,9 +38,10 @@ def shortened(labels: Sequence[str], longest: int) -> list[str]:
 
 
 def wrapped(escaped: str, width: int) -> str:
-    """Break what has been escaped already into lines of at most `width` letters."""
+    """Break what has been escaped already into lines of `width`, at spaces or underscores."""
     lines = (html.unescape(line) for line in escaped.split("<br>"))
-    return "<br>".join(text(part) for line in lines for part in textwrap.wrap(line, width))
+    piece = re.compile(rf"\S.{{0,{width - 1}}}(?:(?=\s|$)|(?<=[_…]))|\S{{{width}}}")
+    return "<br>".join(text(part) for line in lines for part in piece.findall(line))
 
 
 def _cut(label: str, longest: int) -> str:
@@ -48,16 +52,15 @@ def _cut(label: str, longest: int) -> str:
     return f"{label[: longest - 1 - end].rstrip()}…{label[-end:].lstrip()}"
 
 
-def _repeated(short: dict[str, str]) -> list[str]:
-    return [cut for cut, count in Counter(short.values()).items() if count > 1]
-
-
 def _told_apart(labels: list[str], longest: int) -> list[str]:
     """Keep a little of their shared start, and then the words in which they differ."""
     start = _shared_start(labels)
     end = _shared_start([label[start:][::-1] for label in labels])
-    head = labels[0][: min(start, longest // 3)].rstrip() + "…" * bool(start)
-    own = (label[start : len(label) - end].strip() + "…" * bool(end) for label in labels)
+    # A shared ending is kept where it is short, as it may be a unit.
+    end *= end > longest // 3
+    own = [label[start : len(label) - end].strip() + "…" * bool(end) for label in labels]
+    room = max(longest - 1 - max(map(len, own)), longest // 4)
+    head = labels[0][:start] if start <= room else f"{labels[0][:room].rstrip()}…"
     return [head + _cut(words, longest - len(head)) for words in own]
 
 

@@ -77,6 +77,10 @@ def scatter(
     xs = _values(shown, x, [edge for one in shown for edge in one.band(x) or ()])
     ys = _values(shown, y, [real for one in shown for real in one.real.values(y)])
     across, up = score_axis(x, xs), score_axis(y, ys)
+    if real is not None:
+        # Plotly leaves no margin around a shape, so the line would lie on the plot's edge.
+        margin = float(np.ptp(ys)) / 14
+        up.setdefault("autorangeoptions", {"include": [real - margin, real + margin]})
     if len(shown) > 1:
         across, up = _holding(across, xs), _holding(up, ys)
     return figure(traces, height, shapes=shapes, showlegend=legend, xaxis=across, yaxis=up)

@@ -10,7 +10,7 @@ import streamlit as st
 from engine.errors import Refusal
 from engine.figures.tables import stylesheet
 from engine.scores.family import Score
-from pages.parts.shell import fields
+from pages.parts.shell import device, fields
 from pages.parts.shell.hosting import is_demo, wake_runner
 from pages.parts.shell.state import (
     PageEnded,
@@ -22,20 +22,14 @@ from pages.parts.shell.text import literal
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
-# The theme has no setting for these: margins and captions that suit a small, dim screen.
-PROJECTOR = """
-[data-testid="stMainBlockContainer"] { padding-inline: min(3rem, 4vw); max-width: 1500px; }
-[data-testid="stCaptionContainer"] { opacity: 0.78; }
-"""
 FIGURE_FORMAT = Slot("figures")
-UNUSED_TOOLS = ["lasso2d", "select2d", "zoomIn2d", "zoomOut2d", "autoScale2d", "sendChartToCloud"]
 
 
 @contextmanager
 def frame() -> Iterator[None]:
     """Draw what surrounds every page."""
     with drawing():
-        st.html(f"<style>{stylesheet()}{PROJECTOR}</style>")
+        st.html(f"<style>{stylesheet()}{device.STYLE}</style>")
         if is_demo():
             st.sidebar.badge("Demo: public data only", icon=":material/co_present:", color="orange")
         with refusals():
@@ -82,8 +76,10 @@ def chart(figure: "go.Figure", name: str, table: str, generator: str = "", **opt
 
     That picture is headed by `table`, and by `generator` if the figure is about one.
     """
-    figure.update_layout(meta={"heading": f"{generator} on {table}" if generator else table})
+    fitted = device.fitted(figure, table, generator)
     saving = {
+        "width": fitted.layout.meta["width"],
+        "height": fitted.layout.meta["height"],
         "format": FIGURE_FORMAT.get("PNG").lower(),
         "filename": name,
         "scale": 2,
@@ -91,9 +87,9 @@ def chart(figure: "go.Figure", name: str, table: str, generator: str = "", **opt
     config = {
         "displaylogo": False,
         "toImageButtonOptions": saving,
-        "modeBarButtonsToRemove": UNUSED_TOOLS,
+        "modeBarButtonsToRemove": device.unused_tools(),
     }
-    return st.plotly_chart(figure, key=name, config=config, **options)
+    return st.plotly_chart(fitted, key=name, config=config, **options)
 
 
 def figure_format() -> None:
