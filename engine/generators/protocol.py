@@ -7,9 +7,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
+import numpy as np
+
 from engine.data.numeric import Floats
 
 Value = int | float | str | None
+Checkpoint = Mapping[str, np.ndarray]
+"""All that a training needs to go on from where it stands."""
 
 
 class Model(Protocol):
@@ -53,3 +57,7 @@ class Training:
     report: Callable[[Progress], None] = _ignore
     reach: Callable[[int, Model], None] = _ignore
     """Called at each rung but the last, whose model `fit` returns. It samples before returning."""
+    checkpoint: Checkpoint | None = None
+    """The last one that an interrupted training of the same cell kept."""
+    offer: Callable[[Callable[[], Checkpoint]], None] = _ignore
+    """Called wherever a checkpoint could be taken, with the function that takes it."""

@@ -13,7 +13,7 @@ from engine.data.dataset import Dataset, Schema
 from engine.errors import Refusal
 from engine.store.database import DISK_FULL, LEAST_FREE_BYTES, Store, private
 
-OUR_FILE = re.compile(r"([0-9a-f]{32})(\.\w+)?\.(parquet|partial)")
+OUR_FILE = re.compile(r"([0-9a-f]{32})(\.\w+)?\.(parquet|npz|partial)")
 
 
 class Damaged(Refusal):
@@ -27,15 +27,19 @@ def to_parquet(table: pd.DataFrame) -> bytes:
     return sink.getvalue().to_pybytes()
 
 
-def write(store: Store, name: str, parquet: bytes) -> None:
+def has_room(store: Store, size: int) -> bool:
+    """Stop short of a full disk, which leaves the database the room to record why."""
+    return store.free_bytes() >= size + 2 * LEAST_FREE_BYTES
+
+
+def write(store: Store, name: str, content: bytes, suffix: str = ".parquet") -> None:
     """By atomic rename, so that no reader meets half a file."""
-    # Stopping short of a full disk leaves the database the room to record why.
-    if store.free_bytes() < len(parquet) + 2 * LEAST_FREE_BYTES:
+    if not has_room(store, len(content)):
         raise Refusal(DISK_FULL)
     partial = store.tables / f"{name}.partial"
     with open(partial, "wb", opener=private) as file:
-        file.write(parquet)
-    partial.replace(store.tables / f"{name}.parquet")
+        file.write(content)
+    partial.replace(store.tables / f"{name}{suffix}")
 
 
 def read(store: Store, name: str, columns: Sequence[Column]) -> pd.DataFrame:
@@ -95,7 +99,9 @@ def read_dataset(store: Store, key: str) -> Dataset:
 
 def sweep(store: Store) -> None:
     """Delete the files that nothing in the database names."""
-    kept = {row[0] for row in store.query("SELECT key FROM items UNION SELECT key FROM datasets")}
+    named = """SELECT key FROM items UNION SELECT key FROM datasets
+        UNION SELECT batch FROM items WHERE state != 'done'"""
+    kept = {row[0] for row in store.query(named)}
     for path in store.tables.iterdir():
         ours = OUR_FILE.fullmatch(path.name)
         if ours and (ours[1] not in kept or ours[3] == "partial"):

@@ -12,7 +12,7 @@ from engine.study.cells import Item
 from engine.study.costs import Cost, waiting_time
 from engine.study.making import TrainingLog
 from engine.study.plan import Plan
-from engine.wording import in_words
+from engine.wording import in_words, listed
 
 ANY_RUNNING = "SELECT 1 FROM items WHERE state = 'running' LIMIT 1"
 
@@ -49,6 +49,18 @@ class Status:
         if self.trainings and all(log.epoch >= log.epochs for log in self.trainings.values()):
             return f"drawing rows, then {left}"
         return f"waiting for other runs, then {left}" if self.is_queued else left
+
+    @property
+    def at_stake(self) -> str:
+        """What cancelling now would lose."""
+        lost = [
+            f"the last {in_words(log.seconds - log.kept_seconds)} of {name}'s training"
+            if log.kept_seconds
+            else f"all {in_words(log.seconds)} of {name}'s training"
+            for name, log in self.trainings.items()
+        ]
+        lost.append("any table or score that is half made")
+        return f"Cancel keeps finished tables and scores. It loses {listed(lost)}."
 
 
 def status(store: Store, run: str) -> Status:

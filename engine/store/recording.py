@@ -6,11 +6,11 @@ from functools import lru_cache
 import pandas as pd
 
 from engine.data.dataset import Dataset
-from engine.store import files, queue
+from engine.store import checkpoints, files, queue
 from engine.store.database import Store, marks
 from engine.study.cells import REAL, Cell, Item
 from engine.study.making import TrainingLog
-from engine.tasks.events import Delivered, Event, Failed, Finished, Scored, Task
+from engine.tasks.events import Checkpointed, Delivered, Event, Failed, Finished, Scored, Task
 
 MEMORY = 0.8
 """The weight that earlier timings of a method keep when a new one arrives."""
@@ -33,7 +33,9 @@ def load_task(store: Store, keys: Sequence[str]) -> Task | None:
     needs, cell = rows[0]["needs"], items[rows[0]["key"]].cell
     try:
         dataset = _dataset(store, rows[0]["dataset"])
-        return Task(dataset, items, load_table(store, dataset, needs, cell) if needs else None)
+        if needs:
+            return Task(dataset, items, load_table(store, dataset, needs, cell))
+        return Task(dataset, items, None, checkpoints.read(store, keys[0]), checkpoints.interval())
     except Requeued:
         queue.put_back(store, keys)
     except files.Damaged as damage:
@@ -68,11 +70,14 @@ def record(store: Store, keys: Sequence[str], event: Event) -> None:
                     f"UPDATE items SET log = ? WHERE +state = 'running' AND key IN ({marks(keys)})",
                     *(event.model_dump_json(), *keys),
                 )
+        case Checkpointed():
+            checkpoints.write(store, keys[0], event)
         case Delivered(key, table, making):
             parquet = files.to_parquet(table)
             with store.writing():
                 if _finish(store, key, making.model_dump_json()):
                     files.write(store, key, parquet)
+                    checkpoints.discard(store, key)
         case Scored(key, scores):
             result = scores.model_dump_json()
             with store.writing():

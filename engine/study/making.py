@@ -15,6 +15,8 @@ class TrainingLog(BaseModel):
     seconds: float
     curve: tuple[tuple[float, dict[str, float | None]], ...]
     """Epochs and their losses, thinned."""
+    kept_seconds: float = 0
+    """Of `seconds`, those that the last checkpoint holds."""
 
     def seconds_to(self, epochs: int | None) -> float:
         """Estimate the time left at the pace so far. None asks for the training's end."""

@@ -1,14 +1,24 @@
 """A task's inputs, and the events by which it hands over what it makes."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
 
 from engine.data.dataset import Dataset
+from engine.generators.protocol import Checkpoint
 from engine.scores.family import Scores
 from engine.study.cells import Item
 from engine.study.making import Making, TrainingLog
+
+
+@dataclass(frozen=True, eq=False)
+class Checkpointed:
+    """A training's state, from which it can go on. It is patient data."""
+
+    log: TrainingLog
+    state: Checkpoint
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +28,10 @@ class Task:
     dataset: Dataset
     items: Mapping[str, Item]
     table: pd.DataFrame | None = None
+    checkpoint: Checkpointed | None = None
+    """The last of an earlier try."""
+    checkpoint_seconds: float = math.inf
+    """How often a training hands one over."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,5 +61,5 @@ class Failed:
     reason: str
 
 
-Event = TrainingLog | Delivered | Scored | Finished | Failed
+Event = TrainingLog | Checkpointed | Delivered | Scored | Finished | Failed
 Emit = Callable[[Event], None]

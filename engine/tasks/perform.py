@@ -19,7 +19,7 @@ def perform(task: Task, emit: Emit) -> None:
         method = FAMILIES[item.family] if item.family else GENERATORS[item.cell.generator]
         for name in method.imports if isinstance(method, Family) else [method.function]:
             pkgutil.resolve_name(name)
-        start = time.perf_counter()
+        start = time.perf_counter() - (task.checkpoint.log.seconds if task.checkpoint else 0)
         if method.trains:
             # It loads torch, which quick tasks never wait for.
             from engine.tasks.gpu_fallback import with_fallback

@@ -1,20 +1,19 @@
 """A synthesis: fit one generator once, and deliver its tables at each epoch count asked for."""
 
+import math
 import time
 
 import pandas as pd
 
 from engine.data.encoder import Encoder
-from engine.generators.protocol import Model, Progress, Training
+from engine.generators.protocol import Model, Training
 from engine.generators.registry import GENERATORS
 from engine.keys import derive_seed
-from engine.study.making import Making, TrainingLog
+from engine.study.making import Making
 from engine.tasks.events import Delivered, Emit, Task
 from engine.tasks.exporting import export
+from engine.tasks.logbook import Logbook
 from engine.tasks.machine import machine
-
-SECONDS_BETWEEN_LOGS = 0.5
-CURVE_POINTS = 120
 
 
 def synthesise(task: Task, emit: Emit) -> None:
@@ -27,24 +26,26 @@ class _Synthesis:
         first = next(iter(task.items.values()))
         self._cell, self._seed = first.cell, first.seed
         self._generator = GENERATORS[first.cell.generator]
-        self._start = time.perf_counter()
+        self._rungs = sorted({item.cell.epochs for item in task.items.values() if item.cell.epochs})
+        self._log = Logbook(task, emit, min(self._rungs, default=math.inf))
+        self._start = self._log.start
         self._sampling = 0.0
-        self._log = _Log(emit)
         self._dataset = task.dataset.with_analysis(first.analysis)
         dataset, named = first.cell.seen(self._dataset), self._generator.reads_names
         self._encoder = Encoder(dataset.schema, dataset.train, dataset.patients, real_names=named)
 
     def run(self) -> None:
-        rungs = sorted({item.cell.epochs for item in self._task.items.values() if item.cell.epochs})
         training = Training(
             derive_seed(self._seed, self._generator.name),
             self._cell.settings,
-            tuple(rungs),
+            tuple(self._rungs),
             self._log.report,
             self._deliver,
+            self._log.resumed,
+            self._log.offer,
         )
         model = self._generator.fit(self._encoder.encoded, training)
-        self._deliver(rungs[-1] if rungs else None, model)
+        self._deliver(max(self._rungs, default=None), model)
 
     def _deliver(self, epochs: int | None, model: Model) -> None:
         reached = time.perf_counter()
@@ -74,37 +75,3 @@ class _Synthesis:
             )
             self._emit(Delivered(key, table, making))
         self._sampling += time.perf_counter() - reached
-
-
-class _Log:
-    """Thins a training's reports to two a second, and its losses to a curve of bounded length."""
-
-    def __init__(self, emit: Emit) -> None:
-        self._emit = emit
-        self._reports: list[Progress] = []
-        self._latest: Progress | None = None
-        self._count, self._stride = 0, 1
-        self._start = self._sent = time.perf_counter()
-
-    def report(self, progress: Progress) -> None:
-        self._latest = progress
-        if self._count % self._stride == 0:
-            self._reports.append(progress)
-        self._count += 1
-        if len(self._reports) > CURVE_POINTS:
-            self._reports, self._stride = self._reports[::2], self._stride * 2
-        if time.perf_counter() - self._sent > SECONDS_BETWEEN_LOGS:
-            self.flush()
-
-    def flush(self) -> None:
-        if self._latest is None:
-            return
-        self._sent = time.perf_counter()
-        log = TrainingLog(
-            epoch=self._latest.epoch,
-            epochs=self._latest.epochs,
-            updates=self._latest.updates,
-            seconds=self._sent - self._start,
-            curve=tuple((r.epoch, dict(r.losses)) for r in self._reports if r.losses),
-        )
-        self._emit(log)

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 from unittest.mock import patch
 
+import torch
 from ctgan.synthesizers import ctgan, tvae
 
 from engine.data.encoder import Encoded
 from engine.data.numeric import Floats
+from engine.generators.neural.resuming import Resumable
 from engine.generators.protocol import Progress, Training, Value
 from engine.generators.sdv.bridge import Fitted, new_synthesizer, to_tables
 from engine.generators.sdv.marginals import CheckedBeta, count_curves
@@ -58,26 +60,37 @@ def _fit_gan(name: str, table: Encoded, training: Training) -> Network:
 def _train(synthesizer: Any, table: Encoded, training: Training, updates_an_epoch: int) -> Network:
     def watch(epochs: range, **_: object) -> Iterator[int]:
         """Stands in for the progress bar that SDV loops over, and so runs between epochs."""
-        for epoch in epochs:
+        state = Resumable(training, _tensors(synthesizer._model, optimisers), optimisers)
+        deliver(restored := state.restore())
+        for epoch in epochs[restored:]:
             yield epoch
-            done = epoch + 1
-            updates = done * updates_an_epoch
-            training.report(Progress(done, len(epochs), updates, _take_losses(synthesizer._model)))
-            if done in training.rungs[:-1]:
-                synthesizer._fitted = True
-                # Whatever is drawn meanwhile, training goes on from where its random stream was.
-                with seeded(training.seed):
-                    training.reach(done, _network(synthesizer, updates))
+            done, losses = epoch + 1, _take_losses(synthesizer._model)
+            training.report(Progress(done, len(epochs), done * updates_an_epoch, losses))
+            deliver(done)
+            state.offer(done)
+
+    def deliver(done: int) -> None:
+        if done in training.rungs[:-1]:
+            synthesizer._fitted = True
+            # Whatever is drawn meanwhile, training goes on from where its random stream was.
+            with seeded(training.seed):
+                training.reach(done, _network(synthesizer, done * updates_an_epoch))
 
     with (
         seeded(training.seed),
         fast_arithmetic(),
-        shortcuts(),
+        shortcuts() as optimisers,
         patch.object(ctgan, "tqdm", watch),
         patch.object(tvae, "tqdm", watch),
     ):
         synthesizer.fit(to_tables(table))
     return _network(synthesizer, synthesizer.epochs * updates_an_epoch)
+
+
+def _tensors(model: Any, optimisers: list[torch.optim.Adam]) -> list[torch.Tensor]:
+    """The weights, and the running means of a GAN's batch normalisation."""
+    weights = [tensor for one in optimisers for tensor in one.param_groups[0]["params"]]
+    return [*weights, *(model._generator.buffers() if isinstance(model, ctgan.CTGAN) else ())]
 
 
 def _take_losses(model: Any) -> dict[str, float]:

@@ -4,9 +4,8 @@ The loops, networks, losses and random draws stay SDV's: a test holds that a tra
 same weights with these as without.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from types import SimpleNamespace
 from typing import Any
 from unittest.mock import patch
@@ -27,23 +26,28 @@ TEMPERATURE = 0.2
 
 MOST_ROWS_FOR_MODES = 20_000
 
-FusedAdam = partial(torch.optim.Adam, fused=True)
 _sdv_penalty = ctgan.Discriminator.calc_gradient_penalty
 
 
 @contextmanager
-def shortcuts() -> Iterator[None]:
-    """Put the stand-ins in place for one training."""
+def shortcuts() -> Iterator[list[torch.optim.Adam]]:
+    """Put the stand-ins in place for one training. The list fills with its optimisers."""
+    optimisers: list[torch.optim.Adam] = []
+
+    def adam(weights: Iterable[torch.Tensor], **options: Any) -> torch.optim.Adam:
+        optimisers.append(torch.optim.Adam(weights, fused=True, **options))
+        return optimisers[-1]
+
     with (
         # From 500 rows on, SDV would start a pool of processes inside our worker.
         joblib.parallel_config(backend="sequential"),
-        patch.multiple(ctgan, DataSampler=_Sampler, optim=SimpleNamespace(Adam=_Turns().adam)),
+        patch.multiple(ctgan, DataSampler=_Sampler, optim=SimpleNamespace(Adam=_Turns(adam).adam)),
         patch.object(ctgan.Discriminator, "calc_gradient_penalty", _penalty),
         patch.object(ctgan.CTGAN, "_apply_activate", _activate),
         patch.object(data_transformer, "ClusterBasedNormalizer", _Modes),
-        patch.multiple(tvae, Adam=FusedAdam, DataLoader=_whole_batches),
+        patch.multiple(tvae, Adam=adam, DataLoader=_whole_batches),
     ):
-        yield
+        yield optimisers
 
 
 class _Turns:
@@ -52,7 +56,8 @@ class _Turns:
     SDV works out gradients for both in each half of a step, and throws half of them away.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, new_optimiser: Callable[..., torch.optim.Adam]) -> None:
+        self._new_optimiser = new_optimiser
         self._networks: list[list[torch.Tensor]] = []
 
     def adam(self, parameters: Iterable[torch.Tensor], **options: Any) -> torch.optim.Adam:
@@ -61,7 +66,7 @@ class _Turns:
         if not self._networks:
             self._pass_turn(own)
         self._networks.append(own)
-        optimiser = FusedAdam(own, **options)
+        optimiser = self._new_optimiser(own, **options)
         optimiser.register_step_post_hook(lambda *_: self._pass_turn(own))
         return optimiser
 

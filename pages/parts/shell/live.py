@@ -92,6 +92,8 @@ def progress_bar(run: Run, status: Status, *, curves: bool = False) -> None:
                 action()
                 st.rerun()
     trainings = status.trainings.items()
+    if trainings:
+        st.caption(status.at_stake)
     for place, (name, log) in zip(
         st.columns(max(len(trainings), 2)) if trainings else (), trainings, strict=False
     ):
