@@ -85,3 +85,9 @@ def fast_arithmetic() -> Iterator[None]:
     finally:
         matmul.fp32_precision = precision
         torch.set_flush_denormal(flushing)
+
+
+def half_precision() -> torch.autocast:
+    """Compute a large network in bf16 throughout, where that is faster."""
+    is_faster = torch.cuda.is_bf16_supported(False) if device() == "cuda" else uses_bf16()
+    return torch.autocast(device(), torch.bfloat16, enabled=is_faster)

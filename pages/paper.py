@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from engine.api.teaching import check_claims, stand_ins, tally
+from engine.api.teaching import check_beyond, check_claims, stand_ins, tally
 from engine.figures.paper import claims_table
 from engine.wording import listed
 from pages.parts.learning.lessons import lessons
@@ -27,6 +27,9 @@ if claims.open:
         checked = paper.once(lambda: check_claims(paper.study))
         st.markdown(f"We repeated the study on {len(paper.study)} tables. {tally(checked)}")
         st.html(claims_table(checked))
+        show.section("Beyond the paper")
+        st.markdown("The paper names diffusion models as the family that it left out.")
+        st.html(claims_table(paper.once(lambda: check_beyond(paper.study))))
         show.section("Where our set-up differs")
         replaced = stand_ins(paper.study)
         who = (

@@ -12,7 +12,7 @@ from engine.store.loading import load_run
 from engine.study.cells import Cell
 from engine.study.results import Results
 from engine.teaching.mechanism import experiment
-from engine.teaching.paper.claims import check_claims, stand_ins, tally
+from engine.teaching.paper.claims import check_beyond, check_claims, stand_ins, tally
 from engine.teaching.paper.grid import (
     cells_not_run,
     paper_cells,
@@ -26,6 +26,7 @@ from engine.teaching.swapped_arms import swapped_arms
 __all__ = [
     "Paper",
     "cells_not_run",
+    "check_beyond",
     "check_claims",
     "experiment",
     "paper_cells",

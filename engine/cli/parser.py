@@ -183,8 +183,8 @@ SHARED: dict[str, dict] = {
     "--generators": {
         "type": _names,
         "metavar": "A,B",
-        "help": "from matched, cart, synthpop, copula, copulagan, ctgan, tvae, tabula, great and "
-        "independent (default: matched,cart,copula,independent)",
+        "help": "from matched, cart, synthpop, copula, copulagan, ctgan, tvae, tabula, great, "
+        "diffusion and independent (default: matched,cart,copula,independent)",
     },
     "--epochs": {
         "type": lambda text: [_count(part) for part in _names(text)],

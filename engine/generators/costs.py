@@ -4,11 +4,16 @@ The constants come from timing simulated tables of 500 to 100,000 rows and 11 or
 """
 
 import math
+from collections.abc import Mapping
 
 from engine.generators.declaration import Size
+from engine.generators.protocol import Value
 
 NETWORK_BATCH = 500
 TABULA_BATCH = 64
+PAPER_EPOCHS = 300
+GREAT_SENTENCES = 12_000
+MOST_GREAT_EPOCHS = 40
 
 
 def independent(size: Size) -> float:
@@ -48,7 +53,15 @@ def tvae(size: Size) -> float:
     return _network(size, max(size.rows / NETWORK_BATCH, 1) * (0.0025 + size.columns * 2.7e-4))
 
 
+def diffusion(size: Size) -> float:
+    updates = min(200 + size.rows, 30_000)
+    return updates * (2e-3 + size.columns * 2e-5) + size.replicates * size.rows * 6e-5
+
+
 def tabula(size: Size) -> float:
+    if size.settings["size"] == "paper":
+        passes = int(size.settings["epochs"] or PAPER_EPOCHS)
+        return size.cells * (passes * 5e-3 + size.replicates * 3e-3)
     if epochs := size.settings["epochs"]:
         updates = int(epochs) * math.ceil(size.rows / TABULA_BATCH)
     else:
@@ -59,9 +72,14 @@ def tabula(size: Size) -> float:
     return updates * size.columns * 6.5e-4 + drawing
 
 
+def great_epochs(settings: Mapping[str, Value], rows: int) -> int:
+    """Give the epochs that were set, or else enough to learn the sentences' form and content."""
+    return int(settings["epochs"] or min(math.ceil(GREAT_SENTENCES / rows), MOST_GREAT_EPOCHS))
+
+
 def great(size: Size) -> float:
-    epochs = int(str(size.settings["epochs"]))
-    return 5 + size.cells * (epochs * 0.031 + size.replicates * 0.1)
+    epochs = great_epochs(size.settings, size.rows)
+    return 5 + size.cells * (epochs * 8e-3 + size.replicates * 4e-3)
 
 
 def _network(size: Size, seconds_an_epoch: float) -> float:

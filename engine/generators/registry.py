@@ -5,6 +5,8 @@ from engine.generators import costs
 from engine.generators.declaration import Generator, Setting
 from engine.generators.r_setup import synthpop_remedy
 
+DEADLINE = Setting("deadline", 3600, "The most seconds spent writing a table as text.", minimum=1)
+
 GENERATORS = {
     generator.name: generator
     for generator in (
@@ -76,12 +78,13 @@ GENERATORS = {
             function="engine.generators.tabula.model:fit",
             colour="#819C72",
             seconds=costs.tabula,
+            version=2,
             settings=(
                 Setting(
                     "size",
                     "compact",
-                    "distilgpt2 is the paper's architecture, and far slower.",
-                    choices=("compact", "distilgpt2"),
+                    "distilgpt2 is far slower. paper is as large, and writes numbers as text.",
+                    choices=("compact", "distilgpt2", "paper"),
                 ),
                 Setting(
                     "epochs",
@@ -89,6 +92,7 @@ GENERATORS = {
                     "Passes over the rows. Unset, it stops when held-out rows stop improving.",
                     minimum=1,
                 ),
+                DEADLINE,
             ),
             trains=True,
         ),
@@ -98,15 +102,26 @@ GENERATORS = {
             function="engine.generators.great.model:fit",
             colour="#A94A25",
             seconds=costs.great,
+            version=2,
             settings=(
                 Setting(
                     "model", "distilbert/distilgpt2", "A Hugging Face model's name, or a folder."
                 ),
-                Setting("epochs", 10, "Passes over the rows.", minimum=1),
-                Setting("deadline", 3600, "The most seconds spent drawing one table.", minimum=1),
+                Setting(
+                    "epochs", None, "Passes over the rows. Unset, it goes by the rows.", minimum=1
+                ),
+                DEADLINE,
             ),
             trains=True,
             reads_names=True,
+        ),
+        Generator(
+            name="diffusion",
+            summary="A network that learns to turn noise into rows, a small step at a time.",
+            function="engine.generators.diffusion.model:fit",
+            colour="#D6336C",
+            seconds=costs.diffusion,
+            trains=True,
         ),
         Generator(
             name="independent",

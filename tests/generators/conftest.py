@@ -15,14 +15,17 @@ def tiny_language_model(tmp_path_factory):
         words = Sentences(table).words()
         # A model this small can learn to name every column only if their order is fixed.
         rows = [
-            [f"{name} is {word}," for name, word in row.items()] for row in words.to_dict("records")
+            [f", {name} is {word}" for name, word in row.items()]
+            for row in words.to_dict("records")
         ]
         start = -1 if table.target is None else table.target
-        texts = [" ".join(row[start:] + row[:start]) for row in rows]
+        texts = ["".join(row[start:] + row[:start]) + "," for row in rows]
         pieces = ByteLevelBPETokenizer()
-        pieces.train_from_iterator(texts, 400, special_tokens=["<end>"], show_progress=False)
+        plain = [text.replace(",", "") for text in texts]
+        pieces.train_from_iterator(plain, 400, special_tokens=["<end>"], show_progress=False)
         tokenizer = PreTrainedTokenizerFast(tokenizer_object=pieces._tokenizer, eos_token="<end>")
         tokenizer.pad_token = "<end>"
+        tokenizer.add_tokens([f", {name} is" for name in words])
         tokens = tokenizer(texts, padding=True, return_tensors="pt")["input_ids"]
         config = GPT2Config(
             vocab_size=len(tokenizer),

@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 
 from engine.data.encoder import Encoded, Field
 from engine.errors import Refusal
+from engine.generators.costs import great_epochs
 from engine.generators.great.sentences import Sentences
+from engine.generators.neural.numerals import Numerals
 from tests.generators.helpers import fit, numbers
 
 FIELDS = (
@@ -35,8 +37,8 @@ def tuned(table, tiny_language_model):
 @settings(derandomize=True, deadline=None)
 @given(st.lists(AWKWARD_TEXT, min_size=2, max_size=2), st.lists(AWKWARD_TEXT, min_size=1))
 def test_any_names_and_labels_survive_being_written_and_read(names, labels):
-    fields = (Field(names[0], tuple(labels)), Field(names[1], decimals=2))
-    values = np.column_stack([np.arange(len(labels)), np.arange(len(labels)) / 4 - 1])
+    fields = (Field(names[0], tuple(labels)), Field(names[1]))
+    values = np.column_stack([np.arange(len(labels)), np.arange(len(labels)) - 1.0])
     sentences = Sentences(Encoded(values, fields))
     for row, words in zip(values, sentences.words().to_dict("records"), strict=True):
         text = "".join(f"{name} is {word}, " for name, word in words.items())
@@ -77,18 +79,38 @@ def test_too_few_rows_by_the_deadline_is_a_refusal_that_gives_the_share(tuned):
         replace(tuned[0], deadline=-1).sample(500, seed=1)
 
 
-def test_a_model_that_writes_nothing_valid_is_refused_before_the_deadline(tiny_language_model):
-    table = numbers(range(9), range(9))
+def test_a_model_that_writes_next_to_nothing_valid_is_refused_before_the_deadline(
+    tiny_language_model,
+):
+    table = numbers(*[range(9)] * 8)
     chosen = {"model": tiny_language_model(table, updates=0), "epochs": 1}
-    with pytest.raises(Refusal, match=r"0\.0% of its 1000 tries"):
+    with pytest.raises(Refusal, match=r"0\.\d% of its 1000 tries"):
         fit("great", table, settings=chosen).sample(5, seed=1)
 
 
-def test_rows_too_long_for_the_model_are_refused_before_training(tuned):
+def test_rows_too_long_for_the_model_are_refused_before_training(table, tiny_language_model):
     with pytest.raises(Refusal, match="reads at most 128"):
-        fit("great", numbers(*np.eye(60)), settings={"model": tuned[0].tuned.llm})
+        fit("great", numbers(*np.eye(60)), settings={"model": tiny_language_model(table, 0)})
 
 
 def test_a_folder_without_a_model_is_refused(table, tmp_path):
     with pytest.raises(Refusal, match="could not load the model"):
         fit("great", table, settings={"model": str(tmp_path)})
+
+
+@pytest.mark.parametrize(("rows", "epochs"), [(50, 40), (500, 24), (5000, 3), (10**6, 1)])
+def test_a_larger_table_takes_fewer_epochs(rows, epochs):
+    assert great_epochs({"epochs": None}, rows) == epochs
+    assert great_epochs({"epochs": 7}, rows) == 7
+
+
+@pytest.mark.parametrize("scale", [1e-4, 1, 300])
+def test_rounded_numbers_get_their_digits_back_and_a_pile_stays_a_pile(scale):
+    rng = np.random.default_rng(0)
+    values = scale * rng.lognormal(size=2000) * (rng.random(2000) < 0.6)
+    numerals = Numerals.of(Field("dose", decimals=None), values, digits=1)
+    written = np.array(numerals.write(values), dtype=float)
+    refined = numerals.refine(written, rng)
+    assert np.abs(refined - values).max() < 0.32 * values.std()
+    assert (refined[values == 0] == 0).all()
+    assert len(set(refined)) > 1100

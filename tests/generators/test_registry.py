@@ -29,14 +29,15 @@ def test_more_rows_are_expected_to_take_longer(generator):
 
 
 def test_settings_typed_as_text_are_laid_over_the_defaults():
-    assert GENERATORS["tabula"].resolve({"epochs": "3"}) == {"size": "compact", "epochs": 3}
+    resolved = GENERATORS["tabula"].resolve({"epochs": "3"})
+    assert resolved == {"size": "compact", "epochs": 3, "deadline": 3600}
 
 
 @pytest.mark.parametrize(
     ("given", "message"),
     [
         ({"epochs": "0"}, "tabula.epochs must be a whole number of at least 1, not '0'"),
-        ({"size": "huge"}, "tabula.size must be compact or distilgpt2, not 'huge'"),
+        ({"size": "huge"}, "tabula.size must be compact or distilgpt2 or paper, not 'huge'"),
         ({"leaf": 5}, "no setting 'leaf'. It has size, epochs"),
     ],
 )

@@ -3,12 +3,16 @@ import runpy
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial import KDTree
+from transformers import GPT2Model
 
 from engine.data.encoder import Encoded, Field
 from engine.data.numeric import to_matrix
+from engine.generators.tabula.network import SIZES
+from engine.generators.tabula.text import Pieces
 from engine.generators.tabula.tokens import Tokens
 from tests.generators.helpers import encode, fit, numbers, simulated
 from tests.tables import clinic, shared
@@ -73,14 +77,6 @@ def test_set_epochs_run_on_all_rows():
     assert (facts["epochs_trained"], facts["updates"]) == (4, 12)
 
 
-def test_the_papers_size_has_distilgpt2s_layers():
-    model = fit("tabula", numbers(range(8), range(8)), settings={"size": "distilgpt2", "epochs": 1})
-    layers = model.network.gpt2.h
-    assert sum(weights.numel() for weights in layers.parameters()) == 42_527_232
-    assert model.facts["size"] == "distilgpt2"
-    assert model.sample(3, seed=1).shape == (3, 2)
-
-
 def test_correlations_are_kept():
     train, _, *samples = frames(simulated("alternating", 1000))
     assert np.mean([((train.corr() - s.corr()) ** 2).to_numpy().sum() for s in samples]) < 0.25
@@ -104,3 +100,33 @@ def test_a_small_table_is_not_learnt_by_heart(draws):
         seen, unseen = (KDTree(real).query(np.vstack(samples))[0] for real in (train, test))
         closer.append(np.mean(seen < unseen))
     assert np.mean(closer) < 0.58
+
+
+@pytest.mark.parametrize("size", ["distilgpt2", "paper"])
+def test_the_large_sizes_have_distilgpt2s_layers(size):
+    with torch.device("meta"):
+        layers = GPT2Model(SIZES[size].config(tokens=5, length=5)).h
+    assert sum(weights.numel() for weights in layers.parameters()) == 42_527_232
+
+
+@settings(derandomize=True, deadline=None, max_examples=30)
+@given(st.lists(st.integers(-(10**9), 10**9), min_size=1, max_size=20), st.integers(0, 3))
+def test_a_row_written_as_text_reads_back(whole, decimals):
+    values = np.column_stack([np.array(whole) / 10**decimals, np.arange(len(whole)) % 12])
+    fields = (Field("x", decimals=decimals), Field("level", tuple("abcdefghijkl")))
+    pieces = Pieces(Encoded(values, fields))
+    read = np.array([pieces.parse(row) for row in pieces.tokens.tolist()])
+    np.testing.assert_allclose(read, values, 1e-12, 0.5001 / 10 ** pieces.numerals[0].decimals)
+    assert pieces.parse([0] * pieces.tokens.shape[1]) is None
+
+
+def test_the_papers_setting_writes_numbers_in_pieces_and_learns_from_them(monkeypatch):
+    monkeypatch.setitem(SIZES, "paper", SIZES["compact"])
+    rng = np.random.default_rng(0)
+    cause = rng.normal(size=128)
+    table = numbers(cause, -cause + rng.normal(0, 0.2, 128))
+    assert {"-", "0", "1"} <= set(Pieces(table).vocabulary)
+    model = fit("tabula", table, settings={"size": "paper", "epochs": 40})
+    assert np.corrcoef(model.sample(200, seed=1).T)[0, 1] < -0.5
+    assert model.facts["updates"] == 40 * 2
+    assert model.facts["valid_share"] > 0.8

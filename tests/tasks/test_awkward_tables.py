@@ -14,7 +14,7 @@ from engine.verdict.decision import decide
 from tests.awkward import AWKWARD, base
 
 QUICK = (["matched", "copula", "tvae"], ["xgboost"])
-REST = (["cart", "synthpop", "copulagan", "ctgan", "tabula", "independent"], ["gate"])
+REST = (["cart", "synthpop", "copulagan", "ctgan", "tabula", "diffusion", "independent"], ["gate"])
 
 
 def test_thousands_of_common_levels_are_kept_but_do_not_widen_the_scores(tmp_path):

@@ -38,6 +38,7 @@ def results_of(store, **fields):
         ("tvae", OUT_OF_MEMORY, True, FULL),
         ("tabula", TOO_OLD, True, UNUSABLE),
         ("tabula", RuntimeError("The NVIDIA driver on your system is too old"), False, UNUSABLE),
+        ("diffusion", OUT_OF_MEMORY, True, FULL),
         pytest.param("ctgan", TOO_OLD, True, UNUSABLE, marks=pytest.mark.slow),
         pytest.param("copulagan", OUT_OF_MEMORY, True, FULL, marks=pytest.mark.slow),
     ],

@@ -128,5 +128,5 @@ def test_a_language_model_that_is_run_later_tests_its_claim(like, outcome):
     study = merged([results, replace(results, others=[CellResult(great, scores)])])
     (claim,) = (claim for claim in check_claims(study) if "Language" in claim.statement)
     assert claim.ruling == outcome
-    assert "of 1 tables (weak:500)" in claim.numbers
+    assert "It rests on weak:500." in claim.numbers
     assert great not in cells_not_run(study["weak:500"], FOREST)

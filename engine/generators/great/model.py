@@ -1,114 +1,91 @@
 """be-great: a pretrained language model, tuned on the rows as sentences in shuffled order."""
 
 import io
-import time
-from collections.abc import Callable
-from contextlib import redirect_stderr, redirect_stdout
-from dataclasses import dataclass
+import random
+from contextlib import redirect_stderr
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
-from unittest.mock import patch
 
-import be_great.great
-import numpy as np
-import pandas as pd
 import torch
-from transformers import TrainerCallback
+from be_great import GReaT
+from be_great.great_dataset import GReaTDataset
+from transformers.activations import NewGELUActivation
 
 from engine.data.encoder import Encoded
-from engine.data.numeric import Floats
 from engine.errors import Refusal
+from engine.generators.costs import great_epochs
 from engine.generators.great.sentences import Sentences
-from engine.generators.protocol import Progress, Training, Value
-from engine.torch_state import fast_arithmetic, hardware_facts, seeded
+from engine.generators.great.vocabulary import Vocabulary
+from engine.generators.neural.loop import Recipe, train_for, warm_then_to_zero
+from engine.generators.neural.writing import UNSCORED, Writer, text_loss, write_on
+from engine.generators.protocol import Training, Value
+from engine.torch_state import device, fast_arithmetic, hardware_facts, seeded
 
-# be-great's own defaults for sampling.
-ROWS_AT_ONCE = 100
+RECIPE = Recipe(batch=8, rate=warm_then_to_zero(3e-4, warm_share=0.1), longest_gradient=1)
 TEMPERATURE = 0.7
-HOPELESS = 1000
-"""After this many rows with none valid, there is no use in waiting for the deadline."""
+SPARE_TOKENS = 8
 
 
-@dataclass(frozen=True)
-class Great:
-    tuned: Any
-    sentences: Sentences
-    length: int
-    """Tokens enough for the longest row."""
-    deadline: int
-    facts: dict[str, Value]
+class Tuning(torch.nn.Module):
+    """The pretrained model, and the table whose sentences it learns."""
 
-    def sample(self, rows: int, seed: int) -> Floats:
-        # be-great's own loop has no end while few rows are valid, and lets invented levels through.
-        end = time.monotonic() + self.deadline
-        valid: list[list[float]] = []
-        drawn = 0
-        with seeded(seed), fast_arithmetic():
-            while len(valid) < rows:
-                if drawn and (time.monotonic() > end or (drawn >= HOPELESS and not valid)):
-                    raise Refusal(
-                        f"great wrote {len(valid)} valid rows of the {rows} needed: "
-                        f"{len(valid) / drawn:.1%} of its {drawn} tries were valid. "
-                        f"Raise great.epochs, or great.deadline (now {self.deadline} seconds)."
-                    )
-                valid.extend(filter(None, map(self.sentences.parse, self._write())))
-                drawn += ROWS_AT_ONCE
-        self.facts["valid_share"] = len(valid) / drawn
-        return np.array(valid[:rows], dtype=float)
+    def __init__(self, name: str, table: Encoded) -> None:
+        super().__init__()
+        self._sentences = Sentences(table)
+        words = self._sentences.words()
+        loaded = _load(name)
+        self._vocabulary = Vocabulary(loaded.tokenizer, words)
+        self._length = self._vocabulary.longest + SPARE_TOKENS
+        if self._length > (most := loaded.model.config.max_position_embeddings):
+            raise Refusal(
+                f"As a sentence, a row of this table takes up to {self._length} tokens, and "
+                f"great's model reads at most {most}. Leave out some columns, or choose tabula."
+            )
+        self._vocabulary.cut(loaded.model)
+        self.model = _streamlined(loaded.model)
+        self._rows = GReaTDataset.from_pandas(words)
+        self._rows.set_tokenizer(loaded.tokenizer)
+        first = self._sentences.names[-1 if table.target is None else table.target]
+        self._openings = loaded.tokenizer(list(f"{first} is " + words[first]))["input_ids"]
+        self.numerals = self._sentences.numerals
 
-    def _write(self) -> list[str]:
-        model, tokenizer = self.tuned.model, self.tuned.tokenizer
-        openings = self.tuned._get_start_sampler("", None).get_start_tokens(ROWS_AT_ONCE)
-        prompts = torch.tensor(openings, device=model.device)
-        tokens = model.generate(
-            input_ids=prompts,
-            attention_mask=(prompts != tokenizer.pad_token_id).long(),
-            max_length=self.length,
-            do_sample=True,
-            temperature=TEMPERATURE,
-            pad_token_id=tokenizer.pad_token_id,
-        )
-        return tokenizer.batch_decode(tokens, skip_special_tokens=True)
+    def loss(self, rows: torch.Tensor) -> torch.Tensor:
+        """Compute the loss on the rows of these numbers, each in a new order of its columns."""
+        sentences = [
+            torch.tensor([*self._vocabulary.numbers(self._rows[row]["input_ids"]), Vocabulary.END])
+            for row in rows.tolist()
+        ]
+        tokens = torch.nn.utils.rnn.pad_sequence(sentences, True, UNSCORED)
+        return text_loss(self.model, tokens.to(self.model.device))
+
+    def write(self, count: int) -> list[list[float] | None]:
+        """Write rows, each opening with a real value of the target."""
+        openings = list(map(self._vocabulary.numbers, random.choices(self._openings, k=count)))
+        rows = write_on(self.model, openings, self._length, TEMPERATURE, Vocabulary.END)
+        return [self._sentences.parse(self._vocabulary.text(row)) for row in rows]
 
 
-def fit(table: Encoded, training: Training) -> Great:
-    sentences = Sentences(table)
-    words = sentences.words()
-    # Each drawn row opens with a real value of this column.
-    opening = sentences.names[-1 if table.target is None else table.target]
-    with (
-        TemporaryDirectory() as folder,
-        seeded(training.seed),
-        fast_arithmetic(),
-        redirect_stdout(io.StringIO()),
-        redirect_stderr(io.StringIO()),
-        patch.object(be_great.great, "ChugProgressCallback", lambda: _Reporter(training.report)),
-    ):
-        tuned = _load(training, folder)
-        length = _length(words, tuned)
-        trainer = tuned.fit(words, conditional_col=opening, random_conditional_col=False)
-    tuned.model.eval()
+def fit(table: Encoded, training: Training) -> Writer:
+    name, rows = str(training.settings["model"]), len(table.values)
+    epochs = great_epochs(training.settings, rows)
+    with seeded(training.seed), fast_arithmetic():
+        tuning = Tuning(name, table).to(device())
+        tuning, progress = train_for(epochs, tuning, torch.arange(rows), RECIPE, training)
     facts: dict[str, Value] = {
         # A folder's name alone: the rest of its path may name the user.
-        "model": Path(tuned.llm).name,
-        "updates": trainer.state.global_step,
+        "model": Path(name).name,
+        "epochs_trained": epochs,
+        "updates": progress.updates,
         **hardware_facts(),
     }
-    return Great(tuned, sentences, length, int(str(training.settings["deadline"])), facts)
+    deadline = int(str(training.settings["deadline"]))
+    return Writer("great", tuning.write, tuning.numerals, deadline, facts)
 
 
-def _load(training: Training, folder: str) -> Any:
-    name = str(training.settings["model"])
+def _load(name: str) -> Any:
     try:
-        return be_great.great.GReaT(
-            str(Path(name).expanduser()) if name.startswith("~") else name,
-            experiment_dir=folder,
-            epochs=training.settings["epochs"],
-            seed=training.seed,
-            save_strategy="no",
-            logging_steps=1,
-        )
+        with redirect_stderr(io.StringIO()):
+            return GReaT(str(Path(name).expanduser()) if name.startswith("~") else name)
     except (OSError, ValueError) as error:
         raise Refusal(
             f"great could not load the model {name!r}. great.model must be a folder that holds "
@@ -116,26 +93,12 @@ def _load(training: Training, folder: str) -> Any:
         ) from error
 
 
-def _length(words: pd.DataFrame, tuned: Any) -> int:
-    """The tokens in a row of each column's longest value, and a few to spare."""
-    clauses = ([f" {name} is {word}," for word in words[name].unique()] for name in words)
-    length = 8 + sum(max(map(len, tuned.tokenizer(column)["input_ids"])) for column in clauses)
-    most = tuned.model.config.max_position_embeddings
-    if length > most:
-        raise Refusal(
-            f"As a sentence, a row of this table takes up to {length} tokens, and great's model "
-            f"reads at most {most}. Leave out some columns, or choose tabula."
-        )
-    return length
-
-
-class _Reporter(TrainerCallback):
-    """Stands in for be-great's progress bar."""
-
-    def __init__(self, report: Callable[[Progress], None]) -> None:
-        self._report = report
-
-    def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, float], **_: Any) -> None:
-        if "loss" in logs:
-            losses = {"loss": logs["loss"]}
-            self._report(Progress(state.epoch, state.num_train_epochs, state.global_step, losses))
+def _streamlined(model: Any) -> Any:
+    """Switch dropout off, and choose the kernels that are quickest on short sentences."""
+    model.set_attn_implementation("eager")
+    for name, module in list(model.named_modules()):
+        if isinstance(module, torch.nn.Dropout):
+            module.p = 0
+        elif isinstance(module, NewGELUActivation):
+            model.set_submodule(name, torch.nn.GELU("tanh"))
+    return model.float()

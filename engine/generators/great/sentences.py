@@ -4,13 +4,12 @@ import math
 import re
 from collections.abc import Iterable
 
-import numpy as np
 import pandas as pd
 
-from engine.data.encoder import Encoded, Field
+from engine.data.encoder import Encoded
+from engine.generators.neural.numerals import Numerals
 
-SIGNIFICANT_DIGITS = 6
-"""Of a column with no fixed precision. Each further digit is more tokens of noise."""
+DIGITS = 1
 
 
 class Sentences:
@@ -18,21 +17,25 @@ class Sentences:
         self._table = table
         self.names = _speakable(field.name for field in table.fields)
         self._labels = [_speakable(field.labels) for field in table.fields]
+        self.numerals = {
+            index: Numerals.of(field, table.values[:, index], DIGITS)
+            for index, field in enumerate(table.fields)
+            if not field.is_category
+        }
 
     def words(self) -> pd.DataFrame:
         """Give the training rows, with each value as it is to be written."""
-        columns = zip(self._table.fields, self._labels, self._table.values.T, strict=True)
+        columns = enumerate(zip(self._labels, self._table.values.T, strict=True))
         words = [
-            [labels[int(value)] if labels else _number(value, field) for value in values]
-            for field, labels, values in columns
+            [labels[int(code)] for code in values] if labels else self.numerals[index].write(values)
+            for index, (labels, values) in columns
         ]
         return pd.DataFrame(dict(zip(self.names, words, strict=True)))
 
     def parse(self, text: str) -> list[float] | None:
         """Read an encoded row; None unless each column has a known level or a finite number.
 
-        The model writes on until it is cut off. A column's first mention counts, and what follows
-        the last comma, perhaps half a number, does not.
+        A column's first mention counts. What follows the last comma was cut off, and does not.
         """
         clauses = (clause.strip().partition(" is ") for clause in reversed(text.split(",")[:-1]))
         said = {name: word for name, _, word in clauses}
@@ -55,10 +58,3 @@ def _speakable(texts: Iterable[str]) -> list[str]:
             words += "+"
         spoken.append(words)
     return spoken
-
-
-def _number(value: float, field: Field) -> str:
-    if field.decimals is None:
-        digits = max(SIGNIFICANT_DIGITS, len(f"{abs(value):.0f}"))
-        return np.format_float_positional(value, digits, fractional=False, trim="-")
-    return np.format_float_positional(value, field.decimals, trim="-")

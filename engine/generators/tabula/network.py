@@ -11,6 +11,9 @@ from engine.data.numeric import Floats
 from engine.generators.tabula.tokens import Tokens
 
 START = 0
+BATCH = 64
+ACTIVATIONS = 2**21
+"""How many values of one layer a batch may hold outside training."""
 
 
 @dataclass(frozen=True)
@@ -22,10 +25,28 @@ class Architecture:
     dropout: float
     learning_rate: float
 
+    def config(self, tokens: int, length: int) -> GPT2Config:
+        return GPT2Config(
+            vocab_size=tokens,
+            n_positions=length,
+            n_layer=self.layers,
+            n_embd=self.width,
+            n_head=self.heads,
+            activation_function=self.activation,
+            resid_pdrop=self.dropout,
+            embd_pdrop=self.dropout,
+            attn_pdrop=self.dropout,
+            bos_token_id=START,
+            eos_token_id=START,
+            # The fused kernel is several times slower on heads this small.
+            attn_implementation="eager",
+        )
+
 
 SIZES = {
     "compact": Architecture(2, 64, 4, "gelu", dropout=0.0, learning_rate=4e-3),
-    "distilgpt2": Architecture(6, 768, 12, "gelu_new", dropout=0.1, learning_rate=2e-4),
+    "distilgpt2": Architecture(6, 768, 12, "gelu_pytorch_tanh", dropout=0.1, learning_rate=2e-4),
+    "paper": Architecture(6, 768, 12, "gelu_pytorch_tanh", dropout=0.1, learning_rate=5e-5),
 }
 
 
@@ -40,22 +61,7 @@ class RowNetwork(torch.nn.Module):
         super().__init__()
         # Row 0 starts a sequence, and each level of a category has a row after it.
         levels = torch.tensor([len(column.field.labels) for column in columns])
-        config = GPT2Config(
-            vocab_size=1 + int(levels.sum()),
-            n_positions=len(columns),
-            n_layer=architecture.layers,
-            n_embd=architecture.width,
-            n_head=architecture.heads,
-            activation_function=architecture.activation,
-            resid_pdrop=architecture.dropout,
-            embd_pdrop=architecture.dropout,
-            attn_pdrop=architecture.dropout,
-            bos_token_id=START,
-            eos_token_id=START,
-            # The fused kernel is several times slower on heads this small.
-            attn_implementation="eager",
-        )
-        self.gpt2 = GPT2Model(config)
+        self.gpt2 = GPT2Model(architecture.config(1 + int(levels.sum()), len(columns)))
         self.log_shares = _padded([np.log(column.counts) for column in columns], -np.inf)
         self.curves = _padded([_curves(column) for column in columns])
         self.directions = torch.nn.Parameter(
@@ -64,8 +70,16 @@ class RowNetwork(torch.nn.Module):
         is_level = torch.arange(self.curves.shape[1]) < levels[:, None]
         self.level_rows = torch.nn.Buffer(is_level.flatten().cumsum(0).view_as(is_level) * is_level)
 
+    @property
+    def rows_at_once(self) -> int:
+        return max(ACTIVATIONS // self.gpt2.wpe.weight.numel(), BATCH)
+
     def loss(self, rows: torch.Tensor) -> torch.Tensor:
         """Compute the mean cross-entropy of a token, given those before it."""
+        parts = rows.split(self.rows_at_once)
+        return sum(self._loss(part) * (len(part) / len(rows)) for part in parts)
+
+    def _loss(self, rows: torch.Tensor) -> torch.Tensor:
         embeddings = self._embeddings()
         earlier = embeddings[torch.arange(rows.shape[1] - 1), rows[:, :-1]]
         inputs = torch.cat([self._start(len(rows)), earlier], dim=1)

@@ -1,13 +1,14 @@
 """The paper's claims, each checked by a stated rule against the results at hand.
 
-`matched` and `independent` are not the paper's, and stay out. Compact `tabula` is our variant, and
-cannot speak for its language model.
+`matched` and `independent` are not the paper's, and stay out. `tabula` with one token a number is
+our variant, and cannot speak for its language model. `diffusion` has a claim of its own.
 """
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -52,12 +53,23 @@ class Claim:
 
 
 Finding = tuple[bool, str] | None
+Question = tuple[str, str, Callable[[pd.DataFrame], Finding], str]
+"""A statement, its rule, the check, and what that needs."""
 
 
 def check_claims(study: Mapping[str, Results]) -> list[Claim]:
     means = _means(study.values())
+    return _ruled(CLAIMS, means[means.kind != "diffusion"] if len(means) else means)
+
+
+def check_beyond(study: Mapping[str, Results]) -> list[Claim]:
+    """Ask the paper's main question of the family of models that it left out."""
+    return _ruled(BEYOND, _means(study.values()))
+
+
+def _ruled(questions: Sequence[Question], means: pd.DataFrame) -> list[Claim]:
     claims = []
-    for statement, rule, check, needs in CLAIMS:
+    for statement, rule, check, needs in questions:
         found = check(means) if len(means) else None
         holds, numbers = found or (None, f"It needs {needs}.")
         ruling = {True: Ruling.HOLDS, False: Ruling.FAILS, None: Ruling.NOT_TESTED}[holds]
@@ -89,9 +101,9 @@ def _means(study: Iterable[Results]) -> pd.DataFrame:
     rows = []
     for results in study:
         kinds = {_synthpop_of(results): "synthpop", "copula": "copula", "great": "language"}
-        kinds |= {name: name for name in NETWORKS}
+        kinds |= {name: name for name in (*NETWORKS, "diffusion")}
         for result in results.cells:
-            is_papers = result.cell.settings.get("size") == "distilgpt2"
+            is_papers = result.cell.settings.get("size") == "paper"
             kind = "language" if is_papers else kinds.get(result.cell.generator)
             real, f1 = results.real.mean(SCORES["f1"]), result.mean(SCORES["f1"])
             if kind and real is not None and f1 is not None:
@@ -115,13 +127,15 @@ def _count(wins: pd.Series) -> str:
     return f"{wins.sum()} of {len(wins)} tables"
 
 
-def _statistical_win(means: pd.DataFrame) -> Finding:
-    wins = _duel(means, ["synthpop", "copula"], NETWORKS) > 0
+def _statistical_win(means: pd.DataFrame, networks: list[str] = NETWORKS) -> Finding:
+    lead = _duel(means, ["synthpop", "copula"], networks)
+    wins = lead > 0
     if wins.empty:
         return None
     return bool((wins.mean() > 0.5).all()), (
         f"The best statistical method has the higher F1 on {_count(wins.f1)}, and the lower "
-        f"correlation distance on {_count(wins.distance)}."
+        f"correlation distance on {_count(wins.distance)}. On average its F1 differs by "
+        f"{lead.f1.mean():+.3f}."
     )
 
 
@@ -167,7 +181,8 @@ def _language_struggles(means: pd.DataFrame) -> Finding:
         return None
     distances = means.pivot_table("distance", "table", "kind", "min").loc[worse.index].mean()
     return bool(worse.mean() > 0.5), (
-        f"The language model lies further on {_count(worse)} ({listed(list(worse.index), 3)}), "
+        f"It rests on {listed(list(worse.index), 4)}. The best language model lies further on "
+        f"{_count(worse)}, "
         f"with a mean distance of {distances['language']:.3f} against {distances['synthpop']:.3f}."
     )
 
@@ -234,7 +249,7 @@ def _agreement_explains(means: pd.DataFrame) -> Finding:
     )
 
 
-CLAIMS: tuple[tuple[str, str, Callable[[pd.DataFrame], Finding], str], ...] = (
+CLAIMS: tuple[Question, ...] = (
     (
         "Statistical methods beat the networks",
         "On most tables the best of them leads the best network, in F1 and in "
@@ -264,7 +279,7 @@ CLAIMS: tuple[tuple[str, str, Callable[[pd.DataFrame], Finding], str], ...] = (
         "Language models struggle with numerical dependencies",
         "On most tables their correlations lie further from the real ones than synthpop's.",
         _language_struggles,
-        "great, or tabula at size distilgpt2; compact tabula is our variant, and cannot test it",
+        "great, or tabula at size paper; its other sizes are our variant, and cannot test it",
     ),
     (
         "The alternating structure is the hardest",
@@ -296,5 +311,15 @@ CLAIMS: tuple[tuple[str, str, Callable[[pd.DataFrame], Finding], str], ...] = (
         "F1's mean rank correlation, over a table's cells, is stronger with agreement.",
         _agreement_explains,
         "four cells of a table",
+    ),
+)
+
+
+BEYOND: tuple[Question, ...] = (
+    (
+        "Statistical methods beat diffusion too",
+        "On most tables the best of them leads it, in F1 and in correlation distance.",
+        partial(_statistical_win, networks=["diffusion"]),
+        "a statistical method and diffusion on one table",
     ),
 )

@@ -27,7 +27,7 @@ def paper_datasets() -> dict[str, str]:
 def paper_cells() -> list[Cell]:
     """List the study file's cells, and the paper's language model, which needs a GPU's hours."""
     resolve = GENERATORS["tabula"].resolve
-    settings = (resolve({"size": "distilgpt2", "epochs": n}) for n in LANGUAGE_MODEL_EPOCHS)
+    settings = (resolve({"size": "paper", "epochs": n}) for n in LANGUAGE_MODEL_EPOCHS)
     return paper_study().cells() + [Cell(generator="tabula", settings=one) for one in settings]
 
 

@@ -29,7 +29,7 @@ from pages.parts.shell.state import (
 
 REAL = [entry.title for entry in CATALOGUE.values()]
 NOTABLE = "alternating:10000"
-SYNTHPOP, CTGAN, LANGUAGE = "synthpop", "ctgan, 300 epochs", "tabula, distilgpt2, 1,000 epochs"
+SYNTHPOP, CTGAN, LANGUAGE = "synthpop", "ctgan, 300 epochs", "tabula, paper, 1,000 epochs"
 STAND_IN = "tabula, compact"
 """For the language model, the one cell of these figures that is not shipped."""
 

@@ -1,0 +1,1 @@
+"""A diffusion model, trained by flow matching."""
