@@ -79,7 +79,7 @@ def test_too_few_rows_by_the_deadline_is_a_refusal_that_gives_the_share(tuned):
         replace(tuned[0], deadline=-1).sample(500, seed=1)
 
 
-def test_a_model_that_writes_next_to_nothing_valid_is_refused_before_the_deadline(
+def test_a_model_that_writes_next_to_nothing_valid_is_refused_early(
     tiny_language_model,
 ):
     table = numbers(*[range(9)] * 8)

@@ -18,7 +18,7 @@ from engine.torch_state import fast_arithmetic, half_precision, seeded
 ROWS_AT_ONCE = 100
 FAIR_TRIAL = 1000
 HOPELESS_SHARE = 0.01
-"""With fewer valid rows than this after a fair trial, there is no use in waiting for the deadline."""
+"""With fewer valid rows than this after a fair trial, waiting for the deadline is no use."""
 UNSCORED = -100
 
 
