@@ -181,6 +181,8 @@ def tick_only(page: Page, *generators: str) -> None:
 
 
 def finished(page: Page) -> None:
+    # Until the press is answered, the verdict on screen may be the last run's.
+    settle(page)
     expect(page.locator(".ss-verdict").first).to_be_visible()
     expect(page.get_by_test_id("stProgress")).to_have_count(0)
     settle(page)
