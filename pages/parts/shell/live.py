@@ -49,7 +49,8 @@ def keep_fresh(run: Run, status: Status, draw: Callable[[Status], None]) -> None
 
     @st.fragment(run_every=_poll_seconds(status))
     def poll() -> None:
-        draw(unseen.pop() if unseen else _fresh_status(run, status.stage))
+        with refusals():
+            draw(unseen.pop() if unseen else _fresh_status(run, status.stage))
 
     poll()
 
