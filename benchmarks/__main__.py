@@ -9,6 +9,7 @@ from engine.tasks.machine import machine
 BENCHMARKS = {
     "generators": "cart and matched against synthpop",
     "networks": "the three SDV networks against a plain SDV script",
+    "trainings": "great against plain be-great, and diffusion against CTGAN",
     "visits": "whole patients against SDV's PAR, and up to 1,000,000 visits",
     "dashboard": "a click in the dashboard against a plain script",
     "learning": "the paper's study, a slider, and a sweep against a plain script",
