@@ -26,7 +26,7 @@ def matched(size: Size) -> float:
 
 
 def cart(size: Size) -> float:
-    return 0.02 + size.cells * size.columns * 4e-7
+    return 0.01 + size.cells * (2e-7 + size.columns * 3e-8 + size.replicates * 1.2e-7)
 
 
 def whole_patients(size: Size) -> float:

@@ -27,6 +27,7 @@ GENERATORS = {
             colour="#E69F00",
             seconds=costs.cart,
             makes_patients=True,
+            version=2,
             settings=(Setting("leaf", 5, "The fewest rows in a leaf.", minimum=2),),
         ),
         Generator(

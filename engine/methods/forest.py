@@ -53,7 +53,7 @@ def grow(task: LearningTask, groups: Sequence[slice], seed: int) -> Forest:
     gini, permutation = np.zeros((2, TREES, len(groups)))
 
     def losses(tree: Tree, weights: Integers, answers: Floats) -> Floats | float:
-        unseen = np.flatnonzero(weights == 0)
+        unseen = (weights == 0).nonzero()[0]
         unseen = shuffler.choice(unseen, min(len(unseen), MOST_OUT_OF_BAG_ROWS), replace=False)
         return tree.losses(train, unseen, answers, labels, worst, group_of) if len(unseen) else 0.0
 

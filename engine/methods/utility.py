@@ -48,7 +48,7 @@ class Problem:
 def pose(dataset: Dataset, table: pd.DataFrame) -> Problem:
     """Set a learner's task. Rows without an outcome can neither train nor test it."""
     schema, outcome = dataset.schema, dataset.schema.needed_outcome()
-    train, test = (rows[outcome.is_known(rows)] for rows in (table, dataset.test))
+    train, test = (_with_outcome(rows, outcome) for rows in (table, dataset.test))
     seen, unseen = (to_design(rows, schema.predictors) for rows in (train, test))
     # Learners work in float32, which is too coarse for a time of day until its origin is moved.
     for index, variable in enumerate(variables(schema.predictors)):
@@ -64,6 +64,11 @@ def pose(dataset: Dataset, table: pd.DataFrame) -> Problem:
         labels = (taught - taught.mean()) / taught.std()
     classes = len(present) * outcome.is_classified
     return Problem(LearningTask(seen, labels, unseen, classes, patients), taught, outcome)
+
+
+def _with_outcome(rows: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
+    known = outcome.is_known(rows)
+    return rows if known.all() else rows[known]
 
 
 def predictor_groups(schema: Schema) -> list[slice]:

@@ -89,7 +89,9 @@ LOGISTIC = Family(
     result=LogisticScores,
     compute=_logistic,
     scores=(LOGISTIC_PMSE, PMSE_RATIO),
-    seconds=lambda rows, columns: 0.01 + min(rows, MOST_PMSE_ROWS) * 1e-5,
+    seconds=lambda rows, columns: 0.01 + min(rows, MOST_PMSE_ROWS) * 3e-6,
+    # Neither the scoreboard nor the verdict waits for it.
+    tier=4,
     imports=BOOSTED.imports,
     of_real=False,
 )

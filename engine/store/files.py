@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,6 +20,12 @@ OUR_FILE = re.compile(r"([0-9a-f]{32})(\.\w+)?\.(parquet|npz|partial)")
 
 class Damaged(Refusal):
     """A stored file is missing, or is not what was written."""
+
+
+class State(NamedTuple):
+    path: Path
+    size: int
+    written: int
 
 
 def to_parquet(table: pd.DataFrame) -> bytes:
@@ -40,6 +48,16 @@ def write(store: Store, name: str, content: bytes, suffix: str = ".parquet") -> 
     with open(partial, "wb", opener=private) as file:
         file.write(content)
     partial.replace(store.tables / f"{name}{suffix}")
+
+
+def state(store: Store, name: str) -> State | None:
+    """Give what changes whenever a table's file does; None if there is no such file."""
+    path = store.tables / f"{name}.parquet"
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return State(path, found.st_size, found.st_mtime_ns)
 
 
 def read(store: Store, name: str, columns: Sequence[Column]) -> pd.DataFrame:

@@ -15,7 +15,10 @@ from engine.tasks.events import Checkpointed, Delivered, Event, Failed, Finished
 MEMORY = 0.8
 """The weight that earlier timings of a method keep when a new one arrives."""
 
+MOST_KEPT_TABLES, MOST_KEPT_BYTES = 32, 1_000_000
+
 _dataset = lru_cache(maxsize=2)(files.read_dataset)
+_kept: dict[files.State, pd.DataFrame] = {}
 
 
 class Requeued(files.Damaged):
@@ -34,13 +37,25 @@ def load_task(store: Store, keys: Sequence[str]) -> Task | None:
     try:
         dataset = _dataset(store, rows[0]["dataset"])
         if needs:
-            return Task(dataset, items, load_table(store, dataset, needs, cell))
+            return Task(dataset, items, _table_to_score(store, dataset, needs, cell))
         return Task(dataset, items, None, checkpoints.read(store, keys[0]), checkpoints.interval())
     except Requeued:
         queue.put_back(store, keys)
     except files.Damaged as damage:
         queue.fail(store, keys, str(damage))
     return None
+
+
+def _table_to_score(store: Store, dataset: Dataset, key: str, cell: Cell) -> pd.DataFrame:
+    """Each family asks for every table in turn, so small ones are kept while their files stand."""
+    state = files.state(store, key)
+    if state is None or state.size > MOST_KEPT_BYTES:
+        return load_table(store, dataset, key, cell)
+    if state not in _kept:
+        _kept[state] = load_table(store, dataset, key, cell)
+        if len(_kept) > MOST_KEPT_TABLES:
+            del _kept[next(iter(_kept))]
+    return _kept[state]
 
 
 def load_table(store: Store, dataset: Dataset, key: str, cell: Cell) -> pd.DataFrame:

@@ -24,7 +24,7 @@ def compiled(function: F) -> F:
     """
     signature = _types_in(function)
     try:
-        return njit(signature, cache=True, nogil=True, **OPTIONS)(function)
+        return _kept(function, signature)
     except (RuntimeError, OSError):
         # Neither folder can be written.
         return njit(signature, nogil=True, **OPTIONS)(function)
@@ -43,6 +43,18 @@ def lowest_bit(_context: Any, _bits: Any) -> Any:
         return builder.cttz(arguments[0], context.get_constant(types.boolean, False))
 
     return types.int64(types.int64), emit
+
+
+def _kept(function: F, signature: tuple[Any, ...]) -> F:
+    dispatcher = njit(cache=True, nogil=True, **OPTIONS)(function)
+    try:
+        dispatcher.compile(signature)
+    except Exception:
+        # What was kept is damaged, or names another release's types. This discards it.
+        dispatcher.recompile()
+        dispatcher.compile(signature)
+    dispatcher.disable_compile()
+    return dispatcher
 
 
 def _types_in(owner: Any) -> tuple[Any, ...]:

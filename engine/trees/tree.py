@@ -38,7 +38,7 @@ class Tree:
 
     def gains(self, columns: int) -> Floats:
         """Give the impurity that each column's splits removed, in no particular unit."""
-        return np.bincount(self.nodes["column"], self.spans["gain"].clip(0), columns)
+        return np.bincount(self.nodes["column"], np.maximum(self.spans["gain"], 0), columns)
 
     def losses(
         self,
@@ -90,7 +90,7 @@ class Builder:
         table["tally"], table["amount"] = (weights << 32) + 1, weights * self._amounts
         self._room.state[0] = seed % (2**31 - 2) + 1
         self._room.columns.sort()
-        rows = np.flatnonzero(weights > 0).astype(np.uint32)
+        rows = (weights > 0).nonzero()[0].astype(np.uint32)
         most = 2 * (len(rows) // growth.leaf) + 1
         nodes, spans = np.zeros(most, growing.NODE), np.zeros(most, growing.SPAN)
         spans["end"][0], size, order = len(rows), 1, rows

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from engine.generators.sdv.bridge import Fitted
 from engine.generators.sdv.marginals import MOST_MISFIT, CheckedBeta, misfit
 from tests.generators.helpers import encode, fit, numbers, simulated
 from tests.tables import ROOT, clinic
@@ -122,3 +123,8 @@ assert "torch" not in sys.modules
 assert type(bridge.adapters.TVAE(epochs=1)).__name__ == "TVAE"
 import engine.generators.sdv.networks"""
     subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)
+
+
+def test_our_short_way_to_a_sample_gives_sdvs_own_rows():
+    model = fit("copula", encode(clinic(gaps=True)))
+    assert np.array_equal(model.sample(50, 3), Fitted.sample(model, 50, 3))

@@ -13,7 +13,7 @@ def test_reading_the_registry_and_its_remedies_loads_nothing_heavy():
     script = (
         "import sys; from engine.generators.registry import GENERATORS;"
         "[generator.remedy() for generator in GENERATORS.values()];"
-        "print({'torch', 'sdv', 'transformers', 'rpy2'} & sys.modules.keys())"
+        "print({'torch', 'sdv', 'transformers', 'rpy2', 'numba'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT).strip() == b"set()"
 

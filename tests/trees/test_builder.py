@@ -1,3 +1,4 @@
+import importlib.util
 import os
 import shutil
 import subprocess
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeRegressor
 
+from engine.trees.compiling import compiled
 from engine.trees.ranks import HIGHEST, Ranking
 from engine.trees.tree import Builder, Growth
 from tests.tables import ROOT
@@ -107,3 +109,20 @@ tests.test_a_sharp_threshold_is_met_in_one_split_even_in_a_far_tail(0.9995)"""
     folders = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(kept))
     environment = os.environ | settings | folders
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=environment, check=True)
+
+
+def test_kept_code_is_used_again_and_replaced_once_damaged(tmp_path, monkeypatch):
+    source = tmp_path / "kept.py"
+    source.write_text("def twice(number: int) -> int:\n    return 2 * number\n")
+
+    def is_kept():
+        spec = importlib.util.spec_from_file_location("kept", source)
+        spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+        monkeypatch.setitem(sys.modules, "kept", module)
+        twice = compiled(module.twice)
+        assert twice(4) == 8
+        return bool(twice.stats.cache_hits)
+
+    assert [is_kept(), is_kept()] == [False, True]
+    next(tmp_path.rglob("*.nbi")).write_bytes(b"half a file")
+    assert [is_kept(), is_kept()] == [False, True]

@@ -79,6 +79,11 @@ def _provenance(paper: Paper) -> None:
     for machine in dict.fromkeys(tuple(r.replicates[0].making.machine.items()) for r in cells):
         described = ", ".join(f"{name} {value}" for name, value in machine)
         st.caption(f"Computed with seed {paper_study().seed} on: {literal(described)}.")
+    own = [scores.own_trees for result in cells for scores in result.of(FOREST)[:1]]
+    st.caption(
+        f"The random forest is scikit-learn's in {own.count(False)} cells, and Synthscope's own in "
+        f"{own.count(True)}. The two differ about as much as two seeds of either."
+    )
     versions = {str(r.facts["package_version"]) for r in cells if r.cell.generator == "synthpop"}
     st.caption(f"R's synthpop: {literal(listed(sorted(versions)))}.")
 

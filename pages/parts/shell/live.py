@@ -21,7 +21,8 @@ def _poll_seconds(status: Status) -> float | None:
     """Poll often for a run of seconds, and seldom where a class's browsers share one server."""
     if status.stage is not Stage.RUNNING:
         return None
-    return 2 if is_demo() else 0.3 if status.seconds_left < 10 else 1
+    # Each look takes time from the workers, so a short run gets about a dozen.
+    return 2 if is_demo() else min(max(status.seconds_left / 12, 0.25), 1)
 
 
 def follow(run: Run, status: Status) -> None:
