@@ -13,9 +13,9 @@ from engine.study.effect_sweep import EffectSweep
 
 READING = (
     "Bars are 95% intervals: the real sample's, and each generator's on average, widened as its "
-    "note advises. A generator's line on the right is the share of its replicates that find the "
-    "effect. They all come from one real sample, so they repeat its luck. The dashed line is the "
-    "power to expect of a new real study, if the effect is as in the largest sample."
+    "note advises. A generator's line in the next figure is the share of its replicates that find "
+    "the effect. They all come from one real sample, so they repeat its luck. The dashed line is "
+    "the power to expect of a new real study, if the effect is as in the largest sample."
 )
 APART = 0.08
 """What the bars at one size may take up together, as a share of the axis."""

@@ -75,7 +75,9 @@ LESSONS = (
 def lessons() -> None:
     with st.grid(2, min_column_width=380):
         for number, lesson in enumerate(LESSONS, 1):
-            with st.card(f"{number}. {lesson.question}"):
+            # A card would cut its title short on a phone.
+            with st.container(border=True):
+                st.markdown(f"**{number}\\. {lesson.question}**")
                 st.markdown(f"**Predict.** {lesson.prediction}")
                 # In a tab of its own, so that the lesson stays at hand.
                 address = f"{lesson.page}?{urlencode(lesson.view)}"

@@ -16,6 +16,7 @@ STYLE = f"""
 [data-testid="stCaptionContainer"] {{ opacity: 0.78; }}
 .st-key-{KEY} {{ display: none; }}
 @media (max-width: 640px) {{
+  [data-testid="stHorizontalBlock"] {{ row-gap: 0.6rem; }}
   [data-testid="stElementContainer"]:has(> .stMultiSelect) {{ min-width: 100%; }}
 }}
 """
