@@ -9,6 +9,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from engine.data.columns import Column, Kind
+from engine.data.dataset import Schema
 from engine.data.writers import Format, format_of, table_bytes
 from engine.errors import Refusal
 from engine.ingest.readers.raw_table import Upload
@@ -118,3 +120,11 @@ def test_a_few_unknown_labels_are_gaps_and_told_of_and_numbers_are_not_rounded()
     read = load_like(upload(other), load(base()).schema, tell=notes.append)
     assert read.ill.isna().sum() == len(notes) == 1
     assert np.array_equal(read.age, other.age)
+
+
+def test_a_workbook_keeps_texts_that_xml_would_change():
+    texts = ["a < b & c", " padded ", "two\r\nlines", "bell\x07", "_x0041_", '"]]>', "né"]
+    column = Column(name="text", kind=Kind.NOMINAL, levels=tuple(texts))
+    table = pd.DataFrame({"text": pd.Categorical(texts, texts)})
+    content = table_bytes(table, Schema(name="texts", columns=(column,)), Format.XLSX)
+    assert pd.read_excel(io.BytesIO(content), engine="calamine").text.tolist() == texts
