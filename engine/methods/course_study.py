@@ -17,7 +17,7 @@ from engine.methods.mixed_model import Coefficient, MixedFit, fit_mixed
 DAYS_A_YEAR = 365.25
 UNITS = ("minute", "hour", "day", "week", "month", "year")
 MOST_MODELLED = 2000
-"""Patients in one mixed model, which takes about 3 ms for each."""
+"""Patients in one mixed model."""
 MOST_SKETCHED = 20_000
 FEWEST_VALUES = 5
 """Of a number that the mixed model chooses for itself."""

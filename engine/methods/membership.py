@@ -22,6 +22,7 @@ MOST_CANDIDATE_ROWS = 5000
 MOST_NEAREST_ROWS = 1000
 MOST_ROWS = 50_000
 MOST_AXES = 300
+MANY_FEATURES = 1000
 RIDGE = 0.05
 FOLDS = 20
 NORMAL_STEPS = ndtri((np.arange(15) + 0.5) / 15)
@@ -105,6 +106,16 @@ def guess_of(higher: Floats, lower: Floats) -> Guess:
     return Guess(int(wins) / (2 * pairs), math.sqrt((len(higher) + len(lower) + 1) / (12 * pairs)))
 
 
+def _principal_axes(standard: Floats) -> tuple[Floats, Floats]:
+    """Variances in ascending order, and their axes. A very wide table's come from its rows."""
+    rows, width = standard.shape
+    if width <= max(rows, MANY_FEATURES):
+        return np.linalg.eigh(standard.T @ standard / rows)
+    values, scores = np.linalg.eigh(standard @ standard.T / rows)
+    kept = np.flatnonzero(values > 1e-9 * values[-1])[-MOST_AXES:]
+    return values[kept], standard.T @ scores[:, kept] / np.sqrt(rows * values[kept])
+
+
 class _Tracer:
     """Scores a patient by how much more a table resembles them than the population does.
 
@@ -120,9 +131,9 @@ class _Tracer:
         spread = np.where(np.ptp(real, axis=0) > 0, real.std(axis=0), np.inf)
         self._centre = real.mean(axis=0)
         standard = (real - self._centre) / spread
-        values, axes = np.linalg.eigh(standard.T @ standard / len(real))
+        values, axes = _principal_axes(standard)
         # Few rows give the thinnest axes by chance, which an outsider's own sample would not.
-        ridge = RIDGE + len(values) / len(real)
+        ridge = RIDGE + len(spread) / len(real)
         self._axes = (axes / np.sqrt(values + ridge))[:, -MOST_AXES:] / spread[:, None]
         self._points = [self._directions(side.rows) for side in sides]
         # For each side's patients, their resemblance to the training and to the test patients.

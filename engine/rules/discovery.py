@@ -27,6 +27,7 @@ LEAST_OVERLAP = 0.05
 """The share of rows that an order must bind, were the two columns unrelated."""
 MOST_LEVELS = 30
 FIRST_LOOK = 500
+CAUSES_A_BLOCK = 500
 
 
 def find_rules(dataset: Dataset) -> tuple[Rule, ...]:
@@ -151,21 +152,13 @@ def _implications(
     """Those that no row breaks and Fisher's exact test finds telling, the widest first."""
     if not conditions:
         return []
-    holds, fails = judge_all(real, conditions)
-    unbroken = holds @ fails.T == 0
-    holds, fails = judge_all(witnesses, conditions)
-    support, neither, only_then = (
-        counts.astype(float) for counts in (holds @ holds.T, fails @ fails.T, fails @ holds.T)
-    )
-    log_chance = (
-        gammaln(support + only_then + 1)
-        + gammaln(only_then + neither + 1)
-        - gammaln(only_then + 1)
-        - gammaln(support + only_then + neither + 1)
-    )
-    telling = np.minimum(support, neither) >= FEWEST_WITNESSES
-    telling &= log_chance < np.log(CHANCE / unbroken.size)
-    pairs = sorted(np.argwhere(unbroken & telling).tolist(), key=lambda p: -support[p[0], p[1]])
+    everywhere, witnessed = judge_all(real, conditions), judge_all(witnesses, conditions)
+    found = [
+        pair
+        for start in range(0, len(conditions), CAUSES_A_BLOCK)
+        for pair in _telling(everywhere, witnessed, start)
+    ]
+    pairs = [(first, second) for _, first, second in sorted(found)]
     return [
         Rule(form=RuleForm.IMPLIES, parts=(cause, effect))
         for cause, effect in ((conditions[first], conditions[second]) for first, second in pairs)
@@ -173,3 +166,22 @@ def _implications(
         # A patient with one more gap is not impossible, unless a later answer hangs on it.
         and (effect.state is not CellState.FILLED or cause.state is CellState.FILLED)
     ]
+
+
+def _telling(real: np.ndarray, witnesses: np.ndarray, start: int) -> Iterator[tuple[int, int, int]]:
+    """For a block of causes in two results of `judge_all`: minus the support, cause and effect."""
+    causes, (holds, fails) = slice(start, start + CAUSES_A_BLOCK), witnesses
+    supports = holds[causes] @ holds.T
+    first, second = np.nonzero((real[0, causes] @ real[1].T == 0) & (supports >= FEWEST_WITNESSES))
+    support, neither, only_then = (
+        counts[first, second].astype(int)
+        for counts in (supports, fails[causes] @ fails.T, fails[causes] @ holds.T)
+    )
+    log_chance = (
+        gammaln(support + only_then + 1)
+        + gammaln(only_then + neither + 1)
+        - gammaln(only_then + 1)
+        - gammaln(support + only_then + neither + 1)
+    )
+    telling = (neither >= FEWEST_WITNESSES) & (log_chance < np.log(CHANCE / len(holds) ** 2))
+    return zip(-support[telling], first[telling] + start, second[telling], strict=True)

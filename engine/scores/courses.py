@@ -147,7 +147,8 @@ COURSES = Family(
     scores=(SLOPE_SHIFT, EXPOSURE_SHIFT, BETWEEN, WITHIN, PERSISTENCE, VISIT_COUNTS, BROKEN),
     seconds=lambda rows, columns: 0.1 + min(rows, 12_000) * 4e-4 + rows * columns * 1e-6,
     tier=2,
-    imports=("statsmodels.regression.mixed_linear_model",),
+    imports=("scipy.optimize",),
+    version=2,
     reads_analysis=True,
     suits=lambda schema: bool(schema.patient),
 )

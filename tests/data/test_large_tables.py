@@ -11,7 +11,8 @@ from engine.data.neighbours import NEAR_COPY, Index, count_patients
 from engine.data.numeric import from_matrix, variables
 from engine.ingest.choices import Choices
 from engine.ingest.sources import load_dataset
-from engine.methods import correlation
+from engine.methods import correlation, membership
+from engine.rules import discovery
 from engine.scores.correlation import CORRELATION, Correlations
 from engine.scores.family import Scoring, _packed
 from engine.verdict.thin_pairs import thin_pairs
@@ -85,3 +86,25 @@ def test_the_correlations_of_thousands_of_levels_are_bounded_and_stored_small(tm
     np.testing.assert_allclose(read, scores.matrix, atol=5e-4)
     whole = scores.model_dump(mode="json") | {"matrix": _packed(scores.matrix)}
     np.testing.assert_array_equal(Correlations.model_validate(whole).matrix, scores.matrix)
+
+
+def test_a_wide_tables_axes_come_out_the_same_from_its_rows(monkeypatch):
+    standard = np.random.default_rng(5).normal(size=(30, 80))
+    values, axes = membership._principal_axes(standard)
+    monkeypatch.setattr(membership, "MANY_FEATURES", 0)
+    few_values, few_axes = membership._principal_axes(standard)
+    assert few_values == pytest.approx(values[-30:])
+    assert np.abs(few_axes) == pytest.approx(np.abs(axes[:, -30:]))
+
+
+def test_rules_do_not_depend_on_the_size_of_a_block(monkeypatch):
+    rng = np.random.default_rng(6)
+    columns = [Column(name=f"c{i}", kind=Kind.NOMINAL, levels=tuple("abc")) for i in range(4)]
+    codes = rng.integers(3, size=(600, 4)).astype(float)
+    codes[codes[:, 2] == 1, 3] = 0
+    rows = from_matrix(codes, columns)
+    dataset = Dataset(Schema(name="levels", columns=tuple(columns)), rows, rows[:0])
+    whole = discovery.find_rules(dataset)
+    monkeypatch.setattr(discovery, "CAUSES_A_BLOCK", 5)
+    assert len(whole) == 1
+    assert discovery.find_rules(dataset) == whole
