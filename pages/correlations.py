@@ -8,7 +8,6 @@ from engine.data.numeric import variables
 from engine.figures import bars, heatmaps, rows
 from engine.figures.tables import score_table
 from engine.scores.correlation import CORRELATION
-from engine.verdict.decision import worst_change
 from pages.parts.shell import captions, fields, show
 from pages.parts.shell.state import (
     linked,
@@ -57,7 +56,7 @@ if one.open:
             f"Click a cell of the difference, or choose a pair. At most {rows.MOST_POINTS:,} rows "
             "of the first replicate are drawn, and categories are jittered.",
         )
-        if worst := view.once(worst_change, results, result, result.label):
+        if worst := view.once(view.worst_change, result):
             st.markdown(literal(worst))
         names = [column.name for column in results.schema.used]
         first, second = view.once(view.worst_pair, result)

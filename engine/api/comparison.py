@@ -31,7 +31,7 @@ from engine.store.recording import Requeued
 from engine.study.cells import Item
 from engine.study.results import CellResult, ExportResult, Results
 from engine.tasks.scoring import score
-from engine.verdict.decision import Verdict, decide
+from engine.verdict.decision import Verdict, decide, worst_change
 from engine.verdict.findings import checks_of, worst_pair
 from engine.verdict.predictors import Picks, picks
 from engine.verdict.privacy_checks import Checks, check_privacy
@@ -140,6 +140,11 @@ class Comparison(Memo):
         return (
             (worst[0].column.name, worst[1].column.name) if worst else (used[0].name, used[-1].name)
         )
+
+    def worst_change(self, generator: Chosen = None) -> str | None:
+        """Say in a sentence how far that pair's correlation moved."""
+        result = self.cell(generator)
+        return worst_change(self.results, result, result.label)
 
     def analysis(self, outcome: str | None = None) -> Analysis:
         """Give the analysis that the run names, or else the default one."""
