@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyreadstat
 import pytest
 
 from engine.errors import Refusal
@@ -119,6 +120,33 @@ def test_a_small_file_of_many_values_is_refused_within_the_memory(tmp_path):
 def test_the_same_file_with_a_short_text_is_read(kind):
     table = read_table(Upload("a", REPEATING[kind]("ward", 100)), Choices(header=False))
     assert len(table.lines) == 100
+
+
+@pytest.mark.parametrize(
+    ("cell", "options"),
+    [
+        ("ward", {"use_dictionary": False, "column_encoding": "DELTA_LENGTH_BYTE_ARRAY"}),
+        (["ward", "bed"], {}),
+        ({"ward": "heart"}, {}),
+    ],
+)
+def test_parquet_is_read_however_its_texts_are_stored(cell, options):
+    content = parquet({"a": [cell] * 60}, row_group_size=25, **options)
+    assert len(read_table(Upload("a", content), Choices()).lines) == 60
+
+
+def test_a_compressed_spss_file_counts_at_its_unpacked_size(tmp_path, monkeypatch):
+    monkeypatch.setattr("engine.ingest.readers.raw_table.MOST_BYTES", 100_000)
+
+    def read(rows):
+        path = tmp_path / "a.zsav"
+        pyreadstat.write_sav(pd.DataFrame({"a": ["x" * 200] * rows}), path, compress=True)
+        assert path.stat().st_size < 20_000
+        return read_table(path, Choices())
+
+    assert len(read(400).lines) == 400
+    with pytest.raises(Refusal, match="or more unpacked"):
+        read(600)
 
 
 def with_dose(doses):

@@ -27,7 +27,7 @@ from engine.ingest.readers.raw_table import (
 )
 from engine.ingest.readers.spelling import spell
 from engine.ingest.readers.typed import typed_column
-from engine.ingest.readers.unpacking import unpacked_size
+from engine.ingest.readers.unpacking import check_zsav, unpacked_size
 
 STATES_NO_ENCODING = re.compile(rb"HEADER RECORD|[\x68-\x73][\x01\x02]\x01|<stata_dta>.{17}117")
 EVERY_BYTE = "iso-8859-1"
@@ -39,6 +39,7 @@ def read_statistical(upload: Upload, format: str, chosen: str | None) -> RawTabl
     # A transport file states no row count, so only its 80-byte records show that it was cut off.
     if format == "xpt" and len(upload.content) % 80:
         raise damaged(upload)
+    check_zsav(upload.content)
     encoding = chosen or (
         _encoding(upload, format) if STATES_NO_ENCODING.match(upload.content) else None
     )

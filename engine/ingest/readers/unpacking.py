@@ -5,9 +5,10 @@ memory.
 """
 
 import re
+import struct
 import zipfile
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
+from itertools import accumulate, product
 from typing import TYPE_CHECKING
 from xml.parsers import expat
 
@@ -23,7 +24,11 @@ if TYPE_CHECKING:
 WIDTHS = {"INT64": 8, "DOUBLE": 8, "INT96": 12}
 LEAST_WIDTH = 4
 """Of any other value, or of the offset that a text needs beside its letters."""
-SHARES_PREFIXES = "DELTA_BYTE_ARRAY"
+STATES_ONCE = {"PLAIN_DICTIONARY", "RLE_DICTIONARY", "DELTA_BYTE_ARRAY"}
+"""The encodings of Parquet under which a repeated text is stored once."""
+NEVER_CODES = {"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"}
+"""Those that Arrow can read only as whole texts."""
+ZSAV = b"$FL3"
 SHARED_STRING = re.compile(rb"<(?:\w+:)?si[\s/>]")
 TAG = re.compile(rb"<[^<>]*>")
 SHARED_CELL = re.compile(rb"""\st\s*=\s*["']s["'][^<>]*>\s*<(?:\w+:)?v>\s*(\d{1,9})""")
@@ -54,6 +59,17 @@ def check_workbook(archive: zipfile.ZipFile) -> None:
         check_total(_shared_string_sizes(archive))
 
 
+def check_zsav(content: bytes) -> None:
+    """A zipped SPSS file ends with where its last block would start unpacked, and its length."""
+    if content.startswith(ZSAV) and len(content) > 200:
+        # The header's layout code is a small number, whose first byte tells the byte order.
+        order = "<" if content[64] else ">"
+        start, packed_start, length, _ = struct.unpack(f"{order}qqii", content[-24:])
+        # A file that was cut off ends in other bytes, and is left for the reader to refuse.
+        if 0 < packed_start < len(content):
+            check_size(size=start + length)
+
+
 def unpacked_size(cells: pa.Array) -> int:
     """Count the bytes of the texts among some cells, each as often as it occurs."""
     type = cells.type
@@ -79,15 +95,21 @@ def _parquet_sizes(content: bytes, metadata: "FileMetaData") -> Iterator[int]:
         for part in parts
     )
     texts = [index for index, one in enumerate(columns) if one.physical_type == "BYTE_ARRAY"]
-    prefixed = {i for i in texts if any(SHARES_PREFIXES in part.encodings for part in chunks[i])}
-    coded = [index for index in texts if index not in prefixed]
-    reader = pq.ParquetFile(pa.BufferReader(content), read_dictionary=coded).reader
-    for index in texts:
-        rows = MOST_ROWS
-        if index in prefixed:
-            # Arrow cannot keep these as codes. No text is longer than all that is stored with it.
-            rows = MOST_BYTES // max(1, *(p.total_uncompressed_size for p in chunks[index])) + 1
-        for batch in reader.iter_batches(rows, groups, [index], use_threads=False):
+    coded, plain = (
+        pq.ParquetFile(pa.BufferReader(content), read_dictionary=which).reader
+        for which in (texts, None)
+    )
+    # Each group of rows has an encoding of its own, and codes of its own.
+    for index, group in product(texts, groups):
+        encodings, size = (part := chunks[index][group]).encodings, part.total_uncompressed_size
+        if STATES_ONCE.isdisjoint(encodings):
+            yield size
+            continue
+        reader, rows = coded, MOST_ROWS
+        if not NEVER_CODES.isdisjoint(encodings):
+            # No text is longer than all that is stored with it.
+            reader, rows = plain, MOST_BYTES // max(size, 1) + 1
+        for batch in reader.iter_batches(rows, [group], [index], use_threads=False):
             yield unpacked_size(batch.column(0))
 
 
