@@ -99,5 +99,6 @@ def free_lost_work(store: Store) -> None:
         queue.recover(store, place)
         if place.startswith(CLUSTER):
             queue.cancel_place(store, place, CLUSTER_LOST)
-        else:
+        # Never the reverse: earlier code would store its results under the later code's keys.
+        elif place < queue.LOCAL:
             queue.take_over(store, place)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from engine.installation import stamp
 from engine.store.database import Store, marks
 
-LOCAL = f"local-{stamp()}"
+LOCAL = f"runner-{stamp()}"
 """Each installation has a runner of its own: other code would store its results under our keys."""
 
 IS_WANTED = "EXISTS (SELECT 1 FROM live_claims AS live WHERE item = items.key AND live.place = ?)"
@@ -69,7 +69,7 @@ def fail(store: Store, keys: Sequence[str], reason: str) -> None:
 
 
 def take_over(store: Store, place: str) -> None:
-    """Make another installation's runs ours."""
+    """Make an earlier installation's runs ours."""
     with store.writing():
         store.query("UPDATE runs SET place = ? WHERE place = ?", LOCAL, place)
 

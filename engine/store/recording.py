@@ -80,10 +80,11 @@ def record(store: Store, keys: Sequence[str], event: Event) -> None:
     """Keep one event of the task that has these items. One for a deleted item is dropped."""
     match event:
         case TrainingLog():
+            log = checkpoints.as_kept(store, keys[0], event)
             with store.writing():
                 store.query(
                     f"UPDATE items SET log = ? WHERE +state = 'running' AND key IN ({marks(keys)})",
-                    *(event.model_dump_json(), *keys),
+                    *(log.model_dump_json(), *keys),
                 )
         case Checkpointed():
             checkpoints.write(store, keys[0], event)

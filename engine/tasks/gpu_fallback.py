@@ -7,7 +7,7 @@ from typing import TypeVar
 from engine.errors import Refusal
 from engine.scores.family import Scores
 from engine.study.making import Making
-from engine.tasks.events import Delivered, Emit, Event, Scored, Task
+from engine.tasks.events import Checkpointed, Delivered, Emit, Event, Scored, Task
 from engine.torch_state import has_unusable_gpu, is_gpu_fault, without_gpu
 
 Work = Callable[[Task, Emit], None]
@@ -19,17 +19,21 @@ UNUSABLE = "torch could not use the GPU; its driver, or the card, may be too old
 
 def with_fallback(work: Work, task: Task, emit: Emit, method: str) -> None:
     """Do the work on the GPU if there is one, and whatever that leaves undone on the processor."""
-    left = dict(task.items)
+    left, checkpoint = dict(task.items), task.checkpoint
 
     def tick_off(event: Event) -> None:
+        nonlocal checkpoint
         emit(event)
         if isinstance(event, Delivered):
             del left[event.key]
+        elif isinstance(event, Checkpointed):
+            checkpoint = event
 
     if reason := UNUSABLE if has_unusable_gpu() else _gpu_fault(work, task, tick_off):
         note = f"{method} ran on the processor, because {reason}."
         with without_gpu():
-            work(replace(task, items=left), lambda event: emit(_noted(event, note)))
+            rest = replace(task, items=left, checkpoint=checkpoint)
+            work(rest, lambda event: emit(_noted(event, note)))
 
 
 def _gpu_fault(work: Work, task: Task, emit: Emit) -> str | None:

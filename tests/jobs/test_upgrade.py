@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import time
 
 import pandas as pd
 import pytest
@@ -14,17 +15,18 @@ from engine.store import progress, queue
 from engine.store.progress import Stage
 
 
-def test_the_stamp_changes_with_the_source_and_with_nothing_else(tmp_path):
+def test_the_stamp_rises_with_the_source_and_with_nothing_else(tmp_path):
     (source := tmp_path / "generators" / "mine.py").parent.mkdir()
     source.write_text("version = 1")
     before = stamp(tmp_path)
     source.with_suffix(".pyc").write_text("")
     assert stamp(tmp_path) == before
     source.write_text("version = 10")
-    assert stamp(tmp_path) != before
+    os.utime(source, (time.time() + 5,) * 2)
+    assert stamp(tmp_path) > before
 
 
-@pytest.mark.parametrize("earlier", ["local", "local-0123456789ab"])
+@pytest.mark.parametrize("earlier", ["local", "runner-1700000000-0123456789ab"])
 def test_each_runner_keeps_to_its_own_runs_until_the_other_has_left(store, earlier):
     ours = start(store, generators=["independent"], replicates=1)
     assert not queue.take(store, earlier, slow=False)
@@ -38,6 +40,14 @@ def test_each_runner_keeps_to_its_own_runs_until_the_other_has_left(store, earli
     free_lost_work(store)
     work_here(store)
     assert {progress.status(store, run).stage for run in (ours, theirs)} == {Stage.FINISHED}
+
+
+def test_earlier_code_never_takes_over_the_runs_of_later_code(store):
+    """As a dashboard that was left open would, while the upgraded command's runner starts."""
+    later = "runner-9000000000-0123456789ab"
+    store.query("UPDATE runs SET place = ? WHERE id = ?", later, start(store, replicates=1))
+    free_lost_work(store)
+    assert work_here(store) == 0
 
 
 @pytest.mark.slow

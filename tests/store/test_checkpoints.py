@@ -1,7 +1,5 @@
 """Checkpoints in the store: kept through a stop, and gone with their training or their run."""
 
-from functools import partial
-
 import pytest
 
 from benchmarks.drivers.running import (
@@ -87,6 +85,23 @@ def test_a_damaged_checkpoint_is_passed_over(store):
     assert train(store) == [1, 2, 3]
 
 
+def test_a_checkpoint_of_another_version_of_the_method_is_passed_over(store, monkeypatch):
+    start(store, **CELL, epochs=[3])
+    train(store, until=2)
+    monkeypatch.setattr("engine.study.plan.ENCODING_VERSION", -1)
+    assert train(store) == [1, 2, 3]
+
+
+def test_a_checkpoint_that_was_cut_short_goes_with_its_training(store, monkeypatch):
+    start(store, **CELL, epochs=[2])
+    train(store, until=1)
+    (path,) = kept(store)
+    path.rename(path.with_suffix(".partial"))
+    monkeypatch.delenv("SYNTHSCOPE_CHECKPOINT_SECONDS")
+    train(store)
+    assert {path.suffix for path in store.tables.iterdir()} == {".parquet"}
+
+
 def test_a_shorter_training_neither_uses_nor_replaces_a_longer_ones_checkpoint(store, tmp_path):
     longer = start(store, **CELL, epochs=[6])
     train(store, until=4)
@@ -98,11 +113,14 @@ def test_a_shorter_training_neither_uses_nor_replaces_a_longer_ones_checkpoint(s
     assert train(store) == [5, 6]
 
 
-@pytest.mark.parametrize(("kept_seconds", "lost"), [(0, "all 5 min"), (180, "the last 2 min")])
-def test_cancel_says_what_it_would_lose(store, kept_seconds, lost):
+@pytest.mark.parametrize(("is_saved", "lost"), [(False, "all 5 min"), (True, "the last 2 min")])
+def test_cancel_says_what_it_would_lose_even_if_the_disk_took_no_checkpoint(store, is_saved, lost):
     run = start(store, **CELL, epochs=[6])
-    log = partial(TrainingLog, epoch=3, epochs=6, updates=3, seconds=300, curve=())
-    record(store, queue.take(store, queue.LOCAL, slow=True), log(kept_seconds=kept_seconds))
+    keys = queue.take(store, queue.LOCAL, slow=True)
+    log = TrainingLog(epoch=2, epochs=6, updates=2, seconds=180, curve=())
+    if is_saved:
+        record(store, keys, Checkpointed(log, {}))
+    record(store, keys, log.model_copy(update={"seconds": 300, "kept_seconds": 180}))
     assert f"It loses {lost} of tvae's training" in progress.status(store, run).at_stake
 
 

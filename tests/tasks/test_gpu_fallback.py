@@ -84,6 +84,19 @@ def test_tables_from_before_the_fault_are_kept_and_the_rest_are_made(store, monk
     assert [cell.facts["updates"] for cell in results.cells] == [1, 3]
 
 
+def test_the_processor_goes_on_from_the_gpus_last_checkpoint(store, monkeypatch):
+    monkeypatch.setenv("SYNTHSCOPE_CHECKPOINT_SECONDS", "0")
+    updates = []
+    with (
+        register_optimizer_step_post_hook(lambda *_: updates.append(None)),
+        fail_at_update(monkeypatch, OUT_OF_MEMORY, 3),
+    ):
+        for name in ("get_rng_state", "set_rng_state"):
+            monkeypatch.setattr(torch.cuda, name, lambda *_: torch.zeros(1))
+        results_of(store, generators=["tvae"], epochs=[4])
+    assert len(updates) == 5
+
+
 def test_a_fault_that_is_not_the_gpus_is_reported_and_not_tried_again(store, monkeypatch):
     with fail_at_update(monkeypatch, RuntimeError("The shapes differ."), 1):
         run = start(store, generators=["tvae"], **SMALL)
