@@ -16,6 +16,7 @@ BENCHMARKS = {
     "pages": "repeats, page changes and selections, as tables and stores grow",
     "scaling": "every step at 500, 10,000 and 100,000 rows, and 10 and 100 columns",
     "commands": "every command and page at those sizes",
+    "estimates": "estimates of time against the time taken, on random shapes",
     "features": "analyses, cohorts, visits, tracing and each format, from Python",
 }
 

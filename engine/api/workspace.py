@@ -12,9 +12,8 @@ from engine.store.database import Store
 from engine.store.holders import other_holders
 from engine.store.progress import Stage, Status
 from engine.store.queue import LOCAL
-from engine.study.costs import waiting_time
+from engine.study.costs import scoring_cost, synthesis_cost, waiting_time
 from engine.study.demo import check_caps
-from engine.study.plan import scoring_cost, synthesis_cost
 from engine.study.spec import Study
 
 __all__ = ["Run", "Stage", "Status", "Workspace"]
@@ -90,9 +89,11 @@ class Workspace:
         """Estimate each of a study's generators alone, with its scores."""
         paces, seconds = progress.paces(self.store), {}
         families = families_for(dataset.schema, study.classifiers)
-        scorings = [scoring_cost(dataset, family) for family in families] * study.replicates
         for name in study.generators:
             cells = [cell for cell in study.cells() if cell.generator == name]
+            scorings = [
+                scoring_cost(dataset, one, cells[-1]) for one in families
+            ] * study.replicates
             making = waiting_time([synthesis_cost(dataset, cells[-1], study.replicates)], paces)
             seconds[name] = making + waiting_time(scorings * len(cells), paces)
         return seconds

@@ -93,6 +93,14 @@ class Space:
         return placed
 
 
+def space_width(columns: Sequence[Column]) -> int:
+    """Count the directions of a `Space`, but for those of gaps."""
+    return sum(
+        min(len(column.levels) + 1, MOST_INDICATORS) if column.kind is Kind.NOMINAL else 1
+        for column in columns
+    )
+
+
 def _level_points(levels: int) -> Floats:
     if levels <= MOST_INDICATORS:
         return np.eye(levels) / np.sqrt(2)

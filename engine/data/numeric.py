@@ -85,6 +85,11 @@ def variables(columns: Sequence[Column]) -> list[Variable]:
     ]
 
 
+def design_width(columns: Sequence[Column]) -> int:
+    """Count the `variables`, without listing them."""
+    return sum(len(_indicated(c)) if c.kind is Kind.NOMINAL else 1 for c in columns)
+
+
 def levels_each(levels: Sequence[int], room: int, fewest: int) -> int:
     """Find how many of its `levels` any one column may indicate, for all to fit into `room`."""
     caps = range(max(levels, default=0), fewest, -1)

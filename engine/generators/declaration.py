@@ -48,10 +48,24 @@ class Size:
     epochs: int = 0
     """The highest rung, for a generator that takes rungs."""
     replicates: int = 10
+    made: int | None = None
+    """The rows of each replicate, if not as many as it learns from."""
+    levels: int = 0
+    """Of the nominal columns, in all."""
+    outcome: int = 0
+    """The outcome's columns: none, a target, or a target and a time."""
 
     @property
     def cells(self) -> int:
         return self.rows * self.columns
+
+    @property
+    def drawn_rows(self) -> int:
+        return self.replicates * (self.made or self.rows)
+
+    @property
+    def drawn_cells(self) -> int:
+        return self.drawn_rows * self.columns
 
 
 @dataclass(frozen=True)

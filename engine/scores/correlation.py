@@ -7,7 +7,7 @@ import pandas as pd
 
 from engine.data.dataset import Dataset
 from engine.data.headcount import Headcount, headcount
-from engine.data.numeric import Floats
+from engine.data.numeric import Floats, design_width
 from engine.methods.correlation import compare, correlation_matrix, resampled
 from engine.scores.family import LOWER, NEAR_ONE, Array, Family, Score, Scores, Scoring, Symmetric
 
@@ -109,7 +109,9 @@ CORRELATION = Family(
     result=Correlations,
     compute=_compute,
     scores=(DISTANCE, TEST_DISTANCE, PAIR_ERROR, AGREEMENT, SLOPE),
-    seconds=lambda rows, columns: 0.005 + rows * columns * 5e-8,
+    seconds=lambda rows, width: rows * width * (1.5e-8 + width * 5e-11) + width**2 * 2e-7,
+    width=lambda schema: design_width(schema.correlated),
+    real_seconds=lambda rows, width: 0.05 + (min(rows, 20_000) * 4e-7 + width * 1e-6) * width,
     tier=1,
     version=3,
 )

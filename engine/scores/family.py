@@ -119,7 +119,11 @@ class Family(Generic[S]):
     compute: Callable[[Scoring], S]
     scores: tuple[Score, ...]
     seconds: Callable[[int, int], float]
-    """A rough cost on one core, from rows and columns."""
+    """A rough cost on one core, from the larger of the two tables' rows and from the `width`."""
+    width: Callable[[Schema], int] = lambda schema: len(schema.used)
+    """The columns that it works on, which may be an indicator for each level."""
+    real_seconds: Callable[[int, int], float] = lambda *_: 0
+    """What studying the training rows adds to their own score."""
     tier: int = 3
     """Lower tiers are on screen first, so they are computed first."""
     version: int = 1

@@ -53,6 +53,7 @@ PATIENT_PRIVACY = Family(
     compute=_compute,
     scores=(PATIENT_COPYING, PATIENT_MEMBERSHIP),
     seconds=PRIVACY.seconds,
+    width=PRIVACY.width,
     of_real=False,
     suits=lambda schema: bool(schema.patient),
 )

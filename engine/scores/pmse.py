@@ -1,5 +1,6 @@
 """How easily a table is told from real rows: by boosted trees, and by a logistic regression."""
 
+from engine.data.numeric import design_width
 from engine.errors import Refusal
 from engine.methods.learning import MOST_PMSE_ROWS
 from engine.scores.family import LOWER, Family, Score, Scores, Scoring
@@ -79,7 +80,9 @@ BOOSTED = Family(
     result=BoostedScores,
     compute=_boosted,
     scores=(PMSE,),
-    seconds=lambda rows, columns: 0.03 + min(rows, MOST_PMSE_ROWS) * columns * 2e-6,
+    seconds=lambda rows, columns: (
+        0.01 + columns * 1e-3 + min(rows, MOST_PMSE_ROWS) * columns * 6e-7
+    ),
     tier=2,
     version=2,
     imports=("engine.methods.propensity",),
@@ -89,7 +92,9 @@ LOGISTIC = Family(
     result=LogisticScores,
     compute=_logistic,
     scores=(LOGISTIC_PMSE, PMSE_RATIO),
-    seconds=lambda rows, columns: 0.01 + min(rows, MOST_PMSE_ROWS) * 3e-6,
+    # A wider table's model has too many parameters, and is not fitted.
+    seconds=lambda rows, width: (width < 35) * width**2 * (1e-4 + min(rows, MOST_PMSE_ROWS) * 4e-8),
+    width=lambda schema: design_width(schema.used),
     # Neither the scoreboard nor the verdict waits for it.
     tier=4,
     imports=BOOSTED.imports,

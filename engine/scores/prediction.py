@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from engine.data.dataset import Dataset
-from engine.data.numeric import Floats
+from engine.data.numeric import Floats, design_width
 from engine.data.outcome import Measure
 from engine.methods import utility
 from engine.methods.learning import LearningTask
@@ -148,6 +148,7 @@ def _classifier(
         compute=partial(_compute, _grow if leads else partial(_predict, module)),
         scores=scores,
         seconds=seconds,
+        width=lambda schema: design_width(schema.predictors),
         tier=2 if leads else 4,
         version=2 if leads else 1,
         imports=(module,),
@@ -160,7 +161,9 @@ FOREST = _classifier(
     "forest",
     "Random forest",
     "engine.methods.forest",
-    lambda rows, columns: 0.02 + min(rows, 20_000) * columns**0.5 * 8e-6 + rows * 3e-6,
+    lambda rows, width: (
+        0.008 + width * 1e-4 + min(rows, 20_000) * width**0.5 * 8e-6 + rows * (3e-6 + width * 5e-8)
+    ),
 )
 XGBOOST = _classifier(
     "xgboost",

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from engine.data.dataset import Dataset
-from engine.data.neighbours import Keys, row_keys, subsample, unique_keys
+from engine.data.neighbours import Keys, row_keys, space_width, subsample, unique_keys
 from engine.data.numeric import Floats, to_matrix
 from engine.data.training_lean import Sides
 from engine.errors import Refusal
@@ -185,7 +185,10 @@ PRIVACY = Family(
     result=Privacy,
     compute=_compute,
     scores=(COPYING, MEMBERSHIP, INFERENCE, UNIQUE_MATCHES, CHANCE_MATCHES, *_PRINTED_ONLY),
-    seconds=lambda rows, columns: 0.03 + rows * columns * 3e-6,
+    seconds=lambda rows, width: (
+        0.005 + width * 3e-4 + min(rows, 5000) * width * 5e-7 + rows * (4e-6 + width * 1.5e-7)
+    ),
+    width=lambda schema: space_width(schema.used),
     version=2,
     of_real=False,
     reads_outsider=True,

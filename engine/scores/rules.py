@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from engine.data.numeric import design_width
 from engine.rules.definition import Rule
 from engine.rules.discovery import broken, find_rules
 from engine.scores.family import LOWER, Family, Score, Scores, Scoring
@@ -41,6 +42,8 @@ RULES = Family(
     result=Breaches,
     compute=_compute,
     scores=(IMPOSSIBLE_ROWS,),
-    seconds=lambda rows, columns: 0.005 + rows * columns * 1e-7,
+    seconds=lambda rows, width: rows * 1e-7,
+    width=lambda schema: design_width(schema.used),
+    real_seconds=lambda rows, width: width * (6e-4 + rows * (3e-8 + width * 5e-11)),
     needs_unseen_rows=False,
 )

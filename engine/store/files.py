@@ -31,7 +31,8 @@ class State(NamedTuple):
 def to_parquet(table: pd.DataFrame) -> bytes:
     sink = pa.BufferOutputStream()
     arrow = pa.Table.from_pandas(table, preserve_index=False, nthreads=1)
-    pq.write_table(arrow, sink, write_page_checksum=True, use_dictionary=False)
+    categories = [field.name for field in arrow.schema if pa.types.is_dictionary(field.type)]
+    pq.write_table(arrow, sink, write_page_checksum=True, use_dictionary=categories)
     return sink.getvalue().to_pybytes()
 
 

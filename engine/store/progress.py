@@ -1,20 +1,27 @@
 """How far a run has come, and how long work will take on this machine."""
 
+import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
 
 from engine.errors import Refusal
 from engine.store.database import ItemState, Store
 from engine.store.runs import CLAIMED, GONE
 from engine.study.cells import Item
-from engine.study.costs import Cost, waiting_time
+from engine.study.costs import Cost, time_left, waiting_time
 from engine.study.making import TrainingLog
 from engine.study.plan import Plan
 from engine.wording import in_words, listed
 
 ANY_RUNNING = "SELECT 1 FROM items WHERE state = 'running' LIMIT 1"
+NOTICED_OVERRUN = 5
+"""Seconds past twice a task's estimate, from which the user is told."""
+
+_first_seen: dict[Path, dict[str, float]] = {}
+"""By store and batch, when this process first saw a task running."""
 
 
 class Stage(StrEnum):
@@ -41,11 +48,15 @@ class Status:
     notice: str | None
     revision: str
     """Changes whenever the run's results do."""
+    is_overdue: bool = False
+    """Whether a task has run for far longer than its estimate."""
 
     @property
     def outlook(self) -> str:
         """The time left, after any wait that it cannot count."""
         left = f"about {in_words(self.seconds_left)} left"
+        if self.is_overdue:
+            return f"slower than expected, perhaps {in_words(self.seconds_left)} left"
         if self.trainings and all(log.epoch >= log.epochs for log in self.trainings.values()):
             return f"drawing rows, then {left}"
         return f"waiting for other runs, then {left}" if self.is_queued else left
@@ -73,7 +84,14 @@ def status(store: Store, run: str) -> Status:
         FROM items WHERE key IN ({CLAIMED}) ORDER BY seconds""",
         *(run, run),
     )
-    pace = paces(store)
+    pace, spent = paces(store), _seconds_running(store)
+    unlogged = {row["batch"]: row for row in rows if row["batch"] in spent and not row["log"]}
+    is_overdue = False
+    for batch, row in unlogged.items():
+        usual = pace.get(row["method"], 1)
+        if spent[batch] > 2 * row["seconds"] * usual + NOTICED_OVERRUN:
+            # The method's other tasks will be at least as slow.
+            pace[row["method"]], is_overdue = spent[batch] / (row["seconds"] or 1), True
     whole, left, trainings, live = {}, {}, {}, set()
     for state, batch, method, seconds, is_live, log, spec in rows:
         whole[batch] = seconds * pace.get(method, 1)
@@ -84,7 +102,8 @@ def status(store: Store, run: str) -> Status:
             left[batch] = training.seconds_to(store.parsed(Item, spec).cell.epochs)
             whole[batch] = left[batch] + training.seconds
         elif state in (ItemState.PENDING, ItemState.RUNNING):
-            left[batch] = whole[batch]
+            left[batch] = time_left(whole[batch], spent.get(batch, 0))
+            whole[batch] = left[batch] + spent.get(batch, 0)
     states = Counter(row["state"] for row in rows)
     if left:
         stage = Stage.RUNNING if live and not runs[0]["cancelled"] else Stage.CANCELLED
@@ -101,7 +120,16 @@ def status(store: Store, run: str) -> Status:
         trainings if stage is Stage.RUNNING else {},
         runs[0]["notice"],
         f"{runs[0]['signature']}-{states[ItemState.DONE]}-{states[ItemState.FAILED]}",
+        is_overdue,
     )
+
+
+def _seconds_running(store: Store) -> dict[str, float]:
+    """For each running batch, how long this process has watched it."""
+    now, seen = time.monotonic(), _first_seen.get(store.home, {})
+    running = store.query("SELECT DISTINCT batch FROM items WHERE state = 'running'")
+    seen = _first_seen[store.home] = {batch: seen.get(batch, now) for (batch,) in running}
+    return {batch: now - since for batch, since in seen.items()}
 
 
 def paces(store: Store) -> dict[str, float]:

@@ -8,8 +8,6 @@ import pandas as pd
 from engine.data.dataset import Dataset, digest
 from engine.data.outsider import Outsider
 from engine.errors import Refusal
-from engine.generators.costs import whole_patients
-from engine.generators.declaration import Size
 from engine.generators.registry import GENERATORS, why_no_patients
 from engine.keys import derive_key
 from engine.methods.tilting import support
@@ -20,7 +18,7 @@ from engine.scores.pmse import BOOSTED
 from engine.scores.prediction import CLASSIFIERS
 from engine.scores.registry import FAMILIES, families_for
 from engine.study.cells import REAL, SUPPLIED, Cell, Item, Part, Point, Supplied
-from engine.study.costs import Cost
+from engine.study.costs import Cost, scoring_cost, synthesis_cost
 from engine.study.results import Results
 from engine.study.spec import Study
 
@@ -143,22 +141,6 @@ def work_seconds(plans: Sequence[Plan]) -> float:
     return sum({work.batch: work.cost.seconds for plan in plans for work in plan.work}.values())
 
 
-def synthesis_cost(dataset: Dataset, cell: Cell, replicates: int) -> Cost:
-    if not cell.is_generated:
-        return Cost(cell.generator, 0)
-    generator = GENERATORS[cell.generator]
-    rows, columns = dataset.train.shape
-    rows += len(dataset.test) if cell.part is Part.WHOLE else 0
-    size = Size(rows, columns, cell.settings, cell.epochs or 0, replicates)
-    if dataset.schema.patient and generator.makes_patients:
-        return Cost(generator.name, generator.seconds(size) + whole_patients(size))
-    return Cost(generator.name, generator.seconds(size), generator.trains)
-
-
-def scoring_cost(dataset: Dataset, family: Family) -> Cost:
-    return Cost(family.name, family.seconds(*dataset.train.shape), family.trains)
-
-
 def table_keys(dataset: str, item: Item) -> tuple[str, str]:
     """Derive a table's key, and that of the fit which it comes from."""
     cell = item.cell
@@ -208,4 +190,4 @@ def _scores(
         is_split=family.reads_analysis and dataset.schema.is_split,
     )
     key, rank = scores_key(table, item), family.tier + replicate / (1 + replicate)
-    return Work(key, item, cell, key, table, rank, scoring_cost(dataset, family))
+    return Work(key, item, cell, key, table, rank, scoring_cost(dataset, family, cell))
