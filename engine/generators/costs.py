@@ -23,10 +23,10 @@ def independent(size: Size) -> float:
 
 def matched(size: Size) -> float:
     columns, calibrated = size.columns, min(size.columns + size.levels, max(500, 2 * size.columns))
-    fitting = columns * (4e-3 + columns * 1.5e-5 + size.levels * 4e-6) + size.cells * 3e-7
+    fitting = columns * (8e-3 + columns * 1e-5 + size.levels * 4e-6) + size.cells * 3e-7
     fitting += min(size.rows, 30_000) * columns * (3e-6 + columns * 2e-8)
     blocks = size.replicates * math.ceil((size.made or size.rows) / MATCHED_BLOCK)
-    calibrating = blocks * (columns * 2e-3 + calibrated**2 * 5e-6)
+    calibrating = blocks * (columns * 3e-3 + calibrated**2 * 5e-6)
     drawing = size.drawn_rows * (columns * 4e-7 + calibrated**2 * 3e-10)
     trading = size.outcome * (blocks * columns * 2e-3 + size.drawn_rows * 1e-5)
     return fitting + calibrating + drawing + trading
