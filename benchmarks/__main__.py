@@ -12,6 +12,7 @@ BENCHMARKS = {
     "trainings": "great against plain be-great, and diffusion against CTGAN",
     "visits": "whole patients against SDV's PAR, and up to 1,000,000 visits",
     "dashboard": "a click in the dashboard against a plain script",
+    "cold": "a command from cold against that script without R",
     "learning": "the paper's study, a slider, and a sweep against a plain script",
     "pages": "repeats, page changes and selections, as tables and stores grow",
     "scaling": "every step at 500, 10,000 and 100,000 rows, and 10 and 100 columns",

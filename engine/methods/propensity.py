@@ -107,7 +107,7 @@ def _boost(fitting: xgboost.DMatrix, stopping: xgboost.DMatrix) -> tuple[xgboost
     On a small table, `xgboost.train` spends longer around this loop than in it.
     """
     trees, losses = xgboost.Booster(BOOSTING, [fitting, stopping]), [np.inf]
-    while len(losses) <= min(MOST_ROUNDS, np.argmin(losses) + PATIENCE):
+    while len(losses) <= min(MOST_ROUNDS, int(np.argmin(losses)) + PATIENCE):
         trees.update(fitting, len(losses) - 1)
         losses.append(float(trees.eval(stopping).rpartition(":")[2]))
     return trees, int(np.argmin(losses)) if min(losses) < np.log(2) else 0

@@ -6,7 +6,7 @@ calls only the functions and reads only the constants of its own file.
 
 from collections.abc import Callable
 from inspect import get_annotations
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from numba import njit, types
 from numba.extending import intrinsic, register_jitable
@@ -15,6 +15,12 @@ F = TypeVar("F", bound=Callable[..., Any])
 SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 """The loops allocate nothing, so they need not count references. They then compile sooner too."""
+
+# These also cast. To a type checker their results would clash with int, which compiled code allows.
+int32: Any = types.int32
+int64: Any = types.int64
+uint16: Any = types.uint16
+uint32: Any = types.uint32
 
 
 def compiled(function: F) -> F:
@@ -27,7 +33,7 @@ def compiled(function: F) -> F:
         return _kept(function, signature)
     except (RuntimeError, OSError):
         # Neither folder can be written.
-        return njit(signature, nogil=True, **OPTIONS)(function)
+        return cast(F, njit(signature, nogil=True, **OPTIONS)(function))
 
 
 def inner(function: F) -> F:
@@ -35,14 +41,16 @@ def inner(function: F) -> F:
     return register_jitable(forceinline=True, **OPTIONS)(function)
 
 
-@intrinsic
-def lowest_bit(_context: Any, _bits: Any) -> Any:
+def _lowest_bit(_context: Any, _bits: Any) -> Any:
     """Give the place of an integer's lowest set bit, in one instruction."""
 
     def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], context.get_constant(types.boolean, False))
 
     return types.int64(types.int64), emit
+
+
+lowest_bit: Any = intrinsic(_lowest_bit)
 
 
 def _kept(function: F, signature: tuple[Any, ...]) -> F:

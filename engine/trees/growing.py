@@ -12,10 +12,10 @@ the low 32 bits, and its weight above them.
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from numba import from_dtype, int32, int64, uint16, uint32
+from numba import from_dtype
 from numpy import ndarray
 
-from engine.trees.compiling import compiled, inner, lowest_bit
+from engine.trees.compiling import compiled, inner, int32, int64, lowest_bit, uint16, uint32
 
 BINS = 64
 """One bit of an integer says whether each is occupied. Bin 0 is for gaps."""

@@ -36,7 +36,7 @@ class Tree:
         walking.average_leaves(self.nodes, self.spans, self.rows, weights, labels, means, answers)
         return means, answers
 
-    def gains(self, columns: int) -> Floats:
+    def gains(self, columns: int) -> np.ndarray:
         """Give the impurity that each column's splits removed, in no particular unit."""
         return np.bincount(self.nodes["column"], np.maximum(self.spans["gain"], 0), columns)
 
@@ -82,7 +82,7 @@ class Builder:
         has_slots = classes > 2
         self._table["slot"] = outcome + 1 if has_slots else 1
         self._amounts = UNIT if has_slots else np.rint(outcome * UNIT).astype(np.int64)
-        self._room = _room(*ranks.shape, slots=1 + (classes if has_slots else 1))
+        self._room = _room(len(ranks), len(outcome), slots=1 + (classes if has_slots else 1))
 
     def grow(self, weights: Integers, seed: int) -> Tree:
         """Grow on the rows whose weight, a whole number, is not 0."""

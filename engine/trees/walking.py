@@ -7,10 +7,10 @@ made by arithmetic and by indexing, since it could not predict a branch.
 from typing import Annotated, Any
 
 import numpy as np
-from numba import float64, from_dtype, int64, uint16, uint32
+from numba import float64, from_dtype
 from numpy import ndarray
 
-from engine.trees.compiling import compiled, inner
+from engine.trees.compiling import compiled, inner, int64, uint16, uint32
 from engine.trees.growing import Matrix, Nodes, Places, Spans
 
 WALK = np.dtype([("rows", "u4", 2), ("group", "u4"), ("node", "u4")])
