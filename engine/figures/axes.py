@@ -31,8 +31,10 @@ def linear_axis(values: ArrayLike, least: float) -> dict[str, Any]:
     found = np.asarray(values, dtype=float)
     if not found.size or np.ptp(found) >= least:
         return {}
-    middle = float(found.max() + found.min()) / 2
-    return {"autorangeoptions": {"include": [middle - least / 2, middle + least / 2]}}
+    low = float(found.max() + found.min() - least) / 2
+    # Most scores cannot be negative, so no room is spent there unless one is.
+    low = max(low, -least / 20) if found.min() >= 0 else low
+    return {"autorangeoptions": {"include": [low, low + least]}}
 
 
 def log_axis(values: ArrayLike) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
+from numpy.typing import ArrayLike
 
 from engine.data.numeric import Floats
 from engine.figures.axes import linear_axis, log_axis
@@ -17,6 +18,7 @@ from engine.study.results import CellResult, Results
 LOGARITHMIC = {DISTANCE, TEST_DISTANCE}
 LEAST_DISTANCE = 1e-6
 """Where a logarithmic axis shows a distance of 0."""
+MARGINS = np.array([-1, 1]) / 14
 LEAST_SPAN = 0.02
 """Of a score's linear axis."""
 
@@ -77,12 +79,10 @@ def scatter(
     xs = _values(shown, x, [edge for one in shown for edge in one.band(x) or ()])
     ys = _values(shown, y, [real for one in shown for real in one.real.values(y)])
     across, up = score_axis(x, xs), score_axis(y, ys)
-    if real is not None:
-        # Plotly leaves no margin around a shape, so the line would lie on the plot's edge.
-        margin = float(np.ptp(ys)) / 14
-        up.setdefault("autorangeoptions", {"include": [real - margin, real + margin]})
     if len(shown) > 1:
         across, up = _holding(across, xs), _holding(up, ys)
+    else:
+        across, up = _clear_of(across, xs, band), _clear_of(up, ys, results.real.values(y))
     return figure(traces, height, shapes=shapes, showlegend=legend, xaxis=across, yaxis=up)
 
 
@@ -98,8 +98,19 @@ def _holding(axis: dict[str, Any], values: Floats) -> dict[str, Any]:
     if not len(ends):
         return axis
     ends = np.log10(ends) if axis.get("type") == "log" else ends
-    margin = np.ptp(ends) / 14
-    return axis | {"range": [float(ends.min() - margin), float(ends.max() + margin)]}
+    return axis | {"range": (np.array([ends.min(), ends.max()]) + np.ptp(ends) * MARGINS).tolist()}
+
+
+def _clear_of(axis: dict[str, Any], values: Floats, marks: ArrayLike | None) -> dict[str, Any]:
+    """Leave a margin around the real data's marks. Plotly would put a shape on the plot's edge."""
+    if marks is None or not np.size(marks):
+        return axis
+    if axis.get("type") == "log":
+        ends = np.outer(marks, np.exp(np.ptp(np.log(values)) * MARGINS))
+    else:
+        ends = np.add.outer(marks, np.ptp(values) * MARGINS)
+    held = axis.get("autorangeoptions", {}).get("include", [])
+    return axis | {"autorangeoptions": {"include": [*held, *ends.ravel().tolist()]}}
 
 
 def score_axis(score: Score, values: Floats) -> dict[str, Any]:

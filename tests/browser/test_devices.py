@@ -57,7 +57,7 @@ def swipe_up(page, x, y):
 def test_a_phone_can_read_tap_scroll_and_leave_a_page(demo, new_page):
     page = as_owner(new_page(**PHONE), demo)
     sidebar, maps = page.get_by_test_id("stSidebar"), chart(page, "heatmaps")
-    expect(sidebar).to_have_attribute("aria-expanded", "false")
+    expect(sidebar).to_have_attribute("data-collapsed", "true")
     expect(maps.locator(".y3tick").first).to_be_attached()
     panels = [one.bounding_box() for one in maps.locator(".nsewdrag").all()]
     assert [panel["width"] > 150 for panel in panels] == [True] * 3
@@ -72,7 +72,7 @@ def test_a_phone_can_read_tap_scroll_and_leave_a_page(demo, new_page):
     page.get_by_test_id("stExpandSidebarButton").tap()
     page.get_by_test_id("stSidebarNav").get_by_role("link", name="Runs").tap()
     expect(page.locator("h1")).to_have_text("Runs")
-    expect(sidebar).to_have_attribute("aria-expanded", "false")
+    expect(sidebar).to_have_attribute("data-collapsed", "true")
 
 
 def test_a_saved_picture_is_whole_and_says_what_it_shows(demo, page):

@@ -76,7 +76,7 @@ def lessons() -> None:
     with st.grid(2, min_column_width=380):
         for number, lesson in enumerate(LESSONS, 1):
             # A card would cut its title short on a phone.
-            with st.container(border=True):
+            with st.container(border=True, height="stretch"):
                 st.markdown(f"**{number}\\. {lesson.question}**")
                 st.markdown(f"**Predict.** {lesson.prediction}")
                 # In a tab of its own, so that the lesson stays at hand.

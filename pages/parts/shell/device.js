@@ -3,7 +3,7 @@ const NARROW = matchMedia("(max-width: 640px)");
 const SIDEBAR = '[data-testid="stSidebar"]';
 
 function closeSidebar() {
-  const button = `${SIDEBAR}[aria-expanded="true"] [data-testid="stSidebarCollapseButton"] button`;
+  const button = `${SIDEBAR}[data-collapsed="false"] [data-testid="stSidebarCollapseButton"] button`;
   if (NARROW.matches) document.querySelector(button)?.click();
 }
 
