@@ -17,7 +17,7 @@ GENERATORS = {
             colour="#057E92",
             seconds=costs.matched,
             makes_patients=True,
-            version=4,
+            version=5,
             reads_analysis=True,
         ),
         Generator(

@@ -3,10 +3,12 @@
 import zlib
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from typing import Protocol
 
 import numpy as np
 
 from engine.data.encoder import Encoded
+from engine.data.neighbours import Booleans
 from engine.data.numeric import Floats
 from engine.data.regressions.swapping import FEWEST_ROWS, FEWEST_SPARES
 from engine.generators.matched.aims import all_pairs, powers, shrunk
@@ -25,6 +27,7 @@ from engine.generators.matched.known_fields import (
     Response,
 )
 from engine.generators.matched.limits import Limits
+from engine.generators.matched.local.choosing import in_need
 from engine.generators.matched.margins import FEW_LEVELS, Margin
 from engine.generators.matched.numbers import NumberModel
 from engine.generators.matched.regression_aim import RegressionAim
@@ -47,7 +50,11 @@ TOLERABLE_CLASS_MISS = 0.08
 MODELLED = 20
 MOST_MODELLED_CELLS = 1_000_000
 
-FieldModel = PlainModel | FollowUpModel
+
+class FieldModel(Protocol):
+    def draw(
+        self, known: KnownFields, present: Booleans, rng: np.random.Generator
+    ) -> tuple[Floats, Redraw]: ...
 
 
 @dataclass(frozen=True)
@@ -181,6 +188,9 @@ def _fit_in_order(table: Encoded, order: list[int], seed: int) -> Matched:
             model = _fit_field(known, response, last=index == order[-1])
         parts.append(Part(index, response.margin, model, Limits.fit(known, response)))
         known.add(index, response.margin, response.values)
+    needy = in_need({part.index: part.model for part in parts}, responses, exposure)
+    local = _local_models(parts, needy, responses, known.loadings) if needy else {}
+    parts = [replace(part, model=local.get(part.index, part.model)) for part in parts]
     variables = Variables.of_all(known.margins.values())
     regression = _regression(known, variables)
     # Where calibration aims at the logistic regression already, no rows need be traded for it.
@@ -188,6 +198,7 @@ def _fit_in_order(table: Encoded, order: list[int], seed: int) -> Matched:
     calibrations = _calibrations(known, parts, variables, trust, exposure, rng)
     calibrations[-1] = replace(calibrations[-1], regression=regression)
     facts: dict[str, Value] = {"margin_noise": round(exposure.blur.noise, 2)}
+    facts |= {"local_models": len(local)} if local else {}
     facts |= keeping.facts if keeping else {}
     smallest = min(SMALLEST_BLOCK, known.rows)
     return Matched(parts, calibrations, known.loadings, smallest, facts, keeping)
@@ -200,6 +211,21 @@ def _fit_field(known: KnownFields, response: Response, *, last: bool = False) ->
     if spike := find_spike(known, response):
         return SpikedModel.fit(known, response, spike)
     return NumberModel.fit(known, response)
+
+
+def _local_models(
+    parts: list[Part], chosen: list[int], responses: dict[int, Response], loadings: Floats
+) -> dict[int, FieldModel]:
+    # Its loops are compiled on import, which a small table should not wait for.
+    from engine.generators.matched.local.contest import challenger
+
+    known, models = KnownFields(len(responses[chosen[0]].values), loadings), dict[int, FieldModel]()
+    for part in parts:
+        response = responses[part.index]
+        if part.index in chosen and (model := challenger(known, response, _fit_field)):
+            models[part.index] = model
+        known.add(part.index, part.margin, response.values)
+    return models
 
 
 def _follow_up(table: Encoded) -> list[int]:

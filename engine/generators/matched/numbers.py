@@ -62,32 +62,33 @@ class NumberModel:
             return predicted[rows] + self.groups.draw(nodes[rows], rng.random(len(rows)))
 
         if not isinstance(centre, Formula):
-            return self._by_rank(scores, present, rng)
+            return by_rank(self.margin, scores, present, rng)
 
         def redraw(rows: Integers) -> Floats:
             return self.margin.admit(centre.unscaled(scores(rows)))
 
         return redraw(np.arange(known.rows)), redraw
 
-    def _by_rank(
-        self, scores: Redraw, present: Booleans, rng: np.random.Generator
-    ) -> tuple[Floats, Redraw]:
-        """Give each row the real quantile at its score's rank, which keeps the margin whole."""
 
-        def untied(rows: Integers) -> Floats:
-            return scores(rows) + TIE_BREAK * rng.random(len(rows))
+def by_rank(
+    margin: Margin, scores: Redraw, present: Booleans, rng: np.random.Generator
+) -> tuple[Floats, Redraw]:
+    """Give each row the real quantile at its score's rank, which keeps the margin whole."""
 
-        ranked = np.flatnonzero(present) if present.any() else np.arange(len(present))
-        first = untied(ranked)
-        order = np.argsort(first)
-        ladder = first[order]
+    def untied(rows: Integers) -> Floats:
+        return scores(rows) + TIE_BREAK * rng.random(len(rows))
 
-        def redraw(rows: Integers) -> Floats:
-            ranks = np.searchsorted(ladder, untied(rows)) + rng.random(len(rows))
-            return self.margin.quantiles(ranks / (len(ladder) + 1))
+    ranked = np.flatnonzero(present) if present.any() else np.arange(len(present))
+    first = untied(ranked)
+    order = np.argsort(first)
+    ladder = first[order]
 
-        values = np.empty(len(present))
-        strata = np.arange(len(ranked)) + rng.random(len(ranked))
-        values[ranked[order]] = self.margin.quantiles(strata / len(ranked))
-        values[~present] = redraw(np.flatnonzero(~present))
-        return values, redraw
+    def redraw(rows: Integers) -> Floats:
+        ranks = np.searchsorted(ladder, untied(rows)) + rng.random(len(rows))
+        return margin.quantiles(ranks / (len(ladder) + 1))
+
+    values = np.empty(len(present))
+    strata = np.arange(len(ranked)) + rng.random(len(ranked))
+    values[ranked[order]] = margin.quantiles(strata / len(ranked))
+    values[~present] = redraw(np.flatnonzero(~present))
+    return values, redraw
