@@ -45,7 +45,11 @@ def log_axis(values: ArrayLike) -> dict[str, Any]:
     steps = (1, 1.5, 2, 3, 5, 7) if decades < 0.7 else (1, 2, 5) if decades < 2 else (1,)
     stride = min(int(decades // 6) + 1, 50)
     ticks = [step * 10.0 ** (stride * power) for power in range(-6, 7) for step in steps]
-    axis = {"type": "log", "tickvals": ticks, "ticktext": [_plain(tick) for tick in ticks]}
+    axis: dict[str, Any] = {
+        "type": "log",
+        "tickvals": ticks,
+        "ticktext": [_plain(tick) for tick in ticks],
+    }
     for options in linear_axis(powers, LEAST_DECADES).values():
         axis["autorangeoptions"] = {"include": [10**end for end in options["include"]]}
     return axis

@@ -27,7 +27,8 @@ def picture_layout(figure: go.Figure, table: str, generator: str = "") -> dict[s
             "x": 0,
             "y": 1,
             "yanchor": "top",
-            "pad": {"l": 10, "t": 22},
+            # Above a horizontal colour scale, Plotly lifts the heading by 20.
+            "pad": {"l": 10, "t": 30},
         },
         "font": {"family": FONT},
         "margin": layout.margin.to_plotly_json() | {"t": layout.margin.t + room},

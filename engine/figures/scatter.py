@@ -106,7 +106,7 @@ def _clear_of(axis: dict[str, Any], values: Floats, marks: ArrayLike | None) -> 
     if marks is None or not np.size(marks):
         return axis
     if axis.get("type") == "log":
-        ends = np.outer(marks, np.exp(np.ptp(np.log(values)) * MARGINS))
+        ends = np.multiply.outer(marks, np.exp(np.ptp(np.log(values)) * MARGINS))
     else:
         ends = np.add.outer(marks, np.ptp(values) * MARGINS)
     held = axis.get("autorangeoptions", {}).get("include", [])
