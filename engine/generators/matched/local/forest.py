@@ -33,7 +33,9 @@ class Forest:
         rng: np.random.Generator,
     ) -> "Forest":
         """Grow on `columns`, which are single precision and columns × rows."""
-        orders, trees, rows, roots = _orders(columns, response), [], [], []
+        orders, roots = _orders(columns, response), []
+        trees: list[np.ndarray] = []
+        rows: list[np.ndarray] = []
         for fold in range(folds.max() + 1):
             seen = orders[folds[orders] != fold].reshape(len(orders), -1)
             for classes in MOST_CLASSES:
@@ -61,7 +63,9 @@ def importances(columns: np.ndarray, response: Floats, rng: np.random.Generator)
     nodes, _ = _grow(
         columns, response, _orders(columns, response), MOST_CLASSES[0], SCREENING_LEAF, rng
     )
-    return np.bincount(nodes["column"], (nodes["gain"] - CHANCE_GAIN).clip(0), len(columns))
+    return np.bincount(nodes["column"], (nodes["gain"] - CHANCE_GAIN).clip(0), len(columns)).astype(
+        float
+    )
 
 
 def _orders(columns: np.ndarray, response: Floats) -> np.ndarray:
