@@ -70,6 +70,14 @@ class Effect:
         null = self.real.null
         return (self.real.value - null) * (self.synthetic.interval.value - null) < 0
 
+    @property
+    def is_erased(self) -> bool:
+        """Tell whether next to nothing is left of a clear effect, in either direction."""
+        if self.synthetic is None or self.synthetic.interval.significant:
+            return False
+        left, real = (abs(one.value - one.null) for one in (self.synthetic.interval, self.real))
+        return self.real.significant and left < real / 4
+
 
 @dataclass(frozen=True)
 class Conclusions:

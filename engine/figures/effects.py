@@ -140,7 +140,9 @@ def _effect_row(effect: Effect, is_whole: bool) -> Row:
     if made is None:
         return Row(effect.term.words, [*values, "–", "–", "–"])
     badge, tone = None, "caution"
-    if made.is_moved:
+    if made.is_moved and effect.is_erased:
+        badge, tone = "erased", "bad"
+    elif made.is_moved:
         badge, tone = "reversed" if effect.is_reversed else "clearly moved", "bad"
     elif made.sign_changed:
         badge = "sign changed"

@@ -61,7 +61,7 @@ def _unchecked(why: str) -> EffectCheck:
 
 
 def _fault(results: Results, found: Conclusions, effect: Effect) -> str:
-    verb = "reverses" if effect.is_reversed else "clearly moves"
+    verb = "erases" if effect.is_erased else "reverses" if effect.is_reversed else "clearly moves"
     if not shows_effect(results, effect):
         return f"It {verb} an effect on {found.outcome.name}."
     return f"It {verb} the effect of {effect.term.words}: {_figures(found, effect, 'it')}."

@@ -71,6 +71,13 @@ def test_swapped_arms_fail_and_the_verdict_leads_with_the_effect(kind, effect, a
     assert analysis is None or record["real_effect_high"] < null < record["effect_low"]
 
 
+def test_an_effect_of_which_nothing_is_left_is_erased_and_not_reversed():
+    fresh = trial(800, 1).train
+    twice = pd.concat([fresh, swapped(fresh)], ignore_index=True)
+    verdict = decide(results_of(trial(800, 0, "number", NAMED), mixed=[twice]))
+    assert verdict.ranking[0].remarks[0].startswith("It erases the effect of arm = treatment")
+
+
 @pytest.mark.parametrize("named", [{"exposure": "rx"}, {}])
 def test_two_of_the_colon_trials_three_arms_swapped_fail(named):
     frame = pd.read_csv(shared("studies/colon.csv"))
