@@ -37,9 +37,9 @@ def needs_download(entry: Entry) -> bool:
 
 def first_look(dataset: Dataset) -> tuple[Floats, list[str]]:
     """Give the correlations of the first training rows, and their labels."""
-    used = dataset.schema.used
-    matrix = correlation_matrix(dataset.train.iloc[:PREVIEW_ROWS], used)
-    return matrix, [variable.label for variable in variables(used)]
+    columns = dataset.schema.correlated
+    matrix = correlation_matrix(dataset.train.iloc[:PREVIEW_ROWS], columns)
+    return matrix, [variable.label for variable in variables(columns)]
 
 
 def suits_a_demo(dataset: str, cell: Cell, classifier: Classifier) -> bool:

@@ -25,6 +25,8 @@ def matched(size: Size) -> float:
     columns, calibrated = size.columns, min(size.columns + size.levels, max(500, 2 * size.columns))
     fitting = columns * (8e-3 + columns * 1e-5 + size.levels * 4e-6) + size.cells * 3e-7
     fitting += min(size.rows, 30_000) * columns * (3e-6 + columns * 2e-8)
+    # Only some tables need local models, which take five times this. Their size does not tell.
+    fitting += (size.rows >= 4000) * min(columns, 12) * min(size.rows, 40_000) * 1e-5
     blocks = size.replicates * math.ceil((size.made or size.rows) / MATCHED_BLOCK)
     calibrating = blocks * (columns * 3e-3 + calibrated**2 * 5e-6)
     drawing = size.drawn_rows * (columns * 4e-7 + calibrated**2 * 3e-10)

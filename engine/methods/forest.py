@@ -35,6 +35,11 @@ class Forest:
     """The tree's loss of accuracy, or of R², on its out-of-bag rows once it is shuffled."""
 
 
+def most_out_of_bag(rows: int) -> int:
+    """Say on how many rows a tree is shuffled. In a large table each gets others, so fewer do."""
+    return MOST_OUT_OF_BAG_ROWS // (4 if rows > 2 * MOST_DRAWS else 1)
+
+
 def grow(task: LearningTask, groups: Sequence[slice], seed: int) -> Forest:
     """Grow a forest. A predictor's columns, given by `groups`, count and are shuffled together.
 
@@ -50,11 +55,12 @@ def grow(task: LearningTask, groups: Sequence[slice], seed: int) -> Forest:
     for number, group in enumerate(groups):
         group_of[group] = number
     votes = np.zeros((len(task.test), max(task.classes, 1)))
+    most = most_out_of_bag(len(task.train))
     gini, permutation = np.zeros((2, TREES, len(groups)))
 
     def losses(tree: Tree, weights: Integers, answers: Floats) -> Floats | float:
         unseen = (weights == 0).nonzero()[0]
-        unseen = shuffler.choice(unseen, min(len(unseen), MOST_OUT_OF_BAG_ROWS), replace=False)
+        unseen = shuffler.choice(unseen, min(len(unseen), most), replace=False)
         return tree.losses(train, unseen, answers, labels, worst, group_of) if len(unseen) else 0.0
 
     for index, (tree, weights) in enumerate(_trees(task, train, None, rng)):

@@ -97,16 +97,14 @@ def _measured(dataset: Dataset, measure: Measure, predicted: Floats) -> Measured
 
 
 def _grow(scoring: Scoring, task: LearningTask) -> tuple[Floats, Predictions]:
-    from engine.methods.forest import MOST_DRAWS, MOST_OUT_OF_BAG_ROWS, grow
+    from engine.methods.forest import MOST_DRAWS, grow, most_out_of_bag
 
     forest = grow(task, utility.predictor_groups(scoring.dataset.schema), scoring.seed)
     notes = []
     if len(task.train) > MOST_DRAWS:
         notes.append(f"Each of the forest's trees draws {MOST_DRAWS:,} of the rows.")
-    if len(task.train) * np.exp(-1) > MOST_OUT_OF_BAG_ROWS:
-        notes.append(
-            f"Permutation importance uses {MOST_OUT_OF_BAG_ROWS:,} of each tree's out-of-bag rows."
-        )
+    if len(task.train) * np.exp(-1) > (most := most_out_of_bag(len(task.train))):
+        notes.append(f"Permutation importance uses {most:,} of each tree's out-of-bag rows.")
     return forest.predicted, Predictions(
         measures={},
         gini=Importance.over(forest.gini),
