@@ -51,9 +51,11 @@ def seems_follow_up(column: Column, numbers: Floats, target: Column, classes: Fl
 
     Rows with an event end sooner, from nearly the start on. A name for a time needs less of that.
     """
+    if column.kind not in NUMBERS:
+        return False
     known, with_outcome = ~np.isnan(numbers + classes), np.isfinite(classes).sum()
     times, classes = numbers[known], classes[known]
-    if column.kind not in NUMBERS or len(np.unique(times)) < FEWEST_TIMES or times.min() < 0:
+    if (times < 0).any() or len(pd.unique(times)) < FEWEST_TIMES:
         return False
     # A predicted chance of survival is also lower before an event.
     if times.max() <= 1:
@@ -68,14 +70,14 @@ def seems_follow_up(column: Column, numbers: Floats, target: Column, classes: Fl
     if is_measured and not (is_named or mentions(column.name, "time_unit")):
         return False
     least_sooner, early = NAMED if is_named else UNNAMED
-    ranks = pd.Series(times).rank().to_numpy()
     for code, level in enumerate(target.levels):
         event = classes == code
         if event.all() or not event.any() or not (is_named or _says_event(level, target)):
             continue
-        sooner = 0.5 + (ranks[~event].mean() - ranks[event].mean()) / len(times)
-        first = np.quantile(times[event], 0.05)
-        if sooner >= least_sooner and first <= early * np.median(times[~event]):
+        if np.quantile(times[event], 0.05) > early * np.median(times[~event]):
+            continue
+        ranks = pd.Series(times).rank().to_numpy()
+        if 0.5 + (ranks[~event].mean() - ranks[event].mean()) / len(times) >= least_sooner:
             return True
     return False
 

@@ -35,15 +35,25 @@ def most_rows_of_few(owners: Integers) -> int:
     return int(np.sort(np.bincount(owners))[-FEW:].sum())
 
 
+def _ends(design: Floats) -> tuple[Floats, Floats]:
+    """Each variable's lowest and highest value, passing over gaps."""
+    return np.fmin.reduce(design, initial=np.nan), np.fmax.reduce(design, initial=np.nan)
+
+
 def _carried_pairs(design: Floats, owners: Integers, blocks: list[slice]) -> Booleans:
     """Whether a few patients carry the row's variable, among the rows that have the column's."""
     present = ~np.isnan(design)
-    frame = pd.DataFrame(design)
-    reach = (frame.max() - frame.min()).to_numpy()
-    scaled = np.nan_to_num((design - frame.mean().to_numpy()) / np.where(reach > 0, reach, 1))
-    filled = present[:, [block.start for block in blocks]].astype(float)
+    lowest, highest = _ends(design)
+    scaled = design - np.add.reduce(design, where=present) / present.sum(axis=0).clip(1)
+    scaled[~present] = 0
+    scaled /= np.where(highest > lowest, highest - lowest, 1)
+    filled = present[:, [block.start for block in blocks]]
+    # Columns without gaps all have the same rows, so one of them serves for the rest.
+    kinds = np.where(filled.all(axis=0), -1, np.arange(len(blocks)))
+    _, distinct, places = np.unique(kinds, return_index=True, return_inverse=True)
+    filled = filled[:, distinct].astype(float)
     counts = (present.T @ filled).clip(1)
-    squares = scaled.T**2 @ filled - (scaled.T @ filled) ** 2 / counts
+    squares = (scaled.T**2 @ filled - (scaled.T @ filled) ** 2 / counts)[:, places]
     # No row adds more than 1 to the squares, so most of a large table needs no closer look.
     doubtful = MOST_FROM_ONE * squares <= most_rows_of_few(owners)
     carried = np.zeros((design.shape[1],) * 2, bool)
@@ -77,8 +87,7 @@ def _is_carried(values: Floats, owners: Integers, which: Booleans) -> Booleans:
 
 def _small_cells(design: Floats, owners: Integers) -> Booleans:
     """Pairs of two-valued variables with 1 to 4 patients in a corner, whom their r would count."""
-    frame = pd.DataFrame(design)
-    low, high = design == frame.min().to_numpy(), design == frame.max().to_numpy()
+    low, high = (design == end for end in _ends(design))
     paired = np.flatnonzero((low | high | np.isnan(design)).all(axis=0))
     sides = np.hstack([low[:, paired], high[:, paired]])
     rows = sides.T.astype(np.float32) @ sides.astype(np.float32)
