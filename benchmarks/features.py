@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -19,7 +20,12 @@ from engine.ingest.choices import Choices
 from engine.ingest.sources import load_dataset
 
 PATIENTS = (1_000, 10_000)
-COX = {"target": "died", "time": "days", "exposure": "arm", "adjust": ["age", "stage", "marker"]}
+COX: dict[str, Any] = {
+    "target": "died",
+    "time": "days",
+    "exposure": "arm",
+    "adjust": ["age", "stage", "marker"],
+}
 
 
 def run() -> None:

@@ -1,6 +1,6 @@
 """The fields drawn so far, real or synthetic, as the next field's model sees them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -138,7 +138,7 @@ class Predictors:
         return known.inputs + placed + list(self.factor_weights @ known.factors())
 
 
-def stack(columns: list[Floats], rows: Integers) -> Floats:
+def stack(columns: Sequence[np.ndarray], rows: Integers) -> Floats:
     """Stack some rows of each column, as a matrix of columns × rows."""
     if columns and len(columns[0]) <= SHORT:
         return np.concatenate(columns).reshape(len(columns), -1).take(rows, axis=1)

@@ -1,7 +1,6 @@
 """Bounds that every real row obeys: a stay within follow-up, no pack-years without smoking."""
 
 from dataclasses import dataclass
-from itertools import compress
 
 import numpy as np
 
@@ -90,7 +89,8 @@ def _possible_bounds(known: KnownFields, response: Response) -> list[int]:
     flags = [known.margins[index].field.gap_flag for index in numbers]
     gappy = [place for place, flag in enumerate(flags) if flag is not None]
     steps[gappy] *= stack([known.values[flag] for flag in flags if flag is not None], first) == 0
-    return list(compress(numbers, ~((steps < 0).any(axis=1) & (steps > 0).any(axis=1))))
+    crosses = (steps < 0).any(axis=1) & (steps > 0).any(axis=1)
+    return [numbers[place] for place in np.flatnonzero(~crosses)]
 
 
 def _ranges(known: KnownFields, response: Response) -> dict[int, Floats]:
