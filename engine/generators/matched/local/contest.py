@@ -11,8 +11,11 @@ from engine.generators.matched.local.model import FOLDS, LocalModel
 
 JUDGED_ROWS = 5000
 DRAWS = 8
-# The score hardly sees fine structure and charges for small leaves, so a near tie is no defeat.
+# The score charges for the few donors in one fold's trees, though a table is drawn through those of
+# every fold. So a near tie is no defeat.
 TOLERATED_LOSS = 0.05
+# Where values recur, leaves are smaller still, and the score hardly sees those values kept.
+TOLERATED_RECURRING_LOSS = 0.1
 
 
 def challenger(
@@ -27,7 +30,8 @@ def challenger(
     plain = fit_plain(known, learning.response(field, response.values, response.rows[~held]))
     ours = _score(response, judged, local.draw_by(folds, known, present, rng)[1])
     theirs = _score(response, judged, plain.draw(known, present, rng)[1])
-    return local if ours <= (1 + TOLERATED_LOSS) * theirs else None
+    tolerated = TOLERATED_RECURRING_LOSS if local.gives_ranks else TOLERATED_LOSS
+    return local if ours <= (1 + tolerated) * theirs else None
 
 
 def _score(response: Response, rows: Integers, redraw: Redraw) -> float:
