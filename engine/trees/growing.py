@@ -227,7 +227,9 @@ def _choose(
             )
             if last >= 0:
                 node.column, node.gaps_right, has_gaps = column, gaps_right, used & 1
-                node.threshold = _top(last, low, scale)
+                # The last bin's top may lie beyond 16 bits, and would go round to the bottom.
+                top = _top(last, low, scale)
+                node.threshold = top if top < high else high
                 near = _top(last - 1, low, scale) + 1 if last > 1 else low
                 far = _top(last + 1 + lowest_bit(used >> last >> 1), low, scale) if last else near
                 far = far if far < high else high

@@ -84,6 +84,16 @@ def test_a_sharp_threshold_is_met_in_one_split_even_in_a_far_tail(share):
     assert len(tree.nodes) == 3
 
 
+@pytest.mark.parametrize("lowest", [1, 30_000, 65_000])
+def test_gaps_are_split_from_values_that_reach_the_highest_rank(lowest):
+    ranks = np.r_[np.zeros(10), np.linspace(lowest, HIGHEST, 40)].astype(np.uint16)[None]
+    is_gap = (ranks[0] == 0).astype(int)
+    tree = Builder(ranks, is_gap, 2, Growth(1, 1, 2, False)).grow(np.ones(50, int), 0)
+    answers = tree.averages(np.ones(50, int), is_gap.astype(float), 2)[1]
+    assert len(tree.nodes) == 3
+    assert np.array_equal(answers[tree.leaves(ranks)], is_gap)
+
+
 def test_ranks_keep_the_order_of_values_of_any_size_and_number():
     close = np.array([-1e308, 1, np.nextafter(1, 2), np.nextafter(1, 2) + 2e-16, 1e308])[:, None]
     assert Ranking.fit(close).ranks(close).tolist() == [[1, 2, 3, 4, 5]]
