@@ -5,9 +5,11 @@ import shutil
 import subprocess
 import sys
 import venv
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from engine.errors import Refusal
 from engine.versions import Version, numbers
@@ -35,12 +37,22 @@ class Environment:
         """Tell whether it succeeded. What goes wrong is printed by pip."""
         return subprocess.call([self.python, "-m", "pip", "--quiet", *arguments]) == 0
 
-    def create(self) -> None:
+    @contextmanager
+    def made_anew(self) -> Iterator[None]:
+        """If the block fails, put the old one back: its Python may be away only for now."""
         is_ours = (self.folder / "pyvenv.cfg").exists() or not any(self.folder.glob("*"))
         if self.folder.is_symlink() or self.folder.is_file() or not is_ours:
             raise Refusal(f"{self.folder} is in the way. Move it, and try again.")
-        self.remove()
-        venv.create(self.folder, symlinks=os.name != "nt")
+        with TemporaryDirectory(prefix=f"{self.folder.name}-", dir=self.folder.parent) as aside:
+            old = self.folder.rename(Path(aside, "old")) if self.folder.exists() else None
+            try:
+                venv.create(self.folder, symlinks=os.name != "nt")
+                yield
+            except BaseException:
+                shutil.rmtree(self.folder, ignore_errors=True)
+                if old:
+                    old.rename(self.folder)
+                raise
 
     def ensure_pip(self) -> None:
         has_pip = self.run("-c", "import pip").returncode == 0
@@ -50,9 +62,6 @@ class Environment:
                 "This Python cannot put pip into an environment. On Debian or Ubuntu, run "
                 f"`sudo apt install {package}`, and try again."
             )
-
-    def remove(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
 
     def recorded(self, name: str) -> str | None:
         path = self.folder / name

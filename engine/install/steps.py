@@ -4,6 +4,7 @@ import argparse
 import hashlib
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from engine.errors import Refusal
@@ -47,17 +48,10 @@ def _bring_up_to_date(environment: Environment, pythons: tuple[Version, Version]
     lists = [Path(name).read_bytes() for name in ("pyproject.toml", "requirements.txt")]
     wanted = hashlib.sha256(b"".join([*lists, bytes(environment.folder)])).hexdigest()
     is_new = not pythons[0] <= environment.python_version()[:2] <= pythons[1]
-    if is_new:
-        environment.create()
-    elif environment.recorded(RECORD) == wanted:
+    if not is_new and environment.recorded(RECORD) == wanted:
         return
-    try:
+    with environment.made_anew() if is_new else nullcontext():
         _install(environment)
-    except BaseException:
-        # One that was there before may still work.
-        if is_new:
-            environment.remove()
-        raise
     _load(environment)
     environment.record(RECORD, wanted)
 

@@ -122,6 +122,17 @@ def test_an_environment_whose_python_has_gone_is_made_again(clone):
     assert "-e ." in clone.make()
 
 
+def test_an_environment_whose_python_is_away_outlasts_a_failure_to_replace_it(clone):
+    clone.make()
+    python, away = clone.venv / "bin" / "python", clone.folder / "unmounted"
+    python.unlink()
+    python.symlink_to(away)
+    clone.make(works=False, FAILING="install")
+    away.symlink_to(sys.executable)
+    assert clone.make() == ""
+    assert list(clone.folder.glob(".venv*")) == [clone.venv]
+
+
 def test_a_folder_that_is_no_environment_is_left_alone(clone):
     clone.venv.mkdir()
     (clone.venv / "mine").touch()
