@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from engine.errors import Refusal
-from pages.parts.shell.typed import Numbers, spelled
+from pages.parts.shell.typed import Numbers, spelled, spelled_list
 
 COUNTS, FRACTIONS, ANY_COUNT = Numbers(1, 10**6), Numbers(is_whole=False), range(1, 13)
 
@@ -26,6 +26,7 @@ def test_a_number_is_read_as_meant_or_refused(allowed, typed, meant):
         (COUNTS, "100,200,400", [100, 200, 400]),
         (COUNTS, "100, 200; 400", [100, 200, 400]),
         (COUNTS, "300 1 000 10,000", [300, 1000, 10_000]),
+        (COUNTS, "5, 100 30 100 2 1000", [5, 100, 30, 100, 2, 1000]),
         (COUNTS, "500,1,000,000", [500, 10**6]),
         (FRACTIONS, "0,0.3,0.6", [0, 0.3, 0.6]),
         (FRACTIONS, "0.5 0.025 −1", [0.5, 0.025, -1]),
@@ -38,7 +39,7 @@ def test_a_list_is_read_with_any_separator(allowed, typed, meant):
 @pytest.mark.parametrize(
     ("allowed", "typed", "advice"),
     [
-        (COUNTS, "500 1,500", "one number or two"),
+        *((COUNTS, typed, "one number or two") for typed in ("500 1,500", "1 500", "300 2 500")),
         (FRACTIONS, "0,2 0,4", "one number or two"),
         (FRACTIONS, "0,025 0,050", "one number or two"),
         (COUNTS, " ", "whole numbers from 1 to 1,000,000"),
@@ -56,5 +57,5 @@ def test_what_a_field_shows_is_read_back_as_it_was():
         counts = (10 ** rng.uniform(0, 6, 4)).astype(int).tolist()
         fractions = (rng.normal(size=4) * 10.0 ** rng.integers(-6, 7, 4)).tolist()
         for allowed, values in ((COUNTS, counts), (FRACTIONS, fractions)):
-            assert allowed.many(" ".join(map(spelled, values)), ANY_COUNT) == values
+            assert allowed.many(spelled_list(values), ANY_COUNT) == values
             assert allowed.one(spelled(values[0])) == values[0]

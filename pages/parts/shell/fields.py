@@ -12,7 +12,7 @@ import streamlit as st
 from engine.errors import Refusal
 from pages.parts.shell.state import Held, Slot, Widget, Words, screen
 from pages.parts.shell.text import literal
-from pages.parts.shell.typed import Numbers, spelled
+from pages.parts.shell.typed import Numbers, spelled, spelled_list
 
 T = TypeVar("T")
 Source = Slot | Held
@@ -154,7 +154,7 @@ def numbers(
     count: range = range(1, 1000),
     **more: Any,
 ) -> Sequence[Any]:
-    usual = " ".join(map(spelled, default))
+    usual = spelled_list(default)
     return _typed(label, source, default, usual, lambda typed: allowed.many(typed, count), **more)
 
 

@@ -1,6 +1,7 @@
 """Numbers as people type them. What could be read in two ways is refused, in plain words."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import inf
 from typing import Any
@@ -14,6 +15,8 @@ GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([ ,']\d{3})+")
 # No number starts with a zero and goes on in digits, so these belong to the one before.
 THOUSANDS = re.compile(r"(?<=\d)[ ,'](?=0\d\d\b)")
 TWO_COUNTS = re.compile(r"[1-9]\d?,\d{3}")
+# Likelier a few thousand than two counts, which 30 100 is not.
+SPACED = re.compile(r"\b[1-9] \d{3}\b")
 TWO_FRACTIONS = re.compile(r"[-+]?\d+,\d+")
 
 
@@ -44,6 +47,8 @@ class Numbers:
     def many(self, typed: str, count: range) -> list[float]:
         """Read a list, which holds `count` different numbers."""
         joined = THOUSANDS.sub("", _tidy(typed)) if self.is_whole else _tidy(typed)
+        if self.is_whole and (spaced := SPACED.search(joined)):
+            raise Refusal(f"Is {spaced[0]} one number or two? Drop its space, or add a comma.")
         words = [word.strip(",") for word in re.split("[ ;]", joined)]
         for word in words:
             if self.is_whole and TWO_COUNTS.fullmatch(word):
@@ -82,6 +87,12 @@ class Numbers:
 
 def spelled(number: float) -> str:
     return np.format_float_positional(number, trim="-")
+
+
+def spelled_list(numbers: Iterable[float]) -> str:
+    """Write a list as `Numbers.many` reads it back."""
+    words = " ".join(map(spelled, numbers))
+    return words.replace(" ", ", ") if SPACED.search(words) else words
 
 
 def _tidy(typed: str) -> str:
