@@ -13,10 +13,7 @@ from pages.parts.setup.new_run import new_run
 from pages.parts.shell import fields, show
 from pages.parts.shell.hosting import is_demo
 from pages.parts.shell.live import keep_fresh, progress_bar
-from pages.parts.shell.state import (
-    PageEnded,
-    Slot,
-)
+from pages.parts.shell.state import PageEnded, Slot
 from pages.parts.shell.text import literal
 from pages.parts.shell.view import current_run, pick_dataset, view_of
 

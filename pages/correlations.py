@@ -9,11 +9,7 @@ from engine.figures import bars, heatmaps, rows
 from engine.figures.tables import score_table
 from engine.scores.correlation import CORRELATION
 from pages.parts.shell import captions, fields, show
-from pages.parts.shell.state import (
-    linked,
-    on_selection,
-    screen,
-)
+from pages.parts.shell.state import linked, on_selection, screen
 from pages.parts.shell.text import literal
 from pages.parts.shell.view import about_table, open_view, pick_cell
 

@@ -4,9 +4,7 @@ import streamlit as st
 
 from engine.figures import bars
 from pages.parts.shell import captions, fields, show
-from pages.parts.shell.state import (
-    linked,
-)
+from pages.parts.shell.state import linked
 from pages.parts.shell.text import literal
 from pages.parts.shell.view import open_view, pick_cell
 

@@ -12,10 +12,7 @@ from engine.wording import in_words
 from pages.parts.shell import captions, fields, show
 from pages.parts.shell.hosting import workspace
 from pages.parts.shell.starting import demo_refuses, start
-from pages.parts.shell.state import (
-    PageEnded,
-    linked,
-)
+from pages.parts.shell.state import PageEnded, linked
 from pages.parts.shell.text import literal
 from pages.parts.shell.view import open_view
 

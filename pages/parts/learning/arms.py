@@ -7,9 +7,7 @@ from engine.data.trial import HAZARD_RATIO
 from engine.scores.correlation import PAIR_ERROR
 from engine.scores.effects import EFFECTS
 from pages.parts.shell import fields
-from pages.parts.shell.state import (
-    linked,
-)
+from pages.parts.shell.state import linked
 
 TITLE = "Swap a trial's arms"
 

@@ -10,9 +10,7 @@ from engine.figures import bars, heatmaps
 from engine.scores.correlation import AGREEMENT, DISTANCE, SLOPE
 from engine.scores.prediction import FOREST
 from pages.parts.shell import captions, fields, show
-from pages.parts.shell.state import (
-    linked,
-)
+from pages.parts.shell.state import linked
 
 SHOWN = (DISTANCE, AGREEMENT, SLOPE, FOREST.score(Measure.F1))
 HEIGHT = 330

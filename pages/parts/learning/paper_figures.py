@@ -23,9 +23,7 @@ from engine.study.results import CellResult, Results
 from pages.parts.learning.paper_grid import choose_cell, run_button
 from pages.parts.shell import captions, fields, show
 from pages.parts.shell.hosting import is_offered
-from pages.parts.shell.state import (
-    linked,
-)
+from pages.parts.shell.state import linked
 
 REAL = [entry.title for entry in CATALOGUE.values()]
 NOTABLE = "alternating:10000"

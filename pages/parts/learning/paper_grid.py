@@ -20,12 +20,7 @@ from pages.parts.shell import fields, show
 from pages.parts.shell.hosting import is_demo, is_offered, workspace
 from pages.parts.shell.live import follow
 from pages.parts.shell.starting import start
-from pages.parts.shell.state import (
-    RUN,
-    Slot,
-    linked,
-    screen,
-)
+from pages.parts.shell.state import RUN, Slot, linked, screen
 from pages.parts.shell.text import literal
 
 CLASSIFIER, TABLE = linked("classifier"), linked("table_name")

@@ -10,10 +10,7 @@ from engine.study.contrast import differences
 from pages.parts.shell import fields, show
 from pages.parts.shell.hosting import workspace
 from pages.parts.shell.live import follow
-from pages.parts.shell.state import (
-    Choices,
-    linked,
-)
+from pages.parts.shell.state import Choices, linked
 from pages.parts.shell.text import literal
 from pages.parts.shell.view import pick_dataset, pick_run, say_gone, view_of
 

@@ -17,9 +17,7 @@ from engine.study.sweep import MEANINGS, TITLES, Vary, limits, suggested
 from pages.parts.shell import fields, show
 from pages.parts.shell.hosting import is_demo, workspace
 from pages.parts.shell.starting import demo_refuses, start
-from pages.parts.shell.state import (
-    Slot,
-)
+from pages.parts.shell.state import Slot
 from pages.parts.shell.text import literal
 from pages.parts.shell.typed import Numbers
 from pages.parts.shell.view import view_of

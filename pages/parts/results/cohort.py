@@ -6,9 +6,7 @@ from engine.api.comparison import Comparison
 from engine.data.cohort import Cohort
 from engine.data.columns import NUMBERS
 from pages.parts.shell import fields
-from pages.parts.shell.state import (
-    Slot,
-)
+from pages.parts.shell.state import Slot
 from pages.parts.shell.typed import Numbers
 
 MEAN, SHARE = Numbers(is_whole=False), Numbers(0, 100, is_whole=False)

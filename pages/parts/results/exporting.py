@@ -27,9 +27,7 @@ from pages.parts.shell import fields
 from pages.parts.shell.hosting import is_demo
 from pages.parts.shell.show import refusals
 from pages.parts.shell.starting import demo_refuses, start
-from pages.parts.shell.state import (
-    Slot,
-)
+from pages.parts.shell.state import Slot
 from pages.parts.shell.text import literal
 from pages.parts.shell.typed import Numbers
 from pages.parts.shell.view import drop

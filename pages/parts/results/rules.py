@@ -9,10 +9,7 @@ import streamlit as st
 from engine.api.comparison import Comparison
 from engine.scores.rules import RULES
 from engine.study.results import CellResult
-from pages.parts.shell.state import (
-    Slot,
-    screen,
-)
+from pages.parts.shell.state import Slot, screen
 
 
 def waived_rules(view: Comparison) -> tuple[str, ...]:

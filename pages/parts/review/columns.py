@@ -16,11 +16,7 @@ from engine.api.review import (
 )
 from engine.data.columns import CATEGORIES, PRIVATE, Kind
 from pages.parts.shell import fields
-from pages.parts.shell.state import (
-    Held,
-    Slot,
-    on_selection,
-)
+from pages.parts.shell.state import Held, Slot, on_selection
 
 KINDS = {
     Kind.CONTINUOUS: "Number",

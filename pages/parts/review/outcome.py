@@ -8,9 +8,7 @@ from engine.api.review import Described, Description, Review, Reviewed, levels_o
 from engine.data.columns import MODELLED, NUMBERS, Kind
 from engine.errors import Refusal
 from pages.parts.shell import fields
-from pages.parts.shell.state import (
-    Held,
-)
+from pages.parts.shell.state import Held
 from pages.parts.shell.text import literal
 
 

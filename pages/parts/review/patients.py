@@ -5,9 +5,7 @@ import streamlit as st
 from engine.api.review import Description, Review, Reviewed
 from engine.ingest.choices import NO_PATIENT, NO_VISIT
 from pages.parts.shell import fields
-from pages.parts.shell.state import (
-    Held,
-)
+from pages.parts.shell.state import Held
 from pages.parts.shell.text import literal
 
 

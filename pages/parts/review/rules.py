@@ -6,9 +6,7 @@ import streamlit as st
 
 from engine.api.review import Review, Reviewed
 from pages.parts.shell import fields
-from pages.parts.shell.state import (
-    Held,
-)
+from pages.parts.shell.state import Held
 from pages.parts.shell.text import literal
 
 EXAMPLES = """\

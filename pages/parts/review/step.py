@@ -15,10 +15,7 @@ from pages.parts.review.outcome import analysis_pickers, outcome_pickers
 from pages.parts.review.patients import patient_picker, patient_question, visit_picker
 from pages.parts.review.rules import rules_editor
 from pages.parts.shell import fields
-from pages.parts.shell.state import (
-    Held,
-    Slot,
-)
+from pages.parts.shell.state import Held, Slot
 from pages.parts.shell.text import literal
 
 REVIEW, FAULT = Slot("table_review"), Slot("table_choices_fault")

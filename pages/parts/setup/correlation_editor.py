@@ -6,10 +6,7 @@ import streamlit as st
 from engine.data.numeric import Floats
 from engine.data.simulation import Simulation, is_valid, nearest_valid
 from pages.parts.shell import fields
-from pages.parts.shell.state import (
-    Slot,
-    screen,
-)
+from pages.parts.shell.state import Slot, screen
 from pages.parts.shell.typed import Numbers
 
 MOST_EDITABLE = 20

@@ -20,9 +20,7 @@ from pages.parts.setup.correlation_editor import MOST_EDITABLE, edit_correlation
 from pages.parts.shell import fields
 from pages.parts.shell.hosting import is_demo, is_offered
 from pages.parts.shell.show import chart
-from pages.parts.shell.state import (
-    Slot,
-)
+from pages.parts.shell.state import Slot
 from pages.parts.shell.typed import Numbers
 
 SIMULATED, PUBLIC, OWN = "Simulated", "Public table", "Your own table"

@@ -11,9 +11,7 @@ from engine.study.spec import DEFAULT_GENERATORS, MOST_REPLICATES, Source, Study
 from engine.wording import in_words
 from pages.parts.shell import fields
 from pages.parts.shell.hosting import is_demo, workspace
-from pages.parts.shell.state import (
-    Slot,
-)
+from pages.parts.shell.state import Slot
 from pages.parts.shell.text import literal
 from pages.parts.shell.typed import Numbers
 

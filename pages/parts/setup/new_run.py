@@ -12,9 +12,7 @@ from pages.parts.setup import data_picker
 from pages.parts.setup.generator_picker import chosen_seed, pick_study
 from pages.parts.shell import show
 from pages.parts.shell.starting import demo_refuses, start
-from pages.parts.shell.state import (
-    Choices,
-)
+from pages.parts.shell.state import Choices
 
 
 def new_run(then: Callable[[str], Choices]) -> None:

@@ -12,11 +12,7 @@ from engine.figures.tables import stylesheet
 from engine.scores.family import Score
 from pages.parts.shell import device, fields
 from pages.parts.shell.hosting import is_demo, wake_runner
-from pages.parts.shell.state import (
-    PageEnded,
-    Slot,
-    drawing,
-)
+from pages.parts.shell.state import PageEnded, Slot, drawing
 from pages.parts.shell.text import literal
 
 if TYPE_CHECKING:

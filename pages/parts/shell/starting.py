@@ -9,11 +9,7 @@ from engine.errors import Refusal
 from engine.wording import in_words
 from pages.parts.shell.hosting import is_demo, wake_runner, workspace
 from pages.parts.shell.show import refusals
-from pages.parts.shell.state import (
-    RUN,
-    Choices,
-    screen,
-)
+from pages.parts.shell.state import RUN, Choices, screen
 from pages.parts.shell.text import literal
 
 

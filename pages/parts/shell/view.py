@@ -12,12 +12,7 @@ from pages.parts.shell import fields
 from pages.parts.shell.hosting import is_demo, workspace
 from pages.parts.shell.live import follow
 from pages.parts.shell.show import empty, figure_format
-from pages.parts.shell.state import (
-    RUN,
-    Slot,
-    Words,
-    linked,
-)
+from pages.parts.shell.state import RUN, Slot, Words, linked
 
 NO_RUN = "Nothing to show yet. Start a comparison, and this page fills in."
 GONE = "That run is no longer there: it has been deleted."
