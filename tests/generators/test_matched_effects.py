@@ -146,4 +146,4 @@ def test_coxs_pulls_and_information_are_those_of_statsmodels():
     slope = likelihoods.cox(design, design @ at, outcome, members)
     theirs = sm.PHReg(outcome[members, 1], design[members], status=outcome[members, 0])
     assert slope.pulls[members].sum(axis=0) == pytest.approx(theirs.score(at))
-    assert slope.information == pytest.approx(-theirs.hessian(at))
+    assert slope.information() == pytest.approx(-theirs.hessian(at))

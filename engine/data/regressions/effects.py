@@ -268,13 +268,13 @@ def _effects(design: Design, table: Floats) -> Effects:
     slope = start = likelihood(terms, terms @ estimate, outcome, everyone)
     for _ in range(NEWTON_STEPS):
         gradient = slope.pulls.sum(axis=0) - RIDGE * estimate
-        step = np.linalg.solve(slope.information + ridge, gradient)
+        step = np.linalg.solve(slope.information() + ridge, gradient)
         if step @ gradient < SETTLED:
             break
         # A full step overshoots where a few rows carry a term.
         estimate += step / max(np.abs(terms @ step).max() / LONGEST_STEP, 1)
         slope = likelihood(terms, terms @ estimate, outcome, everyone)
-    information = slope.information + ridge
+    information = slope.information() + ridge
     unexplained = float(slope.residuals.var() / (start.residuals.var() or 1))
     if likelihood is likelihoods.linear:
         information *= max(unexplained, LEAST_RESIDUAL_VARIANCE)

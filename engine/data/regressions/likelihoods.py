@@ -5,9 +5,11 @@ give them only for the rows that they fitted. Here some rows are `members`, and 
 candidates, whose pull is what they would add by joining.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit, logit
 
 from engine.data.neighbours import Booleans
@@ -24,7 +26,8 @@ class Slope:
 
     pulls: Floats
     """Rows × terms. Those of the members add up to the gradient."""
-    information: Floats
+    information: Callable[[], Floats]
+    """Only a fit needs it, and it is dear."""
     residuals: Floats
 
 
@@ -56,27 +59,30 @@ def cox(design: Floats, risks: Floats, outcome: Floats, members: Booleans) -> Sl
     `outcome` has two columns: the event, and the time.
     """
     events, times = outcome.T
-    order = np.argsort(times, kind="stable")
-    _, starts, places = np.unique(times[order], return_index=True, return_inverse=True)
-    places = places[np.argsort(order)]
+    places, distinct = pd.factorize(times, sort=True)
     hazards = np.exp(np.clip(risks - risks[members].mean(), -LARGEST_RISK, LARGEST_RISK))
     weights = hazards * members
 
     def still_at_risk(values: Floats) -> Floats:
-        return values[order][::-1].cumsum(axis=0)[::-1][starts]
+        return np.bincount(places, values)[::-1].cumsum()[::-1]
 
     at_risk = still_at_risk(weights) + 1e-300
-    means = still_at_risk(design * weights[:, None]) / at_risk[:, None]
     counts = np.bincount(places, events * members)
     steps = counts / at_risk
     residuals = events - hazards * steps.cumsum()[places]
-    passed = (means * steps[:, None]).cumsum(axis=0)[places]
-    pulls = design * residuals[:, None] - events[:, None] * means[places]
-    pulls += hazards[:, None] * passed
-    information = (design.T * ((events - residuals) * members)) @ design
-    return Slope(pulls, information - (means.T * counts) @ means, residuals)
+    means, pulls = np.empty((design.shape[1], len(distinct))), np.empty(design.shape[::-1])
+    # A term at a time, which stays in the processor's cache.
+    for term, mean, pull in zip(design.T, means, pulls, strict=True):
+        mean[:] = still_at_risk(term * weights) / at_risk
+        passed = (mean * steps).cumsum()
+        pull[:] = term * residuals - events * mean.take(places) + hazards * passed.take(places)
+
+    def information() -> Floats:
+        return (design.T * ((events - residuals) * members)) @ design - (means * counts) @ means.T
+
+    return Slope(pulls.T, information, residuals)
 
 
 def _profiled(design: Floats, residuals: Floats, weights: Floats) -> Slope:
     centred = design - weights @ design / weights.sum()
-    return Slope(centred * residuals[:, None], (centred.T * weights) @ centred, residuals)
+    return Slope(centred * residuals[:, None], lambda: (centred.T * weights) @ centred, residuals)

@@ -19,6 +19,7 @@ from engine.generators.matched.terms import dependence
 INDEPENDENT_CUTS = 20
 MOST_PREDICTORS = 14
 MOST_SORTED = 48
+MANY_ROWS = 1000
 MOST_CLASSES = 6
 CLASS_EDGES = np.array([0.1, 0.35, 0.65, 0.9])
 
@@ -74,7 +75,9 @@ def find_splits(
     entropies = xlogy(counts, counts)
     splits: list[Split] = []
     tried, tests = _worth_sorting(predictors, classer(response)), len(predictors)
-    pending = [(0, np.argsort(predictors[tried], axis=1))] if len(predictors) else []
+    pending = (
+        [(0, np.array([_ascending(predictors[at]) for at in tried]))] if len(predictors) else []
+    )
     classes, low = np.empty(len(response), dtype=np.int8), np.empty(len(response), dtype=bool)
     while pending:
         node, order = pending.pop()
@@ -101,6 +104,15 @@ def find_splits(
         pending.append((2 * len(splits) - 1, order[sides].reshape(len(tried), -1)))
         pending.append((2 * len(splits), order[~sides].reshape(len(tried), -1)))
     return splits
+
+
+def _ascending(values: Floats) -> Integers:
+    """The order of the values. An indicator's needs no sorting, which is slow on so many ties."""
+    if len(values) > MANY_ROWS and len(set(values[:20].tolist())) <= 2:
+        high = values > values.min()
+        if (high == (values == values.max())).all():
+            return np.argsort(high, kind="stable")
+    return np.argsort(values)
 
 
 def _worth_sorting(predictors: Floats, classes: Integers) -> Integers:
