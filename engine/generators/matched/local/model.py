@@ -25,7 +25,7 @@ from engine.generators.matched.terms import Linear, choose_terms
 FOLDS = 4
 # The fewest donors in a leaf. With fewer residuals, rows lean toward the training patients more
 # than a plain model's do. A value that recurs says less about its donor.
-LEAF, RECURRING_LEAF = 25, 12
+LEAF, RECURRING_LEAF = 35, 12
 MOST_ROWS = 40_000
 MOST_PREDICTORS = 16
 SCREENED_ROWS = 10_000
