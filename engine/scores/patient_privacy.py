@@ -54,6 +54,7 @@ PATIENT_PRIVACY = Family(
     scores=(PATIENT_COPYING, PATIENT_MEMBERSHIP),
     seconds=PRIVACY.seconds,
     width=PRIVACY.width,
+    version=PRIVACY.version,
     of_real=False,
     suits=lambda schema: bool(schema.patient),
 )

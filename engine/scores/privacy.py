@@ -189,7 +189,7 @@ PRIVACY = Family(
         0.005 + width * 3e-4 + min(rows, 5000) * width * 5e-7 + rows * (4e-6 + width * 1.5e-7)
     ),
     width=lambda schema: space_width(schema.used),
-    version=2,
+    version=3,
     of_real=False,
     reads_outsider=True,
 )
