@@ -17,7 +17,7 @@ GENERATORS = {
             colour="#057E92",
             seconds=costs.matched,
             makes_patients=True,
-            version=5,
+            version=6,
             reads_analysis=True,
         ),
         Generator(

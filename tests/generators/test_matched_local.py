@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 
 from engine.data.encoder import Encoder
 from engine.generators import matched
 from engine.generators.matched.local.forest import Forest
+from engine.generators.matched.local.model import blurred
 from engine.generators.protocol import Training
 from engine.scores.family import Scoring
 from engine.scores.privacy import PRIVACY
@@ -96,6 +98,37 @@ def test_rows_from_local_models_do_not_lean_toward_their_donors():
     assert scores.near_copies < 0.01
     assert scores.copying < 0.06
     assert scores.membership_auc < 0.55
+
+
+def test_donors_of_ranks_seldom_give_one_row_two_of_their_own_values():
+    def assays(rng, n):
+        a, b = rng.uniform(0, 4, (2, n))
+        first = np.sin(3 * a) + np.sin(4 * b) + rng.normal(0, 0.3, n)
+        second = np.sin(3 * a) + np.sin(4 * first) + rng.normal(0, 0.3, n)
+        logs = {"first": first, "second": second}
+        return {"a": a, "b": b} | {name: np.exp(log) * (log > -1) for name, log in logs.items()}
+
+    data = dataset(assays, ROWS)
+    assert facts(data)["local_models"] == 2
+    tables = data.train, data.test, synthesise(matched, data, rows=4 * ROWS)
+    pairs = [table[["first", "second"]].to_numpy() for table in tables]
+    real = np.sort(np.vstack(pairs[:2]), axis=0).T
+    train, test, made = (
+        KDTree(np.transpose(list(map(np.searchsorted, real, pair[pair.all(axis=1)].T))))
+        for pair in pairs
+    )
+    members, others = (made.count_neighbors(side, 6, p=np.inf) for side in (train, test))
+    assert members < 1.8 * others
+
+
+@pytest.mark.parametrize("rare", [0, 8, 500])
+def test_blurred_ranks_stay_evenly_spread_and_in_their_own_tail(rare):
+    counts = np.r_[np.ones(rare, int), 2000, np.ones(rare, int)]
+    ranks = np.repeat(np.arange(counts.sum()) + 0.5, 100)
+    moved = blurred(ranks, counts, np.random.default_rng(rare))
+    assert np.abs(moved - ranks).max() < 20
+    drawn = np.bincount(moved.clip(0, counts.sum() - 1).astype(int))
+    assert 50 < drawn.min() <= drawn.max() < 170
 
 
 def test_local_models_are_for_many_separate_patients_whom_a_regression_misses():

@@ -26,6 +26,11 @@ FOLDS = 4
 # The fewest donors in a leaf. With fewer residuals, rows lean toward the training patients more
 # than a plain model's do. A value that recurs says less about its donor.
 LEAF, RECURRING_LEAF = 35, 12
+# The rare values over which one is spread. A row can meet the same donor in several columns, and
+# would otherwise hold a close match for that patient in each.
+RARE_BLUR = 35
+# Of all the ranks. The next rare value may lie in the other tail.
+LONGEST_MOVE = 0.05
 MOST_ROWS = 40_000
 MOST_PREDICTORS = 16
 SCREENED_ROWS = 10_000
@@ -118,11 +123,26 @@ class LocalModel:
             return by_rank(self.margin, lambda rows: columns[-1, rows] + gifts(rows), present, rng)
 
         def redraw(rows: Integers) -> Floats:
-            # A value that several patients share survives this, and one patient's own does not.
-            ranks = gifts(rows) + FEWEST_PATIENTS * (rng.random(len(rows)) - 0.5)
+            ranks = blurred(gifts(rows), self.margin.counts, rng)
             return self.margin.quantiles(ranks / len(self.margin.ascending))
 
         return redraw(np.arange(known.rows)), redraw
+
+
+def blurred(ranks: Floats, counts: Integers, rng: np.random.Generator) -> Floats:
+    """Move a shared value's rank so little that it mostly stays, and a rare one among the rare.
+
+    `counts` are those of the distinct values, in ascending order.
+    """
+    is_rare, shifts = np.repeat(counts < FEWEST_PATIENTS, counts), rng.random(len(ranks)) - 0.5
+    moved, rare = ranks + FEWEST_PATIENTS * shifts, np.flatnonzero(is_rare)
+    own = np.flatnonzero(is_rare[ranks.astype(int)])
+    places = rare.searchsorted(ranks[own].astype(int)) + 0.5 + RARE_BLUR * shifts[own]
+    # Turned back at both ends, or the extremes would be drawn far too often.
+    places = len(rare) - np.abs(places % (2 * len(rare)) - len(rare))
+    far = rare.take(places.astype(int), mode="clip") + places % 1
+    moved[own] = np.where(np.abs(far - ranks[own]) < LONGEST_MOVE * len(is_rare), far, moved[own])
+    return moved
 
 
 def _with_spread(columns: np.ndarray, spread: Linear) -> np.ndarray:
