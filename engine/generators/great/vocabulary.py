@@ -34,16 +34,14 @@ class Vocabulary:
         """The tokens in a row of each column's longest value."""
 
     def cut(self, model: Any) -> None:
-        """Leave the model these tokens alone. A name starts as the mean of its pieces."""
+        """Leave the model these tokens alone."""
         layers = model.get_input_embeddings(), model.get_output_embeddings()
-        kept = [
-            torch.stack([layer.weight[self._pieces.get(t, [t])].mean(0) for t in self._known])
-            for layer in layers
-        ]
+        marks = torch.randint(len(layers[0].weight), (len(self._known),))
+        kept = [self._vectors(layer.weight.detach(), marks) for layer in layers]
         model.resize_token_embeddings(len(self._known), mean_resizing=False)
         layers = model.get_input_embeddings(), model.get_output_embeddings()
         for layer, weights in zip(layers, kept, strict=True):
-            layer.weight.detach().copy_(weights.detach())
+            layer.weight.detach().copy_(weights)
 
     def numbers(self, tokens: Sequence[int]) -> list[int]:
         """Renumber the tokenizer's tokens, leaving out any marks that it adds."""
@@ -51,6 +49,17 @@ class Vocabulary:
 
     def text(self, numbers: Sequence[int]) -> str:
         return self._tokenizer.decode([self._known[number] for number in numbers])
+
+    def _vectors(self, weights: torch.Tensor, marks: torch.Tensor) -> torch.Tensor:
+        """A name starts as the mean of its pieces, and is marked with a random token's vector.
+
+        Names share most of their pieces. Unmarked, they are too alike for the model to learn which
+        of them a sentence has had already.
+        """
+        pieces = [self._pieces.get(token, [token]) for token in self._known]
+        is_new = torch.tensor([len(own) > 1 for own in pieces])
+        means = torch.stack([weights[own].mean(0) for own in pieces])
+        return means + is_new[:, None] * (weights[marks] - weights.mean(0))
 
     def _encode(self, texts: list[str]) -> list[list[int]]:
         return self._tokenizer(texts, add_special_tokens=False)["input_ids"]
