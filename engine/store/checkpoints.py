@@ -38,7 +38,7 @@ def read(store: Store, key: str, *, with_state: bool = True) -> Checkpointed | N
         return None
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-            if "fit" in arrays and arrays["fit"].item() != _fit(store, key):
+            if arrays["fit"].item() != _fit(store, key):
                 return None
             state = {name: arrays[name] for name in arrays if with_state and name not in LABELS}
             return Checkpointed(TrainingLog.model_validate_json(arrays["log"].item()), state)

@@ -13,7 +13,6 @@ import tarfile
 from contextlib import closing
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
 from benchmarks.drivers.running import finish, scores, start, stop_runner, until, work_here
@@ -53,13 +52,9 @@ def run_through(store, proposal):
     return Comparison.load(store, run.id)
 
 
-def assert_same_export(view):
-    """A workbook is packed in another way than it was, so only its cells can be the same."""
-    then = RECORDED["export_sha256"]
-    files = {form: view.file(view.results.exports[0], "x", Format(form)) for form in then}
-    cells = pd.read_excel(io.BytesIO(files.pop("xlsx").content))
-    assert {form: file.sha256 for form, file in files.items()}.items() <= then.items()
-    assert cells.equals(pd.read_csv(io.BytesIO(files["csv"].content)))
+def digests(view):
+    made = view.results.exports[0]
+    return {form: view.file(made, "x", Format(form)).sha256 for form in RECORDED["export_sha256"]}
 
 
 def headline_now(name, then):
@@ -89,9 +84,9 @@ def test_a_run_opens_with_its_scores_verdict_and_report(old, name):
         assert dataset["name"] in view.report()
 
 
-def test_the_export_is_the_same_in_every_format(old):
+def test_the_export_has_the_same_bytes(old):
     view = Comparison.load(old, RUNS["comparison"])
-    assert_same_export(view)
+    assert digests(view) == RECORDED["export_sha256"]
     file = view.file(view.results.exports[0], "x.csv", Format.CSV)
     assert file.what_was_done()
     assert file.sha256 in file.note
@@ -145,14 +140,14 @@ def test_an_old_run_takes_a_new_classifier_and_a_new_export(old):
     assert tables(old) == before
     view = run_through(old, with_export(view, view.cell("matched").cell, ExportRequest(rows=150)))
     assert view.file(view.results.exports[1], "x.csv", Format.CSV).content.count(b"\n") == 151
-    assert_same_export(view)
+    assert digests(view) == RECORDED["export_sha256"]
 
 
 def test_asking_again_for_an_old_export_leaves_it_as_it_is(old):
     view = Comparison.load(old, RUNS["comparison"])
     view = run_through(old, with_export(view, view.cell("matched").cell, ExportRequest(rows=200)))
     assert [len(made.protected.replicates) for made in view.results.exports] == [1, 1]
-    assert_same_export(view)
+    assert digests(view) == RECORDED["export_sha256"]
 
 
 def test_an_old_supplied_table_that_is_added_again_gets_todays_privacy_checks(old):
@@ -307,4 +302,4 @@ def test_a_warm_runner_of_the_first_release_does_no_harm(tmp_path, released, is_
     assert None not in found
     # What a busy runner finished has that release's trees.
     assert is_busy or found == expected
-    assert_same_export(Comparison.load(store, RUNS["comparison"]))
+    assert digests(Comparison.load(store, RUNS["comparison"])) == RECORDED["export_sha256"]

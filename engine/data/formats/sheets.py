@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from engine.data.columns import BLANK, Column, Kind
 from engine.data.formats.cells import (
@@ -18,7 +17,6 @@ from engine.data.formats.cells import (
     marked_column,
     typed_cells,
 )
-from engine.data.formats.sheet_rows import cell_ends, text_end, with_rows
 from engine.data.notations.compounds import Clock
 from engine.data.notations.protocol import DAY
 from engine.errors import Refusal
@@ -42,14 +40,15 @@ def workbook_bytes(
         book.set_properties({"created": datetime(2000, 1, 1)})
         sheet, bold = _sheet(book, "Data"), book.add_format({"bold": True})
         cells = [typed_cells(table, column) for column in columns]
-        ends = []
         for index, (column, typed) in enumerate(zip(columns, cells, strict=True)):
-            written, pattern = _ends(table, column, typed, is_own)
-            ends.append(written)
+            values, pattern = _values(table, column, typed, is_own)
             style = book.add_format({"num_format": pattern}) if pattern else None
             width = max(len(column.name), 19 if column.has_time else 10)
             sheet.set_column(index, index, min(width, 40) + 2, style)
             sheet.write(0, index, column.name_as_typed, bold)
+            sheet.write_column(1, index, values, style)
+        for row in np.flatnonzero(are_all_gaps(cells)):
+            sheet.write(row + 1, marked_column(columns), NO_VALUE)
         if has_codebook:
             sheet = _sheet(book, CODEBOOK)
             sheet.write_row(0, 0, CODEBOOK_HEADER, bold)
@@ -57,9 +56,7 @@ def workbook_bytes(
             for line, entry in enumerate(entries, 1):
                 sheet.write_row(line, 0, [text or None for text in entry])
             sheet.autofit()
-    marked = marked_column(columns)
-    ends[marked] = pc.if_else(are_all_gaps(cells), text_end(NO_VALUE), ends[marked])
-    return with_rows(file.getvalue(), ends)
+    return file.getvalue()
 
 
 def _sheet(book: Any, name: str) -> Any:
@@ -70,10 +67,8 @@ def _sheet(book: Any, name: str) -> Any:
     return sheet
 
 
-def _ends(
-    table: pd.DataFrame, column: Column, cells: pa.Array, is_own: bool
-) -> tuple[pa.Array, str]:
-    """A column's `cell_ends`, and their number format."""
+def _values(table: pd.DataFrame, column: Column, cells: pa.Array, is_own: bool) -> tuple[list, str]:
+    """A column's cells, and their number format."""
     pattern, spelling = "", column.spelling
     if column.kind is Kind.DATE:
         pattern = "yyyy-mm-dd hh:mm:ss" if column.has_time else "yyyy-mm-dd"
@@ -82,18 +77,16 @@ def _ends(
     elif isinstance(clock := spelling.notation, Clock) and not (table[column.name] < 0).any():
         pattern = "[h]:mm:ss" if clock.has_seconds else "[h]:mm"
         cells = pa.array(table[column.name] * clock.step / DAY, from_pandas=True)
-    ends = cell_ends(cells)
+    values = cells.to_pylist()
     if not is_own:
-        return ends, pattern
-    if not column.levels and (pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)):
-        for limit, text in spelling.cells:
-            at_limit = cells.to_numpy(zero_copy_only=False) == float(limit)
-            ends = pc.if_else(at_limit, text_end(text), ends)
+        return values, pattern
+    if limits := {} if column.levels else {float(at): text for at, text in spelling.cells}:
+        values = [limits.get(value, value) for value in values]
     gaps = gap_cells(cells, column)
     codes = as_numbers(gaps)
-    # In a column of dates, a code such as 999 would be shown as one.
-    numbers = pa.array(codes, mask=np.isnan(codes) | bool(pattern))
-    return pc.coalesce(ends, cell_ends(numbers), cell_ends(gaps)), pattern
+    for row in np.flatnonzero(gaps.is_valid()):
+        values[row] = gaps[row].as_py() if np.isnan(codes[row]) or pattern else codes[row]
+    return values, pattern
 
 
 def _entries(column: Column, is_own: bool) -> list[tuple[str, ...]]:
