@@ -85,7 +85,7 @@ def test_the_shipped_files_are_small_and_hold_no_rows():
 
 
 def test_shipping_keeps_what_the_figures_need(store, tmp_path, monkeypatch):
-    run = start(store, "weak:500", ["cart"], 2)
+    run = start(store, "breast-cancer", ["cart"], 2)
     work_here(store)
     (fresh,) = load_run(store, run)
     monkeypatch.setattr(shipping, "FOLDER", tmp_path)

@@ -29,6 +29,8 @@ SUMMARIES = {
     "measures": {"__all__": {"value"}},
 }
 REAL_SUMMARIES = {"class_shares": True, "resampled": {DISTANCE.name, AGREEMENT.name}}
+SPELLINGS = {"columns": {"__all__": {"spelling"}}}
+"""They serve only to write rows."""
 DIGITS = 6
 
 
@@ -66,7 +68,7 @@ def write(results: Results) -> Path:
         "dataset": results.dataset,
         "train_rows": results.train_rows,
         "test_rows": results.test_rows,
-        "schema": results.schema.model_dump(mode="json", exclude_defaults=True),
+        "schema": results.schema.model_dump(mode="json", exclude=SPELLINGS, exclude_defaults=True),
     }
     cells = [_document(results.real, SUMMARIES | REAL_SUMMARIES)]
     cells += [_document(result, SUMMARIES) for result in results.cells]
