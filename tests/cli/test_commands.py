@@ -28,17 +28,18 @@ def store(shared_store):
 
 
 def test_compare_prints_a_verdict_and_the_same_records_each_time(store, tmp_path):
-    text = command(store, "compare", "strong:300", *QUICK, cwd=tmp_path).stdout
-    assert "cart" in text.splitlines()[0]
-    assert "cart: recommended" in text
+    compare = ("compare", "strong:300", "--generators", "matched,independent", "--replicates", 2)
+    text = command(store, *compare, cwd=tmp_path).stdout
+    assert "matched" in text.splitlines()[0]
+    assert "matched: recommended" in text
     assert "independent: not good enough" in text
-    printed = command(store, "compare", "strong:300", *QUICK, "--json", cwd=tmp_path).stdout
+    printed = command(store, *compare, "--json", cwd=tmp_path).stdout
     records = json.loads(printed)
     assert [(r["generator"], r["replicate"]) for r in records] == [
-        (g, n) for g in ("cart", "independent") for n in (1, 2)
+        (g, n) for g in ("matched", "independent") for n in (1, 2)
     ]
     assert all(record.keys() >= PROMISED and record["epochs"] is None for record in records)
-    assert printed == command(store, "compare", "strong:300", *QUICK, "--json").stdout
+    assert printed == command(store, *compare, "--json").stdout
     assert not list(tmp_path.iterdir())
 
 

@@ -50,7 +50,7 @@ def test_the_shortcuts_leave_sdvs_training_as_it_is(name, categories, table, mon
         return {key: value for key, value in network.named_parameters() if "fc.bias" not in key}
 
     quick = weights()
-    monkeypatch.setattr(networks, "shortcuts", nullcontext)
+    monkeypatch.setattr(networks, "shortcuts", lambda: nullcontext([]))
     for key, plain in weights().items():
         # One update moves a weight by about 2e-4.
         assert (quick[key] - plain).abs().mean() < 1e-6, key
