@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import socket
+import signal
 import subprocess
 import sys
 
@@ -46,12 +47,18 @@ def test_nothing_but_json_reaches_standard_output():
 
 def test_a_closed_terminal_cancels_its_run(store):
     ours, theirs = pty.openpty()
+
+    def log_in():
+        # Under nohup, the tests would pass on their own deafness to the signal.
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
+        os.login_tty(theirs)
+
     # With its lock taken, no runner starts, and the run waits for as long as the test needs.
     with place_lock(store, queue.LOCAL):
         process = subprocess.Popen(
             [*SYNTHSCOPE, "compare", "weak:50", "--generators", "independent"],
             env=environment(store),
-            preexec_fn=lambda: os.login_tty(theirs),
+            preexec_fn=log_in,
         )
         os.close(theirs)
         shown = b""
