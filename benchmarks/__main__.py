@@ -3,7 +3,7 @@
 import argparse
 import pkgutil
 
-from engine.study.costs import workers
+from engine.cores import workers
 from engine.tasks.machine import machine
 
 BENCHMARKS = {

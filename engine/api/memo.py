@@ -24,7 +24,9 @@ class Memo:
     _found: dict[Hashable, Any] = field(default_factory=dict, kw_only=True, repr=False)
 
     def once(self, function: Callable[..., T], *arguments: Hashable, **options: Hashable) -> T:
-        key = (function.__module__, function.__qualname__, arguments, tuple(options.items()))
+        # A page's script makes its lambdas anew each time, and all have one name.
+        code = getattr(function, "__code__", function)
+        key = (function.__module__, code, arguments, tuple(options.items()))
         if key not in self._found:
             if len(self._found) > MOST_REMEMBERED:
                 self._found.clear()

@@ -15,11 +15,11 @@ from pathlib import Path
 
 from filelock import Timeout
 
+from engine.cores import workers
 from engine.jobs.launch import is_held, place_lock, wanted_mark
 from engine.jobs.slots import PRELOAD_VARIABLE, Slot
 from engine.store import queue
 from engine.store.database import Store
-from engine.study.costs import workers
 
 IDLE_SECONDS = 300
 TICK = 0.02

@@ -1,9 +1,9 @@
 """How long work takes: a rough cost for each method, scaled by what this machine has shown."""
 
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from engine.cores import workers
 from engine.data.columns import Kind
 from engine.data.dataset import Dataset
 from engine.data.neighbours import space_width
@@ -16,7 +16,6 @@ from engine.study.cells import REAL, Cell, Part
 
 QUICK_SECONDS = 60
 """A task that is expected to take longer runs on the trainings' workers."""
-MOST_WORKERS = 8
 OVERRUN_LEFT = 0.5
 """Of its time so far: the least that a running task is still expected to take."""
 
@@ -90,12 +89,6 @@ def _protection(size: Size, made: int, width: int) -> float:
     smoothing = size.columns * 4e-3 + (size.rows + made) * (size.columns * 3e-7 + width * 4e-8)
     restoring = min(made, 100_000) * (1 + size.outcome) * 6e-6 + width**2 * (1e-6 + made * 5e-11)
     return 0.02 + matching + smoothing + restoring
-
-
-def workers() -> int:
-    """Say how many quick tasks run at once, and how many trainings beside them."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, MOST_WORKERS)
 
 
 def time_left(expected: float, spent: float) -> float:

@@ -66,8 +66,10 @@ def test_a_phone_can_read_tap_scroll_and_leave_a_page(demo, new_page):
     first_cell = maps.locator(".scatterlayer .point").first.bounding_box()
     page.touchscreen.tap(*centre(first_cell))
     expect(chart(page, "pair").locator(".ytitle")).to_contain_text("disease")
+    # While the page still glides, a tap only stops it.
+    page.evaluate("addEventListener('scrollend', () => (window.isStill = true), true)")
     swipe_up(page, *centre(panels[0]))
-    page.wait_for_function(f"{SCROLLED} > 50")
+    page.wait_for_function(f"() => window.isStill && {SCROLLED} > 50")
 
     page.get_by_test_id("stExpandSidebarButton").tap()
     page.get_by_test_id("stSidebarNav").get_by_role("link", name="Runs").tap()

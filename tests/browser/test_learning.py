@@ -25,7 +25,8 @@ def open_lesson(page, number):
 def test_the_paper_study_shows_on_an_empty_store(server, page):
     page.goto(f"{server.url}/paper")
     claims = page.locator(".ss-prose tbody")
-    expect(claims).to_have_count(10)
+    expect(claims).to_have_count(11)
+    expect(claims.last).to_contain_text("diffusion")
     expect(claims.first).to_contain_text(re.compile(r"on \d+ of \d+ tables"))
     expect(claims.filter(has_text="Language models")).to_contain_text("not tested")
     tab(page, "Figures")
