@@ -49,6 +49,7 @@ def test_skew_and_a_pile_of_zeros_are_kept_with_what_they_depend_on():
     assert ((sample[:, 2] > 0) == (sample[:, 0] > 0.5)).mean() > 0.95
 
 
+@pytest.mark.slow
 def test_a_category_of_many_levels_is_tied_to_a_number():
     rng = np.random.default_rng(0)
     site, means = rng.permutation(np.arange(2000) % 80), rng.normal(size=80)
