@@ -22,7 +22,8 @@ from engine.generators.protocol import Training, Value
 from engine.torch_state import device, fast_arithmetic, hardware_facts, seeded
 
 RECIPE = Recipe(batch=8, rate=warm_then_to_zero(3e-4, warm_share=0.1), longest_gradient=1)
-TEMPERATURE = 0.7
+TEMPERATURE = 1.0
+"""A lower one narrows every column."""
 SPARE_TOKENS = 8
 
 
