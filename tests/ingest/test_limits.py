@@ -1,6 +1,7 @@
 """A small file that would fill the memory, and numbers that no model can take, are refused."""
 
 import io
+import struct
 import subprocess
 import sys
 import zipfile
@@ -11,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pyreadstat
 import pytest
+import xlwt
 
 from engine.errors import Refusal
 from engine.ingest.choices import Choices
@@ -19,6 +21,7 @@ from engine.ingest.readers.raw_table import Upload
 from engine.ingest.sources import load_dataset, load_like
 
 LONG = "x" * 32_000
+KINDS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 CAP = 1_500_000_000
 UNDER_THE_CAP = f"""
 import resource, sys
@@ -45,21 +48,59 @@ def zipped(parts):
     return file.getvalue()
 
 
+def links(ending):
+    link = '<Relationships><Relationship Id="r" Type="{}" Target="{}"/></Relationships>'.format
+    return {
+        "_rels/.rels": link(f"{KINDS}/officeDocument", f"xl/workbook.{ending}"),
+        f"xl/_rels/workbook.{ending}.rels": link(
+            f"{KINDS}/worksheet", f"worksheets/sheet1.{ending}"
+        ),
+    }
+
+
 def xlsx(text, rows, *, is_merged=False):
     first = '<row><c t="s"><v>0</v></c><c><v>1</v></c></row>'
     cells = first + ("<row><c/><c><v>1</v></c></row>" if is_merged else first) * (rows - 1)
     merges = f'<mergeCells><mergeCell ref="A1:A{rows}"/></mergeCells>' * is_merged
-    link = '<Relationships><Relationship Id="r" Type="{}" Target="{}"/></Relationships>'.format
-    kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
     return zipped(
         {
-            "_rels/.rels": link(f"{kinds}/officeDocument", "xl/workbook.xml"),
-            "xl/_rels/workbook.xml.rels": link(f"{kinds}/worksheet", "worksheets/sheet1.xml"),
-            "xl/workbook.xml": f'<workbook xmlns:r="{kinds}"><sheets><sheet name="a" r:id="r"/>'
+            **links("xml"),
+            "xl/workbook.xml": f'<workbook xmlns:r="{KINDS}"><sheets><sheet name="a" r:id="r"/>'
             "</sheets></workbook>",
             "xl/sharedStrings.xml": f"<sst><si><t>{text}</t></si></sst>",
             "xl/worksheets/sheet1.xml": f"<worksheet><sheetData>{cells}</sheetData>{merges}"
             "</worksheet>",
+        }
+    )
+
+
+def xls(text, rows):
+    sheet = (book := xlwt.Workbook()).add_sheet("a")
+    for row in range(rows):
+        sheet.write(row, 0, text)
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def xlsb(text, rows):
+    def number(value):
+        return bytes([value]) if value < 128 else bytes([value % 128 + 128]) + number(value // 128)
+
+    def record(kind, *fields):
+        body = b"".join(
+            struct.pack("<I", len(one)) + one.encode("utf-16-le") if isinstance(one, str) else one
+            for one in (struct.pack("<I", one) if isinstance(one, int) else one for one in fields)
+        )
+        return number(kind) + number(len(body)) + body
+
+    cells = b"".join(record(0, row) + record(7, 0, 0, 0) for row in range(rows))
+    sheet = record(148, 0, rows - 1, 0, 0) + record(145) + cells + record(146) + record(130)
+    return zipped(
+        {
+            **links("bin"),
+            "xl/workbook.bin": record(156, 0, 1, "r", "a") + record(144) + record(132),
+            "xl/sharedStrings.bin": record(159, rows, 1) + record(19, b"\0", text),
+            "xl/worksheets/sheet1.bin": sheet,
         }
     )
 
@@ -97,6 +138,8 @@ REPEATING = {
     "parquet of prefixes": lambda text, rows: prefixed(text, min(rows, 8_000)),
     "xlsx": xlsx,
     "xlsx merged": lambda text, rows: xlsx(text, rows, is_merged=True),
+    "xls": lambda text, rows: xls(text, min(rows, 7_000)),
+    "xlsb": xlsb,
     "ods": ods,
 }
 
@@ -120,6 +163,14 @@ def test_a_small_file_of_many_values_is_refused_within_the_memory(tmp_path):
 def test_the_same_file_with_a_short_text_is_read(kind):
     table = read_table(Upload("a", REPEATING[kind]("ward", 100)), Choices(header=False))
     assert len(table.lines) == 100
+
+
+def test_a_binary_sheet_that_ends_early_is_refused():
+    with zipfile.ZipFile(io.BytesIO(xlsb("ward", 100))) as whole:
+        parts = {name: whole.read(name) for name in whole.namelist()}
+    parts["xl/worksheets/sheet1.bin"] = parts["xl/worksheets/sheet1.bin"][:-20]
+    with pytest.raises(Refusal, match="damaged"):
+        read_table(Upload("a", zipped(parts)), Choices())
 
 
 @pytest.mark.parametrize(

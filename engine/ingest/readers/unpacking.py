@@ -4,19 +4,18 @@ A file states a repeated value once, so its own sizes say little: a few kilobyte
 memory.
 """
 
-import re
 import struct
 import zipfile
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, product
+from itertools import accumulate, chain, product
 from typing import TYPE_CHECKING
 from xml.parsers import expat
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.ingest.readers.raw_table import MOST_BYTES, MOST_ROWS, check_size
+from engine.ingest.readers.shared_strings import xlsb_sizes, xlsx_sizes
 
 if TYPE_CHECKING:
     from pyarrow.parquet import FileMetaData
@@ -29,9 +28,6 @@ STATES_ONCE = {"PLAIN_DICTIONARY", "RLE_DICTIONARY", "DELTA_BYTE_ARRAY"}
 NEVER_CODES = {"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"}
 """Those that Arrow can read only as whole texts."""
 ZSAV = b"$FL3"
-SHARED_STRING = re.compile(rb"<(?:\w+:)?si[\s/>]")
-TAG = re.compile(rb"<[^<>]*>")
-SHARED_CELL = re.compile(rb"""\st\s*=\s*["']s["'][^<>]*>\s*<(?:\w+:)?v>\s*(\d{1,9})""")
 OPEN_DOCUMENT = "content.xml"
 REPEATS = {
     "table:table-row": "table:number-rows-repeated",
@@ -56,7 +52,7 @@ def check_workbook(archive: zipfile.ZipFile) -> None:
     if OPEN_DOCUMENT in archive.namelist():
         _OpenDocument().check(archive)
     else:
-        check_total(_shared_string_sizes(archive))
+        check_total(chain(xlsx_sizes(archive), xlsb_sizes(archive)))
 
 
 def check_zsav(content: bytes) -> None:
@@ -111,17 +107,6 @@ def _parquet_sizes(content: bytes, metadata: "FileMetaData") -> Iterator[int]:
             reader, rows = plain, MOST_BYTES // max(size, 1) + 1
         for batch in reader.iter_batches(rows, [group], [index], use_threads=False):
             yield unpacked_size(batch.column(0))
-
-
-def _shared_string_sizes(archive: zipfile.ZipFile) -> Iterator[int]:
-    """For each sheet, the texts that its cells take from the workbook's one list."""
-    parts = [name for name in archive.namelist() if name.lower().endswith(".xml")]
-    shared = next((name for name in parts if name.lower().endswith("sharedstrings.xml")), None)
-    texts = SHARED_STRING.split(archive.read(shared))[1:] if shared else []
-    lengths = np.array([len(TAG.sub(b"", text)) for text in texts], int)
-    for name in parts if texts else ():
-        used = np.array(SHARED_CELL.findall(archive.read(name)), "S9").astype(int)
-        yield int(lengths[used[used < len(lengths)]].sum())
 
 
 class _OpenDocument:

@@ -24,6 +24,7 @@ from engine.ingest.readers.raw_table import (
     damaged,
     not_a_table,
 )
+from engine.ingest.readers.shared_strings import xls_size
 from engine.ingest.readers.unpacking import check_total, check_workbook
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 
 # The reader holds the whole rectangle around a sheet's values, at 32 bytes a cell.
 MOST_SHEET_CELLS = 20_000_000
-UNREADABLE = (zipfile.BadZipFile, zlib.error, ExpatError, RuntimeError, EOFError, ValueError)
+UNREADABLE = zipfile.BadZipFile, zlib.error, ExpatError, RuntimeError, EOFError, OSError, ValueError
 FAR_CELL = re.compile(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>')
 
 
@@ -50,6 +51,8 @@ def read_workbook(upload: Upload, choices: FileChoices) -> RawTable:
             _check_unpacked(upload)
         elif "EncryptedPackage".encode("utf-16-le") in upload.content:
             raise not_a_table(upload, "locked by a password")
+        else:
+            check_size(size=xls_size(upload.content))
         book = CalamineWorkbook.from_filelike(io.BytesIO(upload.content))
         merges = b"opendocument" not in upload.content[:100]
         sheets = {
