@@ -26,7 +26,8 @@ def take(store: Store, place: str, *, slow: bool) -> list[str]:
         )
         keys = [row["key"] for row in rows]
         store.query(
-            f"UPDATE items SET state = 'running', place = ? WHERE key IN ({marks(keys)})",
+            f"""UPDATE items SET state = 'running', place = ?, log = NULL
+            WHERE key IN ({marks(keys)})""",
             *(place, *keys),
         )
     return keys

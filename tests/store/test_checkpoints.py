@@ -66,6 +66,16 @@ def test_a_stopped_training_goes_on_and_leaves_no_checkpoint(store, tmp_path):
     assert untimed(scores(store, run)) == undisturbed(tmp_path, epochs=[2, 6])
 
 
+def test_a_retried_training_does_not_show_the_failed_ones_progress(store):
+    run = start(store, **CELL, epochs=[6])
+    keys = queue.take(store, queue.LOCAL, slow=True)
+    record(store, keys, TrainingLog(epoch=2, epochs=6, updates=2, seconds=180, curve=()))
+    queue.fail(store, keys, "Its worker was killed.")
+    runs.resume(store, run)
+    assert queue.take(store, queue.LOCAL, slow=True) == keys
+    assert not progress.status(store, run).trainings
+
+
 def test_a_checkpoint_goes_with_its_run(store):
     run = start(store, **CELL, epochs=[6])
     train(store, until=2)
