@@ -12,6 +12,7 @@ from pages.parts.shell import fields, show
 
 SET_UP = """\
 - matched and compact tabula are ours, and stay out of these checks.
+- The paper did not run great. It joins the paper's TabuLa in the claim on language models.
 - Each generator is fitted once, with seed 0. Another fit of a network can differ.
 - Our pMSE uses boosted trees, since the paper names no model.
 - Our reading of its simulation gives a real F1 near 0.95 on the strong structure, where it

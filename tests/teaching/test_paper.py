@@ -14,7 +14,7 @@ from engine.store.loading import load_run
 from engine.study.results import CellResult
 from engine.teaching.paper import shipped as shipping
 from engine.teaching.paper.claims import Ruling, check_claims
-from engine.teaching.paper.grid import cells_not_run, paper_study
+from engine.teaching.paper.grid import cells_not_run, paper_cells, paper_study
 from engine.teaching.paper.shipped import FOLDER, merged, shipped
 
 F1 = FOREST.score(Measure.F1)
@@ -57,8 +57,13 @@ def test_the_cells_that_the_manual_lists_are_shipped_whole():
     for name, results in shipped().items():
         is_small = results.train_rows < 1000
         found = {result.label: result for result in results.cells}
-        for cell in paper_study().cells():
-            if cell.generator != "great" and (is_small or cell.epochs != 10_000):
+        for cell in paper_cells():
+            is_listed = {
+                "great": name.endswith(":500"),
+                "tabula, paper, 300 epochs": name == "alternating:500",
+                "tabula, paper, 1,000 epochs": False,
+            }
+            if is_listed.get(cell.label, is_small or cell.epochs != 10_000):
                 counts = [
                     len(found[cell.label].values(c.score(Measure.F1))) for c in CLASSIFIERS.values()
                 ]
@@ -96,9 +101,9 @@ def test_shipping_keeps_what_the_figures_need(store, tmp_path, monkeypatch):
 
 
 def test_our_own_generators_have_no_say_in_the_claims():
-    ours = ("matched", "independent", "tabula")
+    ours = ("matched", "independent", "tabula, compact")
     without = {
-        name: replace(results, others=[r for r in results.others if r.cell.generator not in ours])
+        name: replace(results, others=[r for r in results.others if r.label not in ours])
         for name, results in shipped().items()
     }
     assert check_claims(without) == check_claims(shipped())
@@ -122,11 +127,11 @@ def test_a_claim_follows_the_results(f1, outcome):
     ("like", "outcome"), [("independent", Ruling.HOLDS), ("matched", Ruling.FAILS)]
 )
 def test_a_language_model_that_is_run_later_tests_its_claim(like, outcome):
-    results = shipped()["weak:500"]
+    results = shipped()["weak:5000"]
     great = next(cell for cell in cells_not_run(results, FOREST) if cell.generator == "great")
     scores = next(result.replicates for result in results.cells if result.label == like)
     study = merged([results, replace(results, others=[CellResult(great, scores)])])
     (claim,) = (claim for claim in check_claims(study) if "Language" in claim.statement)
     assert claim.ruling == outcome
-    assert "It rests on weak:500." in claim.numbers
-    assert great not in cells_not_run(study["weak:500"], FOREST)
+    assert "It rests on weak:5000." in claim.numbers
+    assert great not in cells_not_run(study["weak:5000"], FOREST)

@@ -19,6 +19,7 @@ from engine.ingest.catalogue import BODY_PERFORMANCE
 from engine.scores.correlation import AGREEMENT, DISTANCE
 from engine.scores.pmse import LOGISTIC_PMSE, PMSE
 from engine.scores.prediction import FOREST, GATE, XGBOOST
+from engine.scores.privacy import COPYING
 from engine.study.results import Results
 from engine.wording import listed
 
@@ -27,6 +28,7 @@ SMALL_ROWS = 1000
 CLOSE_F1 = 0.02
 FAILING_F1 = 0.1
 AGREEING = 0.8
+MOSTLY_COPIES = 0.5
 SCORES = {
     "f1": FOREST.score(Measure.F1),
     "xgboost": XGBOOST.score(Measure.F1),
@@ -35,6 +37,7 @@ SCORES = {
     "agreement": AGREEMENT,
     "pmse": PMSE,
     "logistic": LOGISTIC_PMSE,
+    "copying": COPYING,
 }
 
 
@@ -179,12 +182,20 @@ def _language_struggles(means: pd.DataFrame) -> Finding:
     worse = _duel(means, ["language"], ["synthpop"]).distance < 0
     if worse.empty:
         return None
-    distances = means.pivot_table("distance", "table", "kind", "min").loc[worse.index].mean()
-    return bool(worse.mean() > 0.5), (
-        f"It rests on {listed(list(worse.index), 4)}. The best language model lies further on "
-        f"{_count(worse)}, "
-        f"with a mean distance of {distances['language']:.3f} against {distances['synthpop']:.3f}."
-    )
+    cells = means[means.table.isin(worse.index)].set_index("table")
+    synthpop = cells[cells.kind == "synthpop"].distance
+    said = [
+        f"It rests on {listed(list(worse.index), 4)}.",
+        f"The best language model lies further on {_count(worse)}.",
+    ]
+    for label, own in cells[cells.kind == "language"].groupby("label"):
+        said.append(
+            f"The mean distance of “{label}” is {own.distance.mean():.3f}, against "
+            f"{synthpop[own.index].mean():.3f}."
+        )
+        if copied := list(own.index[own.copying > MOSTLY_COPIES]):
+            said.append(f"That flatters it: on {listed(copied, 4)} it mostly copies training rows.")
+    return bool(worse.mean() > 0.5), " ".join(said)
 
 
 def _alternating_is_hardest(means: pd.DataFrame) -> Finding:
