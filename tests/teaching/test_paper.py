@@ -100,14 +100,22 @@ def test_shipping_keeps_what_the_figures_need(store, tmp_path, monkeypatch):
     assert back.band(DISTANCE) == pytest.approx(fresh.band(DISTANCE), rel=1e-4)
 
 
-def test_our_own_generators_have_no_say_in_the_claims():
-    ours = ("matched", "independent", "tabula, compact")
-    without = {
-        name: replace(results, others=[r for r in results.others if r.label not in ours])
-        for name, results in shipped().items()
-    }
-    assert check_claims(without) == check_claims(shipped())
-    assert {claim.ruling for claim in check_claims({})} == {Ruling.NOT_TESTED}
+def claims_of(is_kept):
+    return check_claims(
+        {
+            name: replace(results, others=[r for r in results.others if is_kept(r.label)])
+            for name, results in shipped().items()
+        }
+    )
+
+
+def test_added_generators_have_no_say_in_the_claims_but_great_on_language_models():
+    ours, claims = ("matched", "independent", "tabula, compact", "diffusion"), claims_of(bool)
+    assert claims_of(lambda label: label not in ours) == claims
+    (changed,) = set(claims) - set(claims_of(lambda label: label != "great"))
+    assert "Language" in changed.statement
+    for none in (check_claims({}), claims_of(lambda label: label in ("great", "diffusion"))):
+        assert {claim.ruling for claim in none} == {Ruling.NOT_TESTED}
 
 
 @pytest.mark.parametrize(("f1", "outcome"), [(0.1, Ruling.HOLDS), (0.99, Ruling.FAILS)])

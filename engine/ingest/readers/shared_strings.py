@@ -40,7 +40,7 @@ def xls_size(content: bytes) -> int:
     import xlrd
 
     lengths = []
-    # A file that is locked or damaged is left for the reader to refuse, which says why.
+    # A locked or faulty file goes uncounted: the reader forgives more, or else says what is wrong.
     with suppress(Exception):
         book = xlrd.open_workbook(file_contents=content, on_demand=True, logfile=io.StringIO())
         lengths = list(map(len, book._sharedstrings))

@@ -1,7 +1,8 @@
 """The paper's claims, each checked by a stated rule against the results at hand.
 
 `matched` and `independent` are not the paper's, and stay out. `tabula` with one token a number is
-our variant, and cannot speak for its language model. `diffusion` has a claim of its own.
+our variant, and cannot speak for its language model. `great` has a say in that claim alone, and
+`diffusion` has a claim of its own.
 """
 
 from collections import Counter
@@ -24,6 +25,8 @@ from engine.study.results import Results
 from engine.wording import listed
 
 NETWORKS = ["copulagan", "ctgan", "tvae"]
+LANGUAGE_MODELS = ["tabula", "great"]
+ADDED = ["great", "diffusion"]
 SMALL_ROWS = 1000
 CLOSE_F1 = 0.02
 FAILING_F1 = 0.1
@@ -61,8 +64,7 @@ Question = tuple[str, str, Callable[[pd.DataFrame], Finding], str]
 
 
 def check_claims(study: Mapping[str, Results]) -> list[Claim]:
-    means = _means(study.values())
-    return _ruled(CLAIMS, means[means.kind != "diffusion"] if len(means) else means)
+    return _ruled(CLAIMS, _means(study.values()))
 
 
 def check_beyond(study: Mapping[str, Results]) -> list[Claim]:
@@ -100,14 +102,14 @@ def _synthpop_of(results: Results) -> str | None:
 
 
 def _means(study: Iterable[Results]) -> pd.DataFrame:
-    """A row for each of the paper's cells on each table."""
+    """A row for each cell that has a say, on each table."""
     rows = []
     for results in study:
-        kinds = {_synthpop_of(results): "synthpop", "copula": "copula", "great": "language"}
-        kinds |= {name: name for name in (*NETWORKS, "diffusion")}
+        kinds = {_synthpop_of(results): "synthpop"}
+        kinds |= {name: name for name in ("copula", *NETWORKS, *ADDED)}
         for result in results.cells:
             is_papers = result.cell.settings.get("size") == "paper"
-            kind = "language" if is_papers else kinds.get(result.cell.generator)
+            kind = "tabula" if is_papers else kinds.get(result.cell.generator)
             real, f1 = results.real.mean(SCORES["f1"]), result.mean(SCORES["f1"])
             if kind and real is not None and f1 is not None:
                 about = {"table": results.schema.name, "small": results.train_rows < SMALL_ROWS}
@@ -115,6 +117,10 @@ def _means(study: Iterable[Results]) -> pd.DataFrame:
                 scores = {name: result.mean(score) for name, score in SCORES.items()}
                 rows.append(about | scores | {"shortfall": real - f1})
     return pd.DataFrame(rows).astype(dict.fromkeys(SCORES, float) if rows else {})
+
+
+def _papers(means: pd.DataFrame) -> pd.DataFrame:
+    return means[~means.kind.isin(ADDED)]
 
 
 def _duel(means: pd.DataFrame, ours: list[str], theirs: list[str]) -> pd.DataFrame:
@@ -179,19 +185,19 @@ def _tvae_competes(means: pd.DataFrame) -> Finding:
 
 
 def _language_struggles(means: pd.DataFrame) -> Finding:
-    worse = _duel(means, ["language"], ["synthpop"]).distance < 0
+    worse = _duel(means, LANGUAGE_MODELS, ["synthpop"]).distance < 0
     if worse.empty:
         return None
-    cells = means[means.table.isin(worse.index)].set_index("table")
+    cells = means[means.table.isin(worse.index)].dropna(subset="distance").set_index("table")
     synthpop = cells[cells.kind == "synthpop"].distance
     said = [
         f"It rests on {listed(list(worse.index), 4)}.",
         f"The best language model lies further on {_count(worse)}.",
     ]
-    for label, own in cells[cells.kind == "language"].groupby("label"):
+    for label, own in cells[cells.kind.isin(LANGUAGE_MODELS)].groupby("label"):
         said.append(
             f"The mean distance of “{label}” is {own.distance.mean():.3f}, against "
-            f"{synthpop[own.index].mean():.3f}."
+            f"synthpop's {synthpop[own.index].mean():.3f}."
         )
         if copied := list(own.index[own.copying > MOSTLY_COPIES]):
             said.append(f"That flatters it: on {listed(copied, 4)} it mostly copies training rows.")
@@ -200,7 +206,7 @@ def _language_struggles(means: pd.DataFrame) -> Finding:
 
 def _alternating_is_hardest(means: pd.DataFrame) -> Finding:
     names = means.table.str.partition(":")
-    named = means.assign(structure=names[0], rows=names[2])
+    named = _papers(means.assign(structure=names[0], rows=names[2]))
     cells = named.pivot_table("shortfall", ["rows", "label"], "structure")
     # Only cells that ran on all three structures, or a missing one would tilt the means.
     shortfalls = cells.reindex(columns=[s.value for s in Structure]).dropna().mean()
@@ -222,7 +228,7 @@ def _copula_fails(means: pd.DataFrame) -> Finding:
 
 
 def _copulagan_hides(means: pd.DataFrame) -> Finding:
-    cells = means[means.table == BODY_PERFORMANCE.title].set_index("label")
+    cells = _papers(means[means.table == BODY_PERFORMANCE.title]).set_index("label")
     own = cells[cells.kind == "copulagan"]
     if own.empty or len(own) == len(cells):
         return None
@@ -235,8 +241,8 @@ def _copulagan_hides(means: pd.DataFrame) -> Finding:
 
 def _rank_correlation(means: pd.DataFrame, score: str) -> float:
     """Spearman's, of a score with the forest's F1 over one table's cells; the mean over tables."""
-    tables = means.groupby("table")[["f1", score]].corr(method="spearman", min_periods=4)
-    return float(tables.xs("f1", level=1)[score].mean())
+    tables = _papers(means).groupby("table")[["f1", score]].corr(method="spearman", min_periods=4)
+    return float(tables.xs("f1", level=1)[score].mean()) if len(tables) else np.nan
 
 
 def _classifiers_agree(means: pd.DataFrame) -> Finding:
